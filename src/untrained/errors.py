@@ -1,0 +1,30 @@
+"""Failures and warnings meant for users: the command line shows them without a traceback."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class UntrainedError(Exception):
+    """A failure whose message names the cause and, where there is one, the remedy."""
+
+
+class InputError(UntrainedError, ValueError):
+    """A file, setting or argument that cannot be used as it is."""
+
+
+class UntrainedWarning(UserWarning):
+    """Something that may make a score misleading."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, UntrainedWarning, stacklevel=3)
+
+
+def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`, with the nearest one suggested."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(value).lower(), by_lower_case, n=1)
+    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(by_lower_case.values()) or "none"
+    return InputError(f"Unknown {what} {value!r}.{hint} Choices: {listed}.")

@@ -1,0 +1,1 @@
+"""Labelled sentences: the task list, readers, downloads and the demo generator."""

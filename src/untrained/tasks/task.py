@@ -1,0 +1,76 @@
+"""A task in memory, wherever it came from."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from untrained.files import canonical_json
+from untrained.text import Sentence, as_text
+
+# classes: a classifier. scores: a trained regressor. similarity: cosines, with no training.
+Kind = Literal["classes", "scores", "similarity"]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Rows in file order: one column of sentences, or two for pairs, and a target for each."""
+
+    columns: tuple[list[Sentence], ...]
+    targets: np.ndarray  # class numbers (int64) or scores (float64)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Where SentEval treats one task unlike the rest."""
+
+    reports_f1: bool = False  # MRPC
+    inference: bool = False  # SNLI: its own row order, pair features and training schedule
+    linear_only: bool = False  # WC: never a hidden layer
+    rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The splits that are present decide the validation scheme.
+
+    train              nested cross-validation
+    train, test        cross-validation on train
+    train, dev, test   a fixed split
+
+    A similarity task has its named subsets in their place.
+    """
+
+    name: str
+    kind: Kind
+    splits: dict[str, Split]
+    classes: tuple[str, ...] = ()
+    rules: Rules = Rules()
+
+    def sentences(self) -> Iterator[Sentence]:
+        for split in self.splits.values():
+            for column in split.columns:
+                yield from column
+
+    def order(self, split: Split) -> np.ndarray:
+        """SentEval's row order, which decides folds and batches: by lengths, then by target."""
+        lengths = [np.array([len(sentence) for sentence in column]) for column in split.columns]
+        keys = [*lengths, split.targets]
+        if self.rules.inference:
+            keys = [*reversed(lengths), np.array(self.classes)[split.targets]]
+        return np.lexsort(keys[::-1])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content as read, so a file's line endings or location play no part."""
+        content = hashlib.sha256(canonical_json([self.kind, len(self.classes)]).encode())
+        for name, split in self.splits.items():
+            texts = [[as_text(sentence) for sentence in column] for column in split.columns]
+            content.update(canonical_json([name, texts, split.targets.tolist()]).encode())
+        return content.hexdigest()[:20]

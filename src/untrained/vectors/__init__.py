@@ -1,0 +1,1 @@
+"""Word -> vector: file formats, hub models, random vectors and their cache."""

@@ -1,0 +1,35 @@
+"""What every kind of word vectors offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+class WordVectors(ABC):
+    """Maps words to float32 vectors of width `dim`."""
+
+    dim: int
+
+    @abstractmethod
+    def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """A new [words, dim] matrix, with zeros for unknown words, and which words are known."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """All that decides the vectors, as JSON values: content and settings, never a path."""
+
+    def for_vocabulary(self, words: Sequence[str]) -> "WordVectors":
+        """The vectors to use for a task with these distinct words. Most are the same for all."""
+        return self
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and bool(self.lookup([word])[1][0])
+
+    def __getitem__(self, word: str) -> np.ndarray:
+        matrix, known = self.lookup([word])
+        if not known[0]:
+            raise KeyError(word)
+        return matrix[0]
