@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from untrained.errors import InputError
-from untrained.settings import Settings
+from untrained.settings import Count, Settings
 from untrained.tasks.catalogue import SUITES, Entry, find_entry
+from untrained.tasks.demo import DEMO_TASKS, demo_data_folder
 from untrained.tasks.task import Task
 
 DEMO_PREFIX = "demo/"
@@ -36,6 +37,18 @@ class DataSource(Settings, ABC):
     @abstractmethod
     def reference(self, entry: Entry) -> Reference:
         """Makes sure that the task's files are on disk."""
+
+
+@dataclass(eq=False)
+class DemoData(DataSource):
+    """Generated tasks, which need no network and whose scores say nothing about real text."""
+
+    rows: Count = 400  # about the number of training rows in each task
+
+    def reference(self, entry: Entry) -> Reference:
+        if entry.name not in DEMO_TASKS:
+            raise InputError(f"The demo has no {entry.name}. Use data=senteval for the real task.")
+        return Reference("demo", {"task": entry.name, "root": str(demo_data_folder(self.rows))})
 
 
 @dataclass(eq=False)
