@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from untrained.errors import InputError
-from untrained.settings import Settings
+from untrained.settings import Positive, Settings
 from untrained.vectors.base import WordVectors
 from untrained.vectors.cache import FileVectors, open_vector_file
 
 Published = Literal["glove", "fasttext", "word2vec"]
 
 
-def load_vectors(path: str | os.PathLike[str]) -> FileVectors:
-    """Opens a word-vector file."""
-    return open_vector_file(Path(path).expanduser())
+def load_vectors(path: str | os.PathLike[str], member: str | None = None) -> FileVectors:
+    """Opens a word-vector file. `member` chooses among the files of a zip."""
+    return open_vector_file(Path(path).expanduser(), member)
 
 
 @dataclass(eq=False)
@@ -31,9 +31,28 @@ class VectorFile(VectorSource):
     """A user's file. `stands_for` declares it a copy or an excerpt of published vectors."""
 
     path: str | None = None
+    member: str | None = None  # which file of a zip
     stands_for: Published | None = None
 
     def open(self) -> WordVectors:
         if self.path is None:
             raise InputError("vectors=file needs vectors.path=FILE.")
-        return load_vectors(self.path)
+        return open_vector_file(Path(self.path).expanduser(), self.member)
+
+
+@dataclass(eq=False)
+class HubVectors(VectorSource):
+    """The input embedding table of a model, given by its name on the hub or as a folder.
+
+    The table is rescaled so that its entries have the deviation `std`, by default GloVe's,
+    because SentEval's classifier is sensitive to scale. None leaves it as it is.
+    """
+
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    revision: str | None = None
+    std: Positive | None = 0.38
+
+    def open(self) -> WordVectors:
+        from untrained.vectors.hub import open_hub_vectors  # slow to import
+
+        return open_hub_vectors(self.model, self.revision, self.std)

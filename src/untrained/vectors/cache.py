@@ -1,0 +1,155 @@
+"""Converts a word-vector file once, to arrays that every job maps into memory and shares.
+
+matrix.f32   the vectors, in the file's order
+keys.npy     a 128-bit hash of each distinct word, sorted, so that opening builds no index
+rows.npy     each key's row in the matrix
+about.json   the width, the content's hash and the warnings
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from untrained.errors import InputError, warn
+from untrained.files import cache_folder, digest, replacing, write_text
+from untrained.progress import progress, say
+from untrained.vectors.base import WordVectors
+from untrained.vectors.unpacking import unpacked_chunks
+
+FORMAT_VERSION = 1  # raise it when the layout changes, or what a file is read as
+_SLOW_BYTES = 100 << 20
+
+
+class FileVectors(WordVectors):
+    """The vectors of a file, read from its converted form as they are needed."""
+
+    def __init__(self, folder: Path) -> None:
+        about = json.loads((folder / "about.json").read_bytes())
+        self.dim = about["dim"]
+        self.warnings: list[str] = about["warnings"]
+        self._folder = folder
+        self._content = about["content"]
+        self._keys = np.load(folder / "keys.npy", mmap_mode="r")
+        self._rows = np.load(folder / "rows.npy", mmap_mode="r")
+        self._matrix = np.memmap(folder / "matrix.f32", "<f4", "r", shape=(about["rows"], self.dim))
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"content": self._content, "dim": self.dim}
+
+    def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        keys = _keys(words)
+        places = self._keys.searchsorted(keys).clip(max=len(self) - 1)
+        known = self._keys[places] == keys
+        matrix = np.zeros((len(words), self.dim), np.float32)
+        matrix[known] = self._matrix[self._rows[places[known]]]
+        return matrix, known
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} word vectors of width {self.dim}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileVectors, (self._folder,)  # a copy maps the same pages, instead of holding GBs
+
+
+def open_vector_file(path: Path, member: str | None = None) -> FileVectors:
+    """Opens a word-vector file, or the named member of a zip, converting it if it is new."""
+    folder = _folder_for(path, member)
+    vectors = _open_converted(folder)
+    if vectors is None:
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.parent.with_suffix(".lock")):
+                vectors = _open_converted(folder) or _convert(path, member, folder)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {folder.parent}: {error.strerror}. "
+                "Set UNTRAINED_CACHE to a folder with room for the vectors."
+            ) from None
+    for warning in vectors.warnings:
+        warn(f"{path}: {warning}")
+    return vectors
+
+
+def is_converted(path: Path) -> bool:
+    return _open_converted(_folder_for(path, None)) is not None
+
+
+def _keys(words: Iterable[str]) -> np.ndarray:
+    encoded = (word.encode(errors="surrogatepass") for word in words)
+    return np.array([hashlib.blake2b(word, digest_size=16).digest() for word in encoded], "S16")
+
+
+def _folder_for(path: Path, member: str | None) -> Path:
+    """A folder for each source, and in it one for the source's present state."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file. Name the word-vector file itself.")
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            start = hashlib.sha256(file.read(1 << 16)).hexdigest()  # clocks tick coarsely
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    # Programs can set a file's mtime back, but not its ctime.
+    state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, start]
+    source = digest([str(path.resolve()), member, FORMAT_VERSION])
+    return cache_folder("vectors", source, digest(state))
+
+
+def _open_converted(folder: Path) -> FileVectors | None:
+    with suppress(OSError, EOFError, ValueError, KeyError):  # absent, or damaged since
+        return FileVectors(folder)
+    return None
+
+
+def _convert(path: Path, member: str | None, folder: Path) -> FileVectors:
+    for outdated in folder.parent.iterdir():  # earlier states, and drafts of killed jobs
+        shutil.rmtree(outdated, ignore_errors=True)
+    with replacing(folder) as draft:
+        draft.mkdir()
+        _write_arrays(path, member, draft)
+        if _folder_for(path, member) != folder:
+            raise InputError(f"{path} changed while it was being read. Try again when it is whole.")
+    return FileVectors(folder)
+
+
+def _write_arrays(path: Path, member: str | None, folder: Path) -> None:
+    from untrained.vectors.formats import VectorReader  # loads Arrow, which later opens spare
+
+    size = path.stat().st_size
+    if size > _SLOW_BYTES:
+        say(f"Converting {path}, once, into {folder.parent}.")
+    reader, values, blocks_of_keys = VectorReader(path), hashlib.sha256(), []
+    with (
+        progress(f"Reading {path.name}", size) as advance,
+        (folder / "matrix.f32").open("wb") as file,
+    ):
+        for words, matrix in reader.blocks(unpacked_chunks(path, member, advance)):
+            blocks_of_keys.append(_keys(words))
+            values.update(content := matrix.tobytes())
+            file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+    keys = np.concatenate(blocks_of_keys)
+    distinct, first_rows = np.unique(keys, return_index=True)
+    np.save(folder / "keys.npy", distinct)
+    np.save(folder / "rows.npy", first_rows)
+    about = {
+        "content": digest([hashlib.sha256(keys.tobytes()).hexdigest(), values.hexdigest()]),
+        "rows": len(keys),
+        "dim": matrix.shape[1],
+        "warnings": reader.warnings,
+    }
+    write_text(folder / "about.json", json.dumps(about))

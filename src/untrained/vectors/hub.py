@@ -1,0 +1,144 @@
+"""Word vectors from the input embedding table of a model on the Hugging Face hub."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from untrained.downloads import is_offline
+from untrained.errors import InputError
+from untrained.files import digest
+from untrained.vectors.base import WordVectors
+
+# How BERT and its kin, GPT-2, T5, Llama, ModernBERT and GPT-NeoX name the table.
+_TABLES = ("word_embeddings", "wte", "shared", "embed_tokens", "tok_embeddings", "embed_in")
+_BLANK_PIECE = "▁"  # SentencePiece puts it before a word that it does not know
+
+_Find = Callable[[str], Path | None]  # a model's file by its name, if the model has it
+
+
+class TableVectors(WordVectors):
+    """A word is the mean of its word pieces. One with no known piece is unknown."""
+
+    def __init__(self, name: str, tokeniser: bytes, table: np.ndarray, std: float | None) -> None:
+        description = json.loads(tokeniser)
+        self.dim = table.shape[1]
+        self._tokeniser = Tokenizer.from_buffer(tokeniser)
+        self._tokeniser.no_padding()
+        self._tokeniser.no_truncation()
+        # Byte-level tokenisers take a word without a space before it for the end of another.
+        self._prefix = " " if "ByteLevel" in json.dumps(description["pre_tokenizer"]) else ""
+        pieces = description["model"]
+        unknown_piece = self._tokeniser.token_to_id(pieces.get("unk_token") or "")
+        self._unknown = pieces.get("unk_id", unknown_piece)
+        self._blank = self._tokeniser.token_to_id(_BLANK_PIECE)
+
+        deviation = float(table.std(dtype=np.float64))
+        if not deviation > 0 or self._tokeniser.get_vocab_size() > len(table):
+            raise InputError(f"The table of {name} is blank, not finite, or lacks word pieces.")
+        self._table = table
+        self._scale = np.float32(1 if std is None else std / deviation)
+        content = digest([description, hashlib.sha256(table.data).hexdigest()])
+        self._identity = {"model": name, "content": content, "dim": self.dim, "std": std}
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return dict(self._identity)
+
+    def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        matrix, known = np.zeros((len(words), self.dim), np.float32), np.zeros(len(words), bool)
+        for row, word in enumerate(words):
+            text = self._prefix + word.encode(errors="replace").decode()
+            encoding = self._tokeniser.encode(text, add_special_tokens=False)
+            pieces = [piece for piece in encoding.ids if piece != self._unknown]
+            if word.strip() and any(piece != self._blank for piece in pieces):
+                matrix[row], known[row] = self._table[pieces].mean(axis=0), True
+        return matrix * self._scale, known
+
+
+def open_hub_vectors(model: str, revision: str | None, std: float | None) -> TableVectors:
+    """Opens a model by its name on the hub, or from a folder."""
+    folder = Path(model).expanduser()
+    try:
+        if folder.is_dir():
+            if revision is not None:
+                raise InputError(f"vectors.revision is for hub models, and {model} is a folder.")
+            name, files = folder.resolve().name, _model_files(model, partial(_in_folder, folder))
+        else:
+            name, files = model, _hub_files(model, revision)
+        return TableVectors(name, files[0].read_bytes(), _read_table(model, files[1]), std)
+    except InputError:
+        raise
+    except Exception as error:  # the hub's client and the two Rust readers share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot load the model {model!r}: {cause}\n"
+            "vectors.model takes a name on the Hugging Face hub, or a folder."
+        ) from None
+
+
+def _in_folder(folder: Path, name: str) -> Path | None:
+    return folder / name if (folder / name).is_file() else None
+
+
+def _hub_files(model: str, revision: str | None) -> tuple[Path, Path]:
+    def find(name: str, cached: bool) -> Path | None:
+        try:
+            return Path(hf_hub_download(model, name, revision=revision, local_files_only=cached))
+        except EntryNotFoundError as error:
+            if isinstance(error, LocalEntryNotFoundError) and not cached:
+                raise  # the hub cannot be reached, which says nothing about the file
+            return None
+
+    # The cached copy comes first, so that a model cannot change in the middle of a sweep.
+    with suppress(InputError):
+        return _model_files(model, partial(find, cached=True))
+    if is_offline():
+        raise InputError(
+            f"Offline mode is on, and the model {model!r} is neither a folder nor in the cache. "
+            f"With a network, run: untrained data fetch --model {model}"
+        )
+    return _model_files(model, partial(find, cached=False))
+
+
+def _model_files(model: str, find: _Find) -> tuple[Path, Path]:
+    """The tokeniser, and the one file of weights that holds the table."""
+    tokeniser = find("tokenizer.json")
+    if tokeniser is None:
+        raise InputError(f"The model {model!r} has no tokenizer.json. Choose one that has.")
+    weights = find("model.safetensors")
+    if weights is None and (index := find("model.safetensors.index.json")):
+        shards = json.loads(index.read_bytes())["weight_map"]
+        weights = find(Path(shards[_table_name(model, shards)]).name)
+    if weights is None:
+        raise InputError(
+            f"The model {model!r} has no model.safetensors. Pickled weights are never opened; "
+            "if you trust them, load the model with transformers and call save_pretrained."
+        )
+    return tokeniser, weights
+
+
+def _table_name(model: str, tensors: Iterable[str]) -> str:
+    by_ending = {".".join(name.split(".")[-2:]): name for name in sorted(tensors)}
+    for table in _TABLES:
+        if name := by_ending.get(f"{table}.weight"):
+            return name
+    raise InputError(f"The model {model!r} has no table of word pieces ({', '.join(_TABLES)}).")
+
+
+def _read_table(model: str, weights: Path) -> np.ndarray:
+    with safe_open(weights, "numpy") as file:
+        name = _table_name(model, file.keys())
+        if file.get_slice(name).get_dtype() != "BF16":
+            return file.get_tensor(name).astype(np.float32, copy=False)
+    with safe_open(weights, "pt") as file:  # NumPy has no bfloat16
+        return file.get_tensor(name).float().numpy()
