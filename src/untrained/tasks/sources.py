@@ -1,7 +1,7 @@
 """From what a user writes under `tasks=` and `data=` to tasks in memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from untrained.errors import InputError
 from untrained.settings import Count, Settings
 from untrained.tasks.catalogue import SUITES, Entry, find_entry
 from untrained.tasks.demo import DEMO_TASKS, demo_data_folder
+from untrained.tasks.tables import describes_files, resolve_entry, task_from_files
 from untrained.tasks.task import Task
 
 DEMO_PREFIX = "demo/"
@@ -23,6 +24,8 @@ class Reference:
     location: dict[str, Any]
 
     def read(self) -> Task:
+        if self.data == "file":
+            return task_from_files(self.location)
         prefix = DEMO_PREFIX if self.data == "demo" else ""
         return find_entry(self.location["task"]).read(Path(self.location["root"]), prefix)
 
@@ -62,12 +65,26 @@ class SentEvalData(DataSource):
         return Reference("senteval", {"task": entry.name, "root": str(root)})
 
 
+def _references(item: Any, data: DataSource) -> list[Reference]:
+    if describes_files(item):
+        return [Reference("file", resolve_entry(item))]
+    return [data.reference(find_entry(name)) for name in SUITES.get(str(item), [str(item)])]
+
+
+def _check_names_differ(references: Sequence[Reference]) -> None:
+    """Results are shown by name, so two of the user's tasks cannot share one."""
+    by_name: dict[str, Reference] = {}
+    for reference in (reference for reference in references if reference.data == "file"):
+        name = reference.location["name"]
+        if by_name.setdefault(name, reference) != reference:
+            raise InputError(f"Two tasks are called {name!r}. Set `name` for one of them.")
+
+
 def find_tasks(tasks: Any, data: DataSource) -> list[Reference]:
-    """Resolves a suite, a task, or a list of them."""
+    """Resolves a suite, a task's name, a table's path, a YAML entry or its path, or a list."""
     wanted = tasks if isinstance(tasks, Sequence) and not isinstance(tasks, str) else [tasks]
     if not wanted:
         raise InputError("The list of tasks is empty.")
-    if any(isinstance(item, Mapping) for item in wanted):
-        raise InputError("A task must be a name.")
-    entries = [find_entry(name) for item in wanted for name in SUITES.get(item, [str(item)])]
-    return [data.reference(entry) for entry in entries]
+    references = [reference for item in wanted for reference in _references(item, data)]
+    _check_names_differ(references)
+    return references

@@ -1,0 +1,184 @@
+"""Makes a task of one table, or of a table for each split."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from untrained.errors import InputError, warn
+from untrained.tasks.tables import cells
+from untrained.tasks.tables.entries import parse_options, task_name
+from untrained.tasks.tables.formats import format_of
+from untrained.tasks.tables.options import SPLITS, Options
+from untrained.tasks.tables.records import read_frame
+from untrained.tasks.tables.table import Table, is_blank
+from untrained.tasks.task import Kind, Rules, Split, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def task_from_files(entry: Mapping[str, Any]) -> Task:
+    """Reads the task that `resolve_entry` described."""
+    options = parse_options(entry)
+    paths = {key: Path(file) for key, file in options.files.items()}
+    tables = {key: format_of(path).read(path, options) for key, path in paths.items()}
+    return _assemble(entry["name"], tables, options)
+
+
+def task_from_frame(frame: "pd.DataFrame", **settings: Any) -> Task:
+    """Takes the settings of a YAML entry, less those about files."""
+    options = parse_options(settings)
+    options.refuse_unused((), "a DataFrame")
+    if options.files:
+        raise InputError("A DataFrame needs no file; give its splits in a `split` column.")
+    tables = {"path": read_frame(frame, options)}
+    return _assemble(task_name(options.name or "table"), tables, options)
+
+
+def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
+    tables = list(by_option.values())
+    _check_alike(tables)
+    for table in tables:
+        _keep_complete_rows(table, options.skip_incomplete)
+    marks = np.array([mark for key, table in by_option.items() for mark in _marks(key, table)])
+    rows = _rows_by_split(marks, tables[0].source)
+
+    kind: Kind = options.kind or (
+        "scores" if tables[0].columns.target_role == "score" else "classes"
+    )
+    if kind == "scores":
+        targets, classes = _scores(tables, rows, options), tuple[str, ...]()
+    else:
+        targets, classes = _classes(tables, rows["train"], options)
+
+    parse = cells.SentenceParser(options.tokenised)  # last, since it takes most of the time
+    columns = [
+        [sentence for t in tables for sentence in t.parse(t.columns.sentences[side], parse)]
+        for side in range(len(tables[0].columns.sentences))
+    ]
+    splits = {
+        split: Split(tuple([column[row] for row in own] for column in columns), targets[own])
+        for split, own in rows.items()
+    }
+    task = Task(name, kind, splits, classes, Rules(rescales_scores=kind == "scores"))
+    _warn_of_overlap(task)
+    return task
+
+
+def _check_alike(tables: Sequence[Table]) -> None:
+    def describe(table: Table) -> str:
+        sentences = "pairs" if len(table.columns.sentences) == 2 else "single sentences"
+        return f"{sentences} with a {table.columns.target_role}"
+
+    first, *others = tables
+    for other in others:
+        if describe(other) != describe(first):
+            raise InputError(
+                f"{first.source} has {describe(first)}, but {other.source} has {describe(other)}."
+            )
+
+
+def _keep_complete_rows(table: Table, skip_incomplete: bool) -> None:
+    incomplete = [row for row in table.rows if any(map(is_blank, row[1]))]
+    if incomplete:
+        number, row = incomplete[0]
+        roles = [*["sentence"] * len(table.columns.sentences), table.columns.target_role, "split"]
+        role = next(role for role, cell in zip(roles, row, strict=False) if is_blank(cell))
+        problem = f"{table.where(number)}: the {role} is missing."
+        count = f"({len(incomplete):,} of {len(table.rows):,})"
+        if not skip_incomplete:
+            raise InputError(f"{problem} To drop such rows {count}, set `skip_incomplete: true`.")
+        warn(f"{problem} Such rows {count} are dropped.")
+        table.rows = [row for row in table.rows if not any(map(is_blank, row[1]))]
+    if not table.rows:
+        raise InputError(f"{table.source} has no rows.")
+
+
+def _marks(option: str, table: Table) -> list[str]:
+    """Each row's split, for the file that was given as `option`."""
+    own = option if option in SPLITS else None
+    if table.columns.split is None:
+        return [own or "train"] * len(table.rows)
+
+    def parse(cell: Any) -> str:
+        mark = cells.parse_split(cell)
+        if own and mark != own:
+            raise InputError(
+                f"a {mark} row is in the {own} file. To ignore its mark, set `split: false`."
+            )
+        return mark
+
+    return table.parse(table.columns.split, parse)
+
+
+def _rows_by_split(marks: np.ndarray, source: str) -> dict[str, np.ndarray]:
+    rows = {split: found for split in SPLITS if len(found := np.flatnonzero(marks == split))}
+    if "train" not in rows:
+        raise InputError(f"{source} has no train rows. To cross-validate, set `split: false`.")
+    if "dev" in rows and "test" not in rows:
+        warn(f"{source} comes with dev rows but no test rows, so the dev rows are the test set.")
+        rows["test"] = rows.pop("dev")
+    return rows
+
+
+def _scores(tables: Sequence[Table], rows: dict[str, np.ndarray], options: Options) -> np.ndarray:
+    parsed = []
+    for table in tables:
+        written = table.cells(table.columns.target)
+        try:
+            decimal = options.decimal or cells.find_decimal(written, table.delimiter)
+        except InputError as error:
+            raise InputError(f"{table.source}: {error}") from None
+        parsed += table.parse(table.columns.target, partial(cells.parse_score, decimal=decimal))
+    scores = np.array(parsed)
+    for split, own in rows.items():
+        if scores[own].min() == scores[own].max():
+            raise InputError(
+                f"{_where(tables, own[0])}: every {split} score is {scores[own[0]]:g}, "
+                "so there is nothing to correlate."
+            )
+    return scores
+
+
+def _classes(
+    tables: Sequence[Table], train: np.ndarray, options: Options
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    labels = [label for t in tables for label in t.parse(t.columns.target, cells.parse_label)]
+    source = tables[0].source
+    if options.kind is None and cells.look_like_scores(set(labels)):
+        raise InputError(f"{source}: the labels look like scores. Set `kind` to scores or classes.")
+    # Letter case tells no classes apart; a class is shown as its first training row spells it.
+    spellings = {labels[row].casefold(): labels[row] for row in train[::-1]}
+    numbers = {key: number for number, key in enumerate(sorted(spellings))}
+    if len(numbers) == 1:
+        raise InputError(f"{source}: every training row has the label {labels[train[0]][:40]!r}.")
+    targets = np.array([numbers.get(label.casefold(), -1) for label in labels], dtype=np.int64)
+    if targets[row := int(targets.argmin())] < 0:
+        raise InputError(
+            f"{_where(tables, row)}: the label {labels[row][:40]!r} is in no training row."
+        )
+    return targets, tuple(spellings[key] for key in numbers)
+
+
+def _where(tables: Sequence[Table], row: int) -> str:
+    """Locates a row that is counted through all tables."""
+    table, *later = tables
+    if row >= len(table.rows):
+        return _where(later, row - len(table.rows))
+    return table.where(table.rows[row][0])
+
+
+def _warn_of_overlap(task: Task) -> None:
+    if "test" not in task.splits:
+        return
+    train, test = task.splits["train"], task.splits["test"]
+    seen = set(zip(*train.columns, strict=True))
+    if shared := sum(row in seen for row in zip(*test.columns, strict=True)):
+        what = "pairs" if len(test.columns) == 2 else "sentences"
+        warn(
+            f"{task.name}: {shared:,} of the {len(test):,} test {what} are also in the training "
+            "rows, which may inflate its scores."
+        )

@@ -1,0 +1,110 @@
+"""CSV and TSV. The delimiter is the one with which a header appears."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from untrained.errors import InputError
+from untrained.tasks.tables.columns import MissingColumnError
+from untrained.tasks.tables.decoding import read_lines
+from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.table import Grid, Row, Table, is_blank
+
+_DELIMITERS = ",\t;|"
+
+
+class MalformedRowError(InputError):
+    """A row that another delimiter or another use of quotation marks might explain."""
+
+
+def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[Row]:
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=delimiter != " ",
+        strict=True,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        hint = " If quotation marks are plain text here, set `quoted: false`." if quoted else ""
+        raise MalformedRowError(
+            f"{path}, line {number}: the row cannot be read ({error}).{hint}"
+        ) from None
+
+
+def _within_header(path: Path, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    for number, cells in rows:
+        if not all(map(is_blank, cells[width:])):
+            raise MalformedRowError(
+                f"{path}, line {number}: expected {width} fields, found {len(cells)}. "
+                "Put quotation marks around text that holds the delimiter."
+            )
+        yield number, cells
+
+
+def _read(
+    path: Path, lines: Sequence[str], delimiter: str, quoted: bool, options: Options
+) -> Table:
+    grid = Grid(str(path), "line", _rows(path, lines, delimiter, quoted), options)
+    width = max(place for place, name in enumerate(grid.header, start=1) if not is_blank(name))
+    grid.rows = _within_header(path, grid.rows, width)
+    table = grid.table()
+    table.delimiter = delimiter
+    return table
+
+
+def _is_whole(table: Table) -> bool:
+    return not any(cell is None for _, cells in table.rows for cell in cells)
+
+
+def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> Table:
+    """Spreadsheets quote such files' cells, but in most corpora a quotation mark is plain text."""
+    if not any('"' in line for line in lines):
+        return _read(path, lines, "\t", False, options)
+    try:
+        plain = _read(path, lines, "\t", False, options)
+    except MalformedRowError:
+        plain = None
+    if plain is None or not _is_whole(plain):
+        return _read(path, lines, "\t", True, options)
+    try:
+        quoted = _read(path, lines, "\t", True, options)
+    except MalformedRowError:
+        return plain
+    if swallowed := {number for number, _ in plain.rows} - {number for number, _ in quoted.rows}:
+        raise InputError(
+            f"{plain.where(min(swallowed))} could be a row, or part of a quoted cell above it. "
+            "Set `quoted` to true or false."
+        )
+    return quoted
+
+
+def _find_delimiter(path: Path, lines: Sequence[str], options: Options) -> str:
+    """Falls back on the commonest, with which reading explains what is missing."""
+    sample = "".join(lines[:20])
+    candidates = sorted(_DELIMITERS, key=sample.count, reverse=True)
+    if options.header == 0:  # nothing confirms a guess, so it must be the only one possible
+        filled = [line for line in lines[:20] if line.strip()]
+        candidates = [mark for mark in candidates if all(mark in line for line in filled)]
+        if len(candidates) != 1:
+            raise InputError(f"{path} has no header to show its delimiter. Set `delimiter`.")
+    for delimiter in candidates:
+        try:
+            Grid(str(path), "line", _rows(path, lines, delimiter, False), options)
+        except (MissingColumnError, MalformedRowError):
+            continue
+        return delimiter
+    return candidates[0]
+
+
+def read_delimited(path: Path, options: Options) -> Table:
+    lines = read_lines(path, options.encoding)
+    delimiter = options.delimiter or _find_delimiter(path, lines, options)
+    if delimiter == "\t" and options.quoted is None:
+        return _read_tab_separated(path, lines, options)
+    return _read(path, lines, delimiter, options.quoted is not False, options)

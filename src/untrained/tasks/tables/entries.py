@@ -1,0 +1,96 @@
+"""From what a user lists under `tasks=` to a task's options, with its name and absolute paths."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from untrained.errors import InputError
+from untrained.settings import build
+from untrained.tasks.catalogue import ENTRIES, SUITES
+from untrained.tasks.tables.cells import SPLIT_NAMES
+from untrained.tasks.tables.decoding import read_lines
+from untrained.tasks.tables.formats import format_of
+from untrained.tasks.tables.options import Options
+
+OWN_PREFIX = "own/"
+
+_TAKEN = {
+    name.lower()
+    for name in ("demo", *SUITES, *ENTRIES, *(entry.senteval_name for entry in ENTRIES.values()))
+}
+
+
+def describes_files(item: object) -> bool:
+    """No task's name has a point in it, and every table's file name has."""
+    return isinstance(item, Mapping | os.PathLike) or (isinstance(item, str) and "." in item)
+
+
+def task_name(wanted: str) -> str:
+    """A name that MLflow accepts in a metric's, and that no built-in task has."""
+    name = re.sub(r"[^\w .-]+", "_", wanted.removeprefix(OWN_PREFIX))[:100].strip(" .") or "task"
+    return OWN_PREFIX + name if name.lower() in _TAKEN else name
+
+
+def parse_options(values: Mapping[Any, Any]) -> Options:
+    plain = {}
+    for name, value in values.items():
+        plain[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        if not isinstance(plain[name], str | int | float | None):
+            raise InputError(f"The task setting `{name}` should be one value.")
+    return build(Options, plain, "task")
+
+
+def _name_after(path: Path) -> str:
+    """reviews.csv, reviews_train.csv and reviews/train.csv all give `reviews`."""
+    stem, _, last_word = re.sub(r"[-_. ](?=[a-zA-Z]+$)", "/", path.stem).rpartition("/")
+    return (stem or path.parent.name) if SPLIT_NAMES.get(last_word.lower()) else path.stem
+
+
+def _resolve(values: Mapping[Any, Any], folder: Path, name: str | None = None) -> dict[str, Any]:
+    options = parse_options(values)
+    if options.path is None and options.train is None:
+        raise InputError("A task needs `path`, or `train` with or without `dev` and `test`.")
+    paths = {key: _existing(folder, file) for key, file in options.files.items()}
+    used = {option for path in paths.values() for option in format_of(path).options}
+    first = next(iter(paths.values()))
+    options.refuse_unused(used, str(first))
+    name = options.name or name or (first.stem if options.path else _name_after(first))
+    given = {key: value for key, value in asdict(options).items() if value is not None}
+    return {**given, **{key: str(path) for key, path in paths.items()}, "name": task_name(name)}
+
+
+def _existing(folder: Path, file: str | os.PathLike[str]) -> Path:
+    try:
+        path = (folder / Path(file).expanduser()).absolute()
+        if path.is_file():
+            return path
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"Cannot read {file}: {error}") from None
+
+
+def _resolve_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load("".join(read_lines(path, None)))
+    except (yaml.YAMLError, OSError, ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read {path} as YAML: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path} should hold one task's settings, such as `path: reviews.csv`.")
+    try:
+        return _resolve(values, path.parent, path.stem)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def resolve_entry(item: Mapping[Any, Any] | str | os.PathLike[str]) -> dict[str, Any]:
+    """The options, in JSON values, for a mapping, a YAML file of one, or a table's path."""
+    if isinstance(item, Mapping):
+        return _resolve(item, Path())
+    if Path(item).suffix.lower() in (".yaml", ".yml"):
+        return _resolve_yaml(_existing(Path(), item))
+    return _resolve({"path": item}, Path())

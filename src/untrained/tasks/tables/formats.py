@@ -1,0 +1,51 @@
+"""Which reader takes which file, and which options it heeds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from untrained.errors import InputError, UntrainedWarning
+from untrained.tasks.tables import limits
+from untrained.tasks.tables.delimited import read_delimited
+from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.records import read_json, read_parquet
+from untrained.tasks.tables.table import Table
+from untrained.tasks.tables.workbook import read_workbook
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    options: tuple[str, ...]
+    reader: Callable[[Path, Options], Table]
+
+    def read(self, path: Path, options: Options) -> Table:
+        try:
+            limits.BYTES.check(path.stat().st_size, path)
+            return self.reader(path, options)
+        except (InputError, UntrainedWarning, ImportError, MemoryError):
+            raise
+        except Exception as error:  # the parsers have no common error for a damaged file
+            reason = getattr(error, "strerror", None) or f"{error!s:.150}".strip().rstrip(".")
+            raise InputError(f"Cannot read {path} as {self.name}: {reason}.") from error
+
+
+_FORMATS = (
+    Format(
+        "delimited text",
+        (".csv", ".tsv", ".tab", ".txt"),
+        ("encoding", "delimiter", "quoted", "header"),
+        read_delimited,
+    ),
+    Format("JSON", (".jsonl", ".ndjson", ".json"), ("encoding",), read_json),
+    Format("Parquet", (".parquet", ".pq"), (), read_parquet),
+    Format("an Excel workbook", (".xlsx", ".xlsm"), ("sheet", "header"), read_workbook),
+)
+_BY_SUFFIX = {suffix: form for form in _FORMATS for suffix in form.suffixes}
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in _BY_SUFFIX:
+        raise InputError(f"Cannot read {path}. Save it as one of {', '.join(_BY_SUFFIX)}.")
+    return _BY_SUFFIX[path.suffix.lower()]

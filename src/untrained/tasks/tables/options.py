@@ -1,0 +1,70 @@
+"""What a user can say about a table, in a YAML entry or as keyword arguments."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import StrictInt
+
+from untrained.errors import InputError
+from untrained.settings import Natural, Settings
+
+Name = str | StrictInt  # YAML reads a column or sheet called 2024 as a number
+
+SPLITS = ("train", "dev", "test")
+_FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet")
+
+
+@dataclass(eq=False)
+class Options(Settings):
+    name: str | None = None
+
+    path: str | None = None
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+
+    text: Name | None = None
+    sentence1: Name | None = None
+    sentence2: Name | None = None
+    label: Name | None = None
+    score: Name | None = None
+    split: Name | Literal[False] | None = None  # false ignores a split column
+
+    kind: Literal["classes", "scores"] | None = None
+    decimal: Literal[".", ","] | None = None
+    tokenised: bool = False
+    skip_incomplete: bool = False
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    quoted: bool | None = None
+    header: Natural | None = None  # its row, counted from 1; with 0, columns are named 1, 2, ...
+    sheet: Name | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.path is not None and self.given(SPLITS):
+            raise InputError("Give either `path` or `train`, `dev` and `test` files, not both.")
+        if len(self.given(["sentence1", "sentence2"])) == 1:
+            raise InputError("A pair needs both `sentence1` and `sentence2`; for one, use `text`.")
+        for rivals in (["text", "sentence1"], ["label", "score"]):
+            if len(self.given(rivals)) == 2:
+                raise InputError("Give either `{}` or `{}`, not both.".format(*rivals))
+        if self.delimiter in ("tab", r"\t"):
+            self.delimiter = "\t"
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError(f"delimiter={self.delimiter!r} is not valid: give one character.")
+
+    def given(self, names: Collection[str]) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The paths, under the options that gave them."""
+        return {name: getattr(self, name) for name in self.given(["path", *SPLITS])}
+
+    def refuse_unused(self, used: Collection[str], source: str) -> None:
+        for name in self.given(_FORMAT_OPTIONS):
+            if name not in used:
+                raise InputError(f"The option `{name}` does not apply to {source}.")
