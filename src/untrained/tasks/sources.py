@@ -10,6 +10,7 @@ from untrained.errors import InputError
 from untrained.settings import Count, Settings
 from untrained.tasks.catalogue import SUITES, Entry, find_entry
 from untrained.tasks.demo import DEMO_TASKS, demo_data_folder
+from untrained.tasks.download import fetch_task
 from untrained.tasks.tables import describes_files, resolve_entry, task_from_files
 from untrained.tasks.task import Task
 
@@ -56,12 +57,12 @@ class DemoData(DataSource):
 
 @dataclass(eq=False)
 class SentEvalData(DataSource):
+    """SentEval's data folder at `root`. Without one, tasks are downloaded into the cache."""
+
     root: str | None = None
 
     def reference(self, entry: Entry) -> Reference:
-        if self.root is None:
-            raise InputError("data=senteval needs data.root=DIR.")
-        root = Path(self.root).expanduser().absolute()
+        root = fetch_task(entry) if self.root is None else Path(self.root).expanduser().absolute()
         return Reference("senteval", {"task": entry.name, "root": str(root)})
 
 

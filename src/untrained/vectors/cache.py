@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from untrained.errors import InputError, warn
+from untrained.errors import InputError, UntrainedError, warn
 from untrained.files import cache_folder, digest, replacing, write_text
 from untrained.progress import progress, say
 from untrained.vectors.base import WordVectors
@@ -73,7 +73,7 @@ def open_vector_file(path: Path, member: str | None = None) -> FileVectors:
             with FileLock(folder.parent.with_suffix(".lock")):
                 vectors = _open_converted(folder) or _convert(path, member, folder)
         except OSError as error:
-            raise InputError(
+            raise UntrainedError(
                 f"Cannot write to {folder.parent}: {error.strerror}. "
                 "Set UNTRAINED_CACHE to a folder with room for the vectors."
             ) from None

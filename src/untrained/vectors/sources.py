@@ -4,18 +4,21 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from untrained.errors import InputError
 from untrained.settings import Positive, Settings
 from untrained.vectors.base import WordVectors
 from untrained.vectors.cache import FileVectors, open_vector_file
-
-Published = Literal["glove", "fasttext", "word2vec"]
+from untrained.vectors.published import PUBLICATIONS, Published
 
 
 def load_vectors(path: str | os.PathLike[str], member: str | None = None) -> FileVectors:
-    """Opens a word-vector file. `member` chooses among the files of a zip."""
+    """Opens a word-vector file, or "glove", "fasttext" or "word2vec", which are downloaded.
+
+    `member` chooses among the files of a zip.
+    """
+    if isinstance(path, str) and path in PUBLICATIONS and not (member or Path(path).is_file()):
+        return PUBLICATIONS[path].open()
     return open_vector_file(Path(path).expanduser(), member)
 
 
@@ -38,6 +41,14 @@ class VectorFile(VectorSource):
         if self.path is None:
             raise InputError("vectors=file needs vectors.path=FILE.")
         return open_vector_file(Path(self.path).expanduser(), self.member)
+
+
+@dataclass(eq=False)
+class PublishedVectors(VectorSource):
+    name: Published = "glove"
+
+    def open(self) -> WordVectors:
+        return PUBLICATIONS[self.name].open()
 
 
 @dataclass(eq=False)
