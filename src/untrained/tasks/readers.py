@@ -21,16 +21,21 @@ Splits = tuple[dict[str, Split], tuple[str, ...]]  # a task's splits and its cla
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     try:
-        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if content.startswith(codecs.BOM_UTF8):
+        content, encoding = content.removeprefix(codecs.BOM_UTF8), "utf-8"
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not {encoding} text.") from None
+    if "\0" in text:  # Latin-1 decodes anything, even an archive or a file of zeros
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: this is not {encoding} text.")
     if not text.strip():
         raise InputError(f"{path} is empty.")
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
@@ -95,6 +100,17 @@ def label_then_sentence(line: str) -> Fields:
     return sentence, label.partition(":")[0]
 
 
+def _check_width(path: Path, lines: Sequence[str]) -> None:
+    """A tab inside a sentence would shift the fields after it, so no row may outgrow the header."""
+    widths = [line.rstrip().count("\t") + 1 for line in lines]
+    expected = next((width for width in widths if width > 1), 1)
+    for number, width in enumerate(widths, start=1):
+        if width > expected:
+            raise InputError(
+                f"{path}, line {number}: expected {expected} tab-separated fields, found {width}."
+            )
+
+
 @dataclass(frozen=True)
 class FilePerSplit:
     """A file for each split, with a row on each line. Without classes, targets are scores."""
@@ -116,6 +132,7 @@ class FilePerSplit:
     def _read_file(self, path: Path) -> Split:
         lines = read_lines(path, self.encoding)
         if self.header:
+            _check_width(path, lines)
             self._drop_header(lines)
         return _split([row for row in _parse_lines(path, lines, self._row) if row], path)
 

@@ -150,16 +150,20 @@ def _classes(
     source = tables[0].source
     if options.kind is None and cells.look_like_scores(set(labels)):
         raise InputError(f"{source}: the labels look like scores. Set `kind` to scores or classes.")
-    # Letter case tells no classes apart; a class is shown as its first training row spells it.
-    spellings = {labels[row].casefold(): labels[row] for row in train[::-1]}
+    keys = list(map(cells.class_key, labels))
+    spellings = {keys[row]: labels[row] for row in train[::-1]}  # the first one is shown
     numbers = {key: number for number, key in enumerate(sorted(spellings))}
     if len(numbers) == 1:
         raise InputError(f"{source}: every training row has the label {labels[train[0]][:40]!r}.")
-    targets = np.array([numbers.get(label.casefold(), -1) for label in labels], dtype=np.int64)
+    targets = np.array([numbers.get(key, -1) for key in keys], dtype=np.int64)
     if targets[row := int(targets.argmin())] < 0:
         raise InputError(
             f"{_where(tables, row)}: the label {labels[row][:40]!r} is in no training row."
         )
+    for key in numbers:
+        if (bare := key.strip(".,;'\" ")) != key and bare in numbers:
+            where = _where(tables, keys.index(key))
+            warn(f"{where}: {spellings[key]!r} is read as another class than {spellings[bare]!r}.")
     return targets, tuple(spellings[key] for key in numbers)
 
 

@@ -34,8 +34,7 @@ _NUMBER = {
 def as_plain_text(cell: Any) -> str:
     """Text without the differences that nobody sees: spacing, line breaks, Unicode forms."""
     if not isinstance(cell, str | int | float | Decimal):
-        shown = f"{cell!r:.60}"
-        raise InputError(f"expected text or a number, found {shown}.")
+        raise InputError(f"expected text or a number, found {cell!r:.60}.")
     text = str(cell)
     limits.SENTENCE.check(len(text), "the cell")
     if not text.isascii():
@@ -79,6 +78,11 @@ def parse_label(cell: Any) -> str:
     return whole[1] if whole else text
 
 
+def class_key(label: str) -> str:
+    """Letter case and full-width letters tell no classes apart."""
+    return unicodedata.normalize("NFKC", label).casefold()
+
+
 def look_like_scores(labels: Iterable[str]) -> bool:
     fractions = [label for label in labels if not label.lstrip("-").isdecimal()]
     return bool(fractions) and all(map(_FRACTION.fullmatch, fractions))
@@ -95,7 +99,10 @@ def parse_split(cell: Any) -> str:
 def find_decimal(cells: Iterable[Any], delimiter: str | None) -> str:
     """The decimal mark of a column of scores, which one unmistakable number settles."""
     texts = [cell.strip() for cell in cells if isinstance(cell, str)]
-    marked = {mark: [text for text in texts if mark in text] for mark in ".,"}
+    marked = {  # by the last mark, since 1,234.5 has both
+        mark: [text for text in texts if text.rfind(mark) > text.rfind(other)]
+        for mark, other in (".,", ",.")
+    }
     if marked["."] and marked[","]:
         raise InputError(
             f"the scores have both points and commas, as in {marked['.'][0][:20]!r} "

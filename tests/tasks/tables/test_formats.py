@@ -1,0 +1,233 @@
+"""Files as people save them give the same task as a clean one."""
+
+import datetime
+import io
+import re
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from untrained.errors import InputError, UntrainedWarning
+from untrained.tasks.tables import limits, task_from_frame
+
+CLEAN = 'text,label\n"A café, at last",pos\n"He said ""no""",neg\nFine,pos\n'
+ROWS = [("A café, at last", "pos"), ('He said "no"', "neg"), ("Fine", "pos")]
+FRAME = pd.DataFrame(ROWS, columns=["text", "label"])
+
+WRITERS = {
+    "csv": lambda frame, file: frame.to_csv(file),
+    "tsv": lambda frame, file: frame.to_csv(file, sep="\t", index=False),
+    "jsonl": lambda frame, file: frame.to_json(file, orient="records", lines=True),
+    "json": lambda frame, file: frame.to_json(file, orient="records", indent=2),
+    "parquet": lambda frame, file: frame.to_parquet(file),
+    "xlsx": lambda frame, file: frame.to_excel(file, index=False, engine="openpyxl"),
+}
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": 'text;label\nA café, at last;pos\n"He said ""no""";neg\nFine;pos',
+    "tabs, plain quotes": 'text\tlabel\nA café, at last\tpos\nHe said "no"\tneg\nFine\tpos\n',
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16, unmarked": CLEAN.encode("utf-16-be"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n,\n \n"),
+    "title": "Reviews; by month; 2024; final; v2; a; b; c; d\n\n" + CLEAN,
+    "title with a column's name": "Sentiment\n" + CLEAN,
+    "header case and spaces": CLEAN.replace("text,label", " TEXT , Label "),
+    "label case and spaces": CLEAN.replace("Fine,pos", "Fine, POS\u00a0"),
+    "full-width label": CLEAN.replace("Fine,pos", "Fine,ｐｏｓ"),
+    "quoted line break": CLEAN.replace("at last", "at\r\nlast"),
+    "decomposed accent": CLEAN.replace("é", "e\u0301"),
+    "padded with empty columns": CLEAN.replace("\n", ",,\n"),
+    "joined files": CLEAN.replace("Fine", "\ufefftext,label\nFine"),
+}
+
+
+def saved(frame, suffix):
+    file = io.BytesIO()
+    WRITERS[suffix](frame, file)
+    return file.getvalue()
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, content in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in content:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms(form, read, rows):
+    assert rows(read(SAVED[form])) == ROWS
+
+
+def test_windows_1252_is_read_and_mentioned(read, rows):
+    with pytest.warns(UntrainedWarning, match="Windows-1252.*café"):
+        assert rows(read(CLEAN.encode("cp1252"))) == ROWS
+
+
+def test_another_encoding_must_be_named(read, rows):
+    content = "text,label\nхорошо,1\nплохо,0\n".encode("cp1251")
+    with pytest.raises(InputError, match=r"line 2: .*Set `encoding`"):
+        read(content)
+    assert rows(read(content, encoding="cp1251")) == [("хорошо", "1"), ("плохо", "0")]
+
+
+def test_damaged_utf_8_is_not_taken_for_windows_1252(read):
+    with pytest.raises(InputError, match="line 5: this is not utf-8"):
+        read(CLEAN.encode() + b"caf\xe9,pos\n")
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_labels_that_look_like_gaps_or_numbers_stay_text(suffix, read):
+    frame = pd.DataFrame({"text": list("abcde"), "label": ["NA", "None", "007", "7", "nan"]})
+    task = read(saved(frame, suffix), f"task.{suffix}")
+    assert task.classes == ("007", "7", "NA", "nan", "None")
+    assert task.splits["train"].targets.tolist() == [2, 4, 0, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "expected"),
+    [
+        (["1,5", "-2"], {}, [1.5, -2]),
+        (["1,250", "0,500"], {}, [1.25, 0.5]),
+        (["1.234,5", "2,5"], {}, [1234.5, 2.5]),
+        (["−1.5", "2e-1"], {}, [-1.5, 0.2]),
+        (["1,250", "3"], {"decimal": ","}, [1.25, 3]),
+        (["1,250", "3"], {"decimal": "."}, [1250, 3]),
+    ],
+)
+def test_decimal_marks(scores, options, expected, read):
+    task = read("text;score\na;{}\nb;{}\n".format(*scores), **options)
+    assert task.splits["train"].targets.tolist() == expected
+
+
+def test_quotation_marks_in_tab_separated_corpora_are_text(read, rows):
+    task = read('text\tlabel\n" an open quote\t1\n"Yes," he said\t0\n', "task.tsv")
+    assert rows(task) == [('" an open quote', "1"), ('"Yes," he said', "0")]
+
+
+def test_quotation_marks_that_could_hide_a_row_must_be_settled(read, rows):
+    content = 'text\tlabel\n"opens\t1\ncloses"\t0\nplain\t1\n'
+    with pytest.raises(InputError, match=r"line 3 could be a row.*`quoted`"):
+        read(content, "task.tsv")
+    assert rows(read(None, "task.tsv", quoted=False))[1] == ('closes"', "0")
+    assert rows(read(None, "task.tsv", quoted=True))[0] == ("opens 1 closes", "0")
+
+
+def test_the_header_can_be_placed_or_absent(read, rows):
+    assert rows(read("text,label\nsee below,note\n" + CLEAN, header=3)) == ROWS
+    assert rows(read("x\ta\ny\tb\n", header=0, text=2, label=1)) == [("a", "x"), ("b", "y")]
+
+
+def test_the_sheet_with_a_table_is_found(read, rows):
+    table = [["Reviews"], [], [None, "Text", "Label"], *([None, *row] for row in ROWS)]
+    assert rows(read(workbook(notes=[["About"]], data=table), "task.xlsx")) == ROWS
+    with pytest.raises(InputError, match=r"\['old', 'new'\]. Set `sheet`"):
+        read(workbook(old=table[:-1], new=table), "task.xlsx")
+    assert rows(read(None, "task.xlsx", sheet="new")) == ROWS
+
+
+@pytest.mark.parametrize("cell", ["#NAME?", datetime.date(2024, 3, 1)])
+def test_a_cell_that_excel_spoiled_is_located(cell, read):
+    with pytest.raises(InputError, match="sheet 'data', row 3: expected text or a number"):
+        read(workbook(data=[["text", "label"], ["a", 0], [cell, 1]]), "task.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("a.csv", "", "a.csv has no rows"),
+        ("a.csv", "text,label\n", "a.csv has no rows"),
+        ("a.csv", 'text,label\n"a\nb",1\nc, d,0\n', "line 4: expected 2 fields, found 3"),
+        ("a.csv", 'text,label\na,1\n"b,0\nc,1\n', "line 3: the row cannot be read"),
+        ("a.csv", "text;score\na;1,250\nb;2\n", "'1,250' could be a fraction or thousands"),
+        ("a.csv", "text;score\na;1.250\nb;2\n", "'1.250' could be a fraction or thousands"),
+        ("a.csv", "text;score\na;1.5\nb;2,5\n", "both points and commas"),
+        ("a.csv", "text,score\na,1\nb,1e999\n", "line 3: the score '1e999' is not a finite"),
+        ("a.csv", "text,score\na,1\nb,3 stars\n", "line 3: the score '3 stars'"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n\n{"text": \n', "line 3: this is not JSON"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n7\n', "line 2: expected an object"),
+        ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "line 1: expected text or a number"),
+        ("a.xlsx", CLEAN, "a.xlsx as an Excel workbook"),
+        ("a.parquet", CLEAN, "a.parquet as Parquet"),
+        ("a.pkl", CLEAN, "Save it as one of .csv"),
+    ],
+)
+def test_refusals_name_the_cause(file, content, message, read):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(content, file)
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("a " * 500_001, "1,000,000 characters"),
+        ("word " * 20_001, "100,000 characters"),
+        ("a " * 20_001, "20,000 tokens"),
+        ("DOT" * 2_000, "5,000 characters without a space"),
+    ],
+    ids=["line", "sentence", "tokens", "word"],
+)
+def test_long_texts_are_refused(text, limit, read):
+    with pytest.raises(InputError, match=f"line 3.* over the limit of {limit}"):
+        read(f"text,label\na,0\n{text},1\n")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_the_unpacked_size_is_what_counts(suffix, read, monkeypatch):
+    content = saved(pd.DataFrame({"text": ["a " * 500] * 2000, "label": [0, 1] * 1000}), suffix)
+    monkeypatch.setattr(limits.BYTES, "most", 2 * len(content))
+    with pytest.raises(InputError, match="bytes, unpacked"):
+        read(content, f"task.{suffix}")
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_too_many_rows_are_refused(suffix, read, monkeypatch):
+    monkeypatch.setattr(limits.ROWS, "most", 2)
+    with pytest.raises(InputError, match="over the limit of 2 rows"):
+        read(saved(FRAME, suffix), f"task.{suffix}")
+
+
+TEXTS = st.text("ab é中😀,;|'\"\\\t\n", max_size=12).map(lambda text: f"x{text}")
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_round_trip(suffix, read, rows):
+    @given(st.lists(st.tuples(TEXTS, TEXTS, st.integers(-80, 80).map(lambda n: n / 8)), max_size=4))
+    def check(drawn):
+        written = [*drawn, ("a", "b", 0.5), ("c", "d", 1.5)]
+        frame = pd.DataFrame(written, columns=["sentence1", "sentence2", "score"])
+        task = read(saved(frame, suffix), f"task.{suffix}")
+        assert rows(task) == [(" ".join(a.split()), " ".join(b.split()), s) for a, b, s in written]
+        assert task.fingerprint == task_from_frame(frame).fingerprint
+
+    check()
+
+
+@pytest.mark.filterwarnings("ignore::untrained.errors.UntrainedWarning")
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_mangled_bytes_give_an_error_or_spare_the_other_rows(suffix, read, rows):
+    written = [(f"Sentence {number}, café", "ab"[number % 2]) for number in range(8)]
+    content = saved(pd.DataFrame(written, columns=["text", "label"]), suffix)
+    junk = st.binary(max_size=3) | st.sampled_from([b'"', b"\n", b",", b"\t", b"\0", b"[", b"\xff"])
+
+    @given(st.integers(0, len(content)), junk, st.booleans())
+    def check(start, junk, overwrite):
+        mangled = content[:start] + junk + content[start + len(junk) * overwrite :]
+        try:
+            task = read(mangled, f"task.{suffix}")
+        except InputError as error:
+            assert f"task.{suffix}" in str(error)
+        else:
+            # Parquet has no checksum, and one byte of it can stand for several rows.
+            assert suffix == "parquet" or len(set(written) - set(rows(task))) <= 2
+
+    check()
