@@ -147,10 +147,8 @@ class VectorReader:
         if len(fields) == dim - 1 and line[:1].isspace():  # the word is itself a blank
             return b"", b" ".join(line.split())
         # `route 66` is a word, but `cat 0.25` is a word and a number too many.
-        last = word.split()[-1]
-        has_extra = _count_numbers(word) and not last.isdigit()
-        ends_at_tab = line.partition(b"\t")[0] == word
-        if len(fields) < dim or (has_extra and not ends_at_tab):
+        may_have_extra = _count_numbers(word) and not word.split()[-1].isdigit()
+        if len(fields) < dim or (may_have_extra and _count_numbers(line) > dim):
             found = _count_numbers(line)
             raise self._error(number, f"expected a word and {dim} numbers, found {found}.")
         return word.lstrip(), b" ".join(fields)
@@ -185,6 +183,8 @@ class VectorReader:
 
 def _count_numbers(line: bytes) -> int:
     """How many numbers end the line. Its first field is a word, whatever it looks like."""
+    if line.count(b"\t") == 1:  # Wikipedia2Vec ends the word, which may hold spaces, with a tab
+        line = b"word" + line[line.index(b"\t") :]
     return len(list(takewhile(_NUMBER.fullmatch, line.split()[:0:-1])))
 
 

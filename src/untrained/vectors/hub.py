@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from safetensors import safe_open
 from tokenizers import Tokenizer
@@ -73,6 +73,8 @@ def open_hub_vectors(model: str, revision: str | None, std: float | None) -> Tab
             if revision is not None:
                 raise InputError(f"vectors.revision is for hub models, and {model} is a folder.")
             name, files = folder.resolve().name, _model_files(model, partial(_in_folder, folder))
+        elif folder.is_absolute() or model.startswith("."):
+            raise InputError(f"There is no folder {folder}.")
         else:
             name, files = model, _hub_files(model, revision)
         return TableVectors(name, files[0].read_bytes(), _read_table(model, files[1]), std)
@@ -91,23 +93,28 @@ def _in_folder(folder: Path, name: str) -> Path | None:
 
 
 def _hub_files(model: str, revision: str | None) -> tuple[Path, Path]:
-    def find(name: str, cached: bool) -> Path | None:
+    def cached(name: str) -> Path | None:
+        # Not hf_hub_download(local_files_only=True), which may still open a socket.
+        path = try_to_load_from_cache(model, name, revision=revision)
+        return Path(path) if isinstance(path, str) else None
+
+    def downloaded(name: str) -> Path | None:
         try:
-            return Path(hf_hub_download(model, name, revision=revision, local_files_only=cached))
-        except EntryNotFoundError as error:
-            if isinstance(error, LocalEntryNotFoundError) and not cached:
-                raise  # the hub cannot be reached, which says nothing about the file
+            return Path(hf_hub_download(model, name, revision=revision))
+        except LocalEntryNotFoundError:
+            raise  # the hub cannot be reached, which says nothing about the file
+        except EntryNotFoundError:
             return None
 
     # The cached copy comes first, so that a model cannot change in the middle of a sweep.
     with suppress(InputError):
-        return _model_files(model, partial(find, cached=True))
+        return _model_files(model, cached)
     if is_offline():
         raise InputError(
             f"Offline mode is on, and the model {model!r} is neither a folder nor in the cache. "
             f"With a network, run: untrained data fetch --model {model}"
         )
-    return _model_files(model, partial(find, cached=False))
+    return _model_files(model, downloaded)
 
 
 def _model_files(model: str, find: _Find) -> tuple[Path, Path]:

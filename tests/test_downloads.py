@@ -1,0 +1,154 @@
+import hashlib
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.loopback import server_fixture  # noqa: F401
+from untrained import downloads
+from untrained.downloads import Download, DownloadError, exclusively, fetch
+from untrained.errors import InputError
+
+CONTENT = b"hello\n"
+SHA256 = hashlib.sha256(CONTENT).hexdigest()
+FIRST = Download("a/file.txt", "https://first.test/file.txt", f"sha256:{SHA256}")
+SECOND = Download("a/file.txt", "https://second.test/file.txt", f"sha256:{SHA256}")
+
+
+def get(*choices, use=lambda download: download.path.read_bytes()):
+    with exclusively("test"):
+        return fetch("the file", choices, use)
+
+
+def drop(handler):
+    handler.send(CONTENT[:3], claimed=len(CONTENT))
+
+
+def test_a_file_is_announced_downloaded_once_and_recorded(server, capsys):
+    server.files[FIRST.url] = CONTENT
+    assert get(FIRST, SECOND) == get(FIRST, SECOND) == CONTENT
+    assert server.asked == [FIRST.url]
+    assert "Downloading a/file.txt (6 bytes)" in capsys.readouterr().err
+    receipt = json.loads(FIRST.path.with_name("file.txt.json").read_text())
+    assert receipt == {"url": FIRST.url, "sha256": SHA256}
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (None, "404"),
+        (b"jello\n", "wrong content"),
+        (drop, "the connection broke 3 times"),
+        (lambda handler: None, "no answer"),
+        (lambda handler: handler.send(b"", claimed=1 << 40), "larger than the limit"),
+    ],
+)
+def test_a_bad_address_leaves_nothing_and_the_next_is_tried(server, answer, reason):
+    server.files = {FIRST.url: answer, SECOND.url: CONTENT}
+    with pytest.raises(DownloadError, match=reason) as failure:
+        get(FIRST)
+    assert f"download {FIRST.url} and save it as {FIRST.path}" in str(failure.value)
+    assert list(FIRST.path.parent.iterdir()) == []
+    assert get(FIRST, SECOND) == CONTENT
+
+
+def test_a_dropped_connection_is_tried_again(server):
+    def drop_once(handler):
+        server.files[FIRST.url] = CONTENT
+        drop(handler)
+
+    server.files[FIRST.url] = drop_once
+    assert get(FIRST) == CONTENT
+
+
+def test_a_silent_server_times_out(server, monkeypatch):
+    monkeypatch.setattr(downloads, "SILENCE_SECONDS", 0.05)
+    released = threading.Event()
+    server.files[FIRST.url] = lambda handler: released.wait(20)
+    with pytest.raises(DownloadError, match="ReadTimeout"):
+        get(FIRST)
+    released.set()
+
+
+def test_a_stream_of_no_stated_size_stops_at_the_limit(server, monkeypatch):
+    monkeypatch.setattr(downloads, "MAX_BYTES", 5)
+    server.files[FIRST.url] = lambda handler: handler.wfile.write(b"HTTP/1.0 200 OK\n\n" + CONTENT)
+    with pytest.raises(DownloadError, match="larger than the limit"):
+        get(FIRST)
+
+
+@pytest.mark.parametrize(
+    "checksum",
+    ["md5:b1946ac92492d2347c6235b4d2611184", "git:ce013625030ba8dba906f756967f9e9ca394464a"],
+)
+def test_other_kinds_of_checksum(server, checksum):
+    download = Download("file", FIRST.url, checksum)
+    server.files[FIRST.url] = b"jello\n"
+    with pytest.raises(DownloadError, match="wrong content"):
+        get(download)
+    server.files[FIRST.url] = CONTENT
+    assert get(download) == CONTENT
+
+
+def test_a_refused_download_is_removed(server):
+    def refuse(download):
+        raise InputError("too few rows.")
+
+    server.files[FIRST.url] = CONTENT
+    with pytest.raises(DownloadError, match="too few rows"):
+        get(FIRST, use=refuse)
+    assert not FIRST.path.exists()
+
+
+def test_an_interrupted_download_leaves_nothing(server, monkeypatch):
+    def interrupt(sink, chunk):
+        raise KeyboardInterrupt
+
+    server.files[FIRST.url] = CONTENT
+    monkeypatch.setattr(downloads._Sink, "write", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        get(FIRST)
+    assert list(FIRST.path.parent.iterdir()) == []
+
+
+def test_the_site_mirror_is_asked_first_and_checked(server, monkeypatch):
+    monkeypatch.setenv("UNTRAINED_MIRROR", "http://mirror.test/copy/")
+    server.files = {"http://mirror.test/copy/a/file.txt": b"stale", FIRST.url: CONTENT}
+    assert get(FIRST, SECOND) == CONTENT
+    assert server.asked == ["http://mirror.test/copy/a/file.txt", FIRST.url]
+
+
+def test_a_mirror_that_is_no_address_is_named(server, monkeypatch):
+    monkeypatch.setenv("UNTRAINED_MIRROR", "nonsense")
+    with pytest.raises(DownloadError, match=r"nonsense/a/file\.txt: Invalid URL"):
+        get(FIRST)
+
+
+@pytest.mark.parametrize("switch", ["UNTRAINED_OFFLINE", "HF_HUB_OFFLINE"])
+def test_offline_mode_opens_no_socket_and_takes_a_file_put_by_hand(server, monkeypatch, switch):
+    monkeypatch.setenv(switch, "1")
+    monkeypatch.setenv("UNTRAINED_MIRROR", "http://mirror.test")
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("opened a socket"))
+    with pytest.raises(DownloadError, match="Offline mode is on"):
+        get(FIRST)
+    FIRST.path.parent.mkdir()
+    FIRST.path.write_bytes(b"hel")
+    with pytest.raises(DownloadError, match="wrong content"):
+        get(FIRST)
+    FIRST.path.write_bytes(CONTENT)
+    assert get(FIRST) == CONTENT
+
+
+def test_concurrent_jobs_share_one_download(server):
+    server.files[FIRST.url] = CONTENT
+    with ThreadPoolExecutor(4) as jobs:
+        assert list(jobs.map(get, [FIRST] * 4)) == [CONTENT] * 4
+    assert server.asked == [FIRST.url]
+
+
+def test_a_cache_that_cannot_be_written_is_named(server, tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    with pytest.raises(DownloadError, match="Set UNTRAINED_CACHE"):
+        get(FIRST)
