@@ -1,0 +1,1 @@
+"""Features and labels -> scores: SentEval's schemes, and the back ends that train for them."""
