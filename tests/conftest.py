@@ -1,10 +1,12 @@
 import os
+import random
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["UNTRAINED_OFFLINE"] = "1"  # tests that download lift this, and say from where
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -27,3 +29,30 @@ def real_data():
         pytest.skip("needs real data: set UNTRAINED_TEST_DATA (see docs/architecture.md)")
     assert Path(folder).is_dir(), f"UNTRAINED_TEST_DATA={folder} is not a folder"
     return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def demo_vectors():
+    from untrained import load_vectors
+    from untrained.tasks.demo import demo_vectors_file
+
+    return load_vectors(demo_vectors_file())
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    """Token lists with shared prefixes and suffixes, repeats, unknown words and an empty one."""
+    from untrained.tasks.demo import demo_vectors_file
+
+    words = [line.split()[0] for line in demo_vectors_file().read_text().splitlines()[:5]]
+    draw = random.Random(0)
+    drawn = [draw.choices([*words, "unheard-of"], k=draw.randint(1, 12)) for _ in range(60)]
+    return [*drawn, [], drawn[0]]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a GPU")

@@ -1,0 +1,1 @@
+"""Sentences -> features: a module for each encoder, and what they share."""

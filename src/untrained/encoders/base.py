@@ -1,0 +1,112 @@
+"""What every encoder offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from untrained.devices import check_device_name, find_device, float32_products
+from untrained.settings import Settings, setting_names
+from untrained.text import Sentence, as_sentences, distinct
+
+# How the sentences are put into batches for an encoder whose vectors depend on the batch:
+# as SentEval sorts them (by length, then label), by length alone, or not at all.
+BatchOrder = Literal["sorted", "length", "shuffled"]
+
+# Gives an empty float32 [rows, columns] tensor on the encoder's device, perhaps backed by a file.
+Allocate = Callable[[int, int], Tensor]
+
+Sentences = Iterable[str | Sequence[str]]
+E = TypeVar("E", bound="Encoder")
+
+
+@dataclass(eq=False, kw_only=True)
+class Encoder(Settings, ABC):
+    """Maps sentences to vectors. Making one is cheap: weights are built on first use."""
+
+    name: ClassVar[str]
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        self.device = str(self.device)
+        super().__post_init__()
+        check_device_name(self.device)
+
+    def encode(self, sentences: Sentences) -> np.ndarray:
+        """A float32 row for each sentence. Strings are tokenised; token lists are left as is."""
+        unique, places = distinct(as_sentences(sentences))
+        with torch.no_grad(), float32_products():
+            return self._features(unique, self._in_memory).cpu().numpy()[places]
+
+    def fit(self: E, corpus: Sentences) -> E:
+        """Shows the encoder a task's sentences. Most encoders need nothing from them."""
+        sentences = as_sentences(corpus)
+        self._fit(sentences, sentences)
+        return self
+
+    @property
+    def batch_dependent(self) -> bool:
+        """Whether a sentence's vector depends on the others in the same call."""
+        return self._batch_order is not None
+
+    # The rest is for subclasses and for `untrained.evaluation`.
+
+    @property
+    @abstractmethod
+    def _width(self) -> int: ...
+
+    @abstractmethod
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+        """[sentences, width]"""
+
+    def _features_of_variants(
+        self: E, variants: Sequence[E], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        """The features of encoders with this one's `_pass`. Each is valid until the next."""
+        for variant in variants:
+            yield variant._features(sentences, allocate)
+
+    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        """Statistics may come from `training` only; a vocabulary may come from `everything`."""
+
+    def _coverage(self, sentences: Iterable[Sentence]) -> float | None:
+        """The share of tokens that have a word vector, for encoders that look words up."""
+        return None
+
+    @property
+    def _batch_order(self) -> BatchOrder | None:
+        return None
+
+    @property
+    def _identity(self) -> dict[str, Any]:
+        """The settings that decide the features, besides the word vectors and the seed."""
+        names = [n for n in setting_names(type(self)) if n not in ("vectors", "seed", "device")]
+        values = {name: getattr(self, name) for name in names}
+        if values.get("init") != "normal":
+            values.pop("normal_std", None)
+        return values
+
+    @property
+    def _pass(self) -> dict[str, Any]:
+        """The part of `_identity` that decides the costly work."""
+        return self._identity
+
+    @property
+    def _weight_bytes(self) -> int:
+        return 0
+
+    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
+        """An upper estimate of the temporary memory needed to encode `sentences`."""
+        return 0
+
+    @cached_property
+    def _device(self) -> torch.device:
+        return find_device(self.device)
+
+    def _in_memory(self, rows: int, columns: int) -> Tensor:
+        return torch.empty(rows, columns, dtype=torch.float32, device=self._device)

@@ -1,0 +1,188 @@
+"""Encoders that turn word vectors into a state per token, and pool the states."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import chain
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from untrained.devices import working_bytes
+from untrained.encoders.base import Allocate, Encoder
+from untrained.encoders.pooling import Pooling, pool
+from untrained.progress import progress
+from untrained.settings import Count
+from untrained.text import Sentence
+from untrained.vectors.base import WordVectors
+
+WordNumbers = tuple[int, ...]  # rows of a table of word vectors, whose row 0 is zeros
+_WORKING_SHARES = 7  # three for the table of projected words, four for a chunk's states
+W = TypeVar("W", bound="WordEncoder")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Computes the states of one group of feature columns."""
+
+    # From the word numbers at each step, for sentences sorted from longest to shortest.
+    states: Callable[[list[np.ndarray]], Iterable[Tensor]]
+    sentences_at_once: int
+    backward: bool = False
+
+
+@dataclass(eq=False)
+class WordEncoder(Encoder):
+    """An empty sentence is one zero vector, and so is an unknown word.
+
+    `unknown_words="recase"` first tries the capitalised and the lower-case form, and `max_tokens`
+    cuts sentences short. The paper's code does both.
+    """
+
+    vectors: WordVectors
+    _: KW_ONLY
+    pooling: Pooling = "mean"
+    unknown_words: Literal["zeros", "recase"] = "zeros"
+    max_tokens: Count | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._task_vectors = self.vectors
+
+    @abstractmethod
+    def _readers(self, words: Tensor) -> Iterable[Reader]:
+        """Readers for the word vectors [distinct words, input width], in column order."""
+
+    def _finish(self, pooled: Tensor, sentences: Sequence[Sentence]) -> None:
+        """Changes pooled states in place, where `_finishes` says so."""
+
+    @property
+    def _finishes(self) -> bool:
+        return False
+
+    @property
+    def _pass(self) -> dict[str, Any]:
+        return {name: value for name, value in self._identity.items() if name != "pooling"}
+
+    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        self._task_vectors = self.vectors.for_vocabulary(list(set(chain(*everything))))
+
+    def _coverage(self, sentences: Iterable[Sentence]) -> float:
+        counts = Counter(chain.from_iterable(sentences))
+        known = self._look_up(list(counts))[1]
+        return float(np.dot(known, list(counts.values())) / counts.total()) if counts else 1.0
+
+    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
+        # Each word and each sentence of a chunk needs a few rows; both are capped.
+        rows = len(set(chain.from_iterable(sentences))) + 4 * len(sentences)
+        return min(8 * self._width * rows, _WORKING_SHARES * working_bytes(self._device))
+
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+        return next(self._features_of_variants([self], sentences, allocate))
+
+    def _features_of_variants(
+        self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        pooled = self._pool(sentences, {variant.pooling for variant in variants}, allocate)
+        spare = None
+        for index, variant in enumerate(variants):
+            needed_again = any(later.pooling == variant.pooling for later in variants[index + 1 :])
+            features = pooled[variant.pooling] if needed_again else pooled.pop(variant.pooling)
+            if variant._finishes:
+                if needed_again:
+                    spare = allocate(*features.shape) if spare is None else spare
+                    features = spare.copy_(features)
+                variant._finish(features, sentences)
+            yield features
+
+    def _pool(
+        self, sentences: Sequence[Sentence], poolings: Collection[Pooling], allocate: Allocate
+    ) -> dict[Pooling, Tensor]:
+        words, numbered = self._number(sentences)
+        pooled = {pooling: allocate(len(sentences), self._width) for pooling in poolings}
+        column = 0
+        with progress(f"Encoding with {self.name}", len(sentences) * self._width) as advance:
+            for reader in self._readers(words) if sentences else ():
+                read = [numbers[::-1] for numbers in numbered] if reader.backward else numbered
+                for rows in _chunks(read, reader.sentences_at_once):
+                    steps, lengths = _steps([read[row] for row in rows])
+                    chunk = pool(reader.states(steps), lengths.to(self._device), poolings)
+                    places = torch.tensor(rows, device=self._device)
+                    for pooling, values in chunk.items():
+                        width = values.shape[1]
+                        pooled[pooling][places, column : column + width] = values
+                    advance(len(rows) * width)
+                column += width
+                del reader  # frees its table of projected words before the next is made
+        return pooled
+
+    def _number(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
+        """The vectors of the distinct known words, and each sentence as rows of them."""
+        cut = [sentence[: self.max_tokens] for sentence in sentences]
+        words = sorted(set(chain.from_iterable(cut)))
+        matrix, known = self._look_up(words)
+        number = dict(zip(words, (known.cumsum() * known).tolist(), strict=True)).__getitem__
+        table = np.vstack([np.zeros((1, self.vectors.dim), np.float32), matrix[known]])
+        numbered = [tuple(map(number, sentence)) or (0,) for sentence in cut]
+        return torch.from_numpy(table).to(self._device), numbered
+
+    def _look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        matrix, known = self._task_vectors.lookup(words)
+        for recase in (str.capitalize, str.lower) if self.unknown_words == "recase" else ():
+            missing = np.flatnonzero(~known)
+            others = [recase(words[index]) for index in missing]
+            matrix[missing], known[missing] = self._task_vectors.lookup(others)
+        return matrix, known
+
+    def _bag_reader(self, states_of: Callable[[Tensor, int], Tensor]) -> Reader:
+        """A reader whose states depend only on the word numbers and on the step."""
+
+        def states(steps: list[np.ndarray]) -> Iterator[Tensor]:
+            for step, numbers in enumerate(on_device(steps, self._device)):
+                yield states_of(numbers, step)
+
+        # Pooling is limited by memory traffic, so a chunk should stay in a CPU's cache.
+        return Reader(states, max(1, working_bytes(self._device) // (256 * self._width)))
+
+
+def word_projector(
+    words: Tensor, weight: Tensor, bias: Tensor | None = None
+) -> Callable[..., Tensor]:
+    """A function from word numbers, and perhaps `out`, to their rows of words @ weight.T + bias.
+
+    Each word is projected once, unless the table of them all would be too large to keep.
+    """
+    if 4 * len(words) * len(weight) <= 3 * working_bytes(words.device):
+        table = torch.nn.functional.linear(words, weight, bias)
+        return lambda numbers, out=None: torch.index_select(table, 0, numbers, out=out)
+
+    def project(numbers: Tensor, out: Tensor | None = None) -> Tensor:
+        product = torch.mm(words[numbers], weight.T, out=out)
+        return product if bias is None else product.add_(bias)
+
+    return project
+
+
+def on_device(arrays: Sequence[np.ndarray], device: torch.device) -> Sequence[Tensor]:
+    """Moves index arrays in one transfer; one for each would make every step wait for a GPU."""
+    joined = torch.from_numpy(np.concatenate(arrays)).to(device)
+    return joined.split([len(array) for array in arrays])
+
+
+def _chunks(sentences: Sequence[WordNumbers], size: int) -> Iterator[list[int]]:
+    """Equal groups of neighbours in sorted order, which share prefixes; each longest first."""
+    order = sorted(range(len(sentences)), key=sentences.__getitem__)
+    for rows in np.array_split(order, -(-len(order) // size)):
+        yield sorted(rows.tolist(), key=lambda row: -len(sentences[row]))
+
+
+def _steps(sentences: Sequence[WordNumbers]) -> tuple[list[np.ndarray], Tensor]:
+    """For each step, the word numbers of the sentences that reach it; and the lengths."""
+    lengths = np.array([len(sentence) for sentence in sentences])
+    flat, starts = np.fromiter(chain.from_iterable(sentences), np.int64), lengths.cumsum() - lengths
+    reaching = np.searchsorted(-lengths, -np.arange(lengths[0]))
+    steps = [flat[starts[:count] + step] for step, count in enumerate(reaching)]
+    return steps, torch.from_numpy(lengths)

@@ -1,0 +1,54 @@
+"""Each encoder's equations, one sentence at a time."""
+
+import numpy as np
+import torch
+
+
+def pool(states, pooling):
+    windows = [states[start : start + 5].mean(0) for start in range(max(1, len(states) - 4))]
+    return {
+        "mean": states.mean(0),
+        "max": states.max(0),
+        "sum": states.sum(0),
+        "min": states.min(0),
+        "last": states[-1],
+        "hier": np.max(windows, axis=0),
+    }[pooling]
+
+
+def embed(vectors, tokens):
+    zeros = np.zeros(vectors.dim, "f4")
+    return np.array([vectors[word] if word in vectors else zeros for word in tokens] or [zeros])
+
+
+def torch_lstm(encoder):
+    lstm = torch.nn.LSTM(encoder.vectors.dim, encoder.dim // 2, bidirectional=True)
+    state = {}
+    for weights, suffix in zip(encoder._weights, ("l0", "l0_reverse"), strict=True):
+        state[f"weight_ih_{suffix}"], state[f"weight_hh_{suffix}"] = weights[:2]
+        state[f"bias_ih_{suffix}"], state[f"bias_hh_{suffix}"] = weights.bias, 0 * weights.bias
+    lstm.load_state_dict(state)
+    return lstm.requires_grad_(False)
+
+
+def lstm_features(encoder, tokens):
+    states = torch_lstm(encoder)(torch.from_numpy(embed(encoder.vectors, tokens)))[0].numpy()
+    forward, backward = np.split(states, 2, axis=1)
+    return np.concatenate([pool(forward, encoder.pooling), pool(backward[::-1], encoder.pooling)])
+
+
+def esn_features(encoder, tokens):
+    activation = {"none": lambda x: x, "relu": lambda x: np.maximum(x, 0), "tanh": np.tanh}
+    words, halves = embed(encoder.vectors, tokens), []
+    for weights, read in zip(encoder._weights, (words, words[::-1]), strict=True):
+        inputs, recurrent = weights.input.double().numpy(), weights.recurrent.double().numpy()
+        if encoder._is_homogeneous:  # kept at scale 1
+            inputs = inputs * encoder.input_scale
+        assert 0.9 * encoder.input_scale < abs(inputs).max() <= encoder.input_scale * 1.0001
+        state, states = np.zeros(len(recurrent)), []
+        for word in read:
+            new = activation[encoder.activation](inputs @ word + recurrent @ state)
+            state = (1 - encoder.leak_rate) * state + encoder.leak_rate * new
+            states.append(np.concatenate([state, word]) if encoder.concat_input else state)
+        halves.append(pool(np.array(states), encoder.pooling))
+    return np.concatenate(halves)
