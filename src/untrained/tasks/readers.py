@@ -243,9 +243,11 @@ class ProbingFile:
         def add_row(line: str) -> None:
             if not line.strip():
                 return
-            mark, *fields = line.rstrip().split("\t")
-            if len(fields) < 2:
+            if line.count("\t") < 2:
                 raise InputError("expected a split, a label and a sentence, separated by tabs.")
+            # As in SentEval, a row with an empty sentence takes the field before it in its place.
+            mark, *fields = line.rstrip().split("\t")
+            fields = fields or [""]
             if mark not in names:
                 raise unknown("split", mark[:40], names)
             if (label := fields[0].strip()) not in numbers:

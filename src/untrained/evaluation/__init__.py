@@ -1,0 +1,1 @@
+"""Joins an encoder, a task and a probe."""

@@ -1,0 +1,84 @@
+"""`untrained.evaluate`: scores an encoder from Python, with no store and no sweep."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import torch
+
+from untrained.devices import float32_products
+from untrained.encoders.foreign import as_encoder
+from untrained.errors import InputError, warn
+from untrained.evaluation.encoding import (
+    check_finite,
+    coverage_warnings,
+    encode_tasks,
+    group_by_sentences,
+)
+from untrained.evaluation.rows import Rows
+from untrained.evaluation.scoring import check_size, score
+from untrained.probes.protocol import protocol_from
+from untrained.tasks.sources import DataSource, DemoData, SentEvalData, find_tasks
+from untrained.tasks.tables import task_from_frame
+from untrained.tasks.task import Task
+
+
+def evaluate(
+    encoder: Any,
+    tasks: Any = "downstream",
+    *,
+    data: str | os.PathLike[str] | None = None,
+    protocol: str | Mapping[str, Any] = "paper",
+    seed: int | None = None,
+) -> pd.DataFrame:
+    """Returns a row for each task and metric, with the columns task, metric, dev, test, coverage.
+
+    encoder   one of ours, or any object whose `encode` takes a list of strings
+    tasks     a suite, a task's name, a table's path, a DataFrame, a dict that names a table's
+              columns (a DataFrame goes under "frame"), or a list of these
+    data      SentEval's data folder, or "demo"; by default tasks are downloaded
+    protocol  "paper", "prototyping", or a dict of settings that differ from the paper's
+    seed      the classifier's; by default the encoder's own, else SentEval's 1111
+    """
+    model, settings = as_encoder(encoder), protocol_from(protocol)
+    seed = getattr(model, "seed", 1111) if seed is None else seed
+    loaded = load_tasks(tasks, data)
+    for task in loaded:
+        check_size(task, settings)
+    records = {}
+    with torch.no_grad(), float32_products():
+        for group in group_by_sentences(loaded):
+            ordered = [Rows(task) for task in group]
+            (all_features,) = encode_tasks([model], ordered, settings, seed)
+            coverage = model._coverage(group[0].sentences())
+            for rows, features in zip(ordered, all_features, strict=True):
+                check_finite(features, rows)
+                scores, name = score(rows, features, settings, seed), rows.task.name
+                for message in coverage_warnings(coverage) + scores.warnings:
+                    warn(f"{name}: {message}.")
+                records[rows.task] = [
+                    (name, m, *values, coverage) for m, values in scores.metrics.items()
+                ]
+            del all_features, features  # before the next task's are made
+    table = pd.DataFrame(
+        [record for task in loaded for record in records[task]],
+        columns=["task", "metric", "dev", "test", "coverage"],
+    )
+    return table.astype({"dev": float, "coverage": float})
+
+
+def load_tasks(tasks: Any, data: str | os.PathLike[str] | None) -> list[Task]:
+    root = None if data in (None, "senteval") else str(data)
+    source: DataSource = DemoData() if data == "demo" else SentEvalData(root)
+    loaded = []
+    for item in tasks if isinstance(tasks, list | tuple) else [tasks]:
+        if isinstance(item, pd.DataFrame):
+            loaded.append(task_from_frame(item))
+        elif isinstance(item, Mapping) and "frame" in item:
+            loaded.append(task_from_frame(**item))
+        else:
+            loaded += [reference.read() for reference in find_tasks(item, source)]
+    if not loaded:
+        raise InputError("The list of tasks is empty.")
+    return loaded

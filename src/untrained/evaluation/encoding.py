@@ -1,0 +1,121 @@
+"""From a task's sentences to its features, sharing work between encoders and between tasks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from untrained.encoders.base import Allocate, BatchOrder, Encoder
+from untrained.errors import InputError
+from untrained.evaluation.memory import Workspace
+from untrained.evaluation.rows import Rows
+from untrained.evaluation.scoring import protocol_for
+from untrained.probes.features import Features
+from untrained.probes.protocol import Protocol
+from untrained.progress import progress
+from untrained.tasks.task import Task
+from untrained.text import Sentence, as_text, distinct
+
+SENTEVAL_BATCH_SIZE = 128
+_LOW_COVERAGE = 0.9
+_LARGEST_FEATURE = 1e18  # the product of two must be finite too
+
+
+def group_by_sentences(tasks: Iterable[Task]) -> list[list[Task]]:
+    """Groups tasks that can share their features, as SICK-R and SICK-E do."""
+    groups: dict[Any, list[Task]] = defaultdict(list)
+    for task in tasks:
+        sizes = tuple((name, len(split)) for name, split in task.splits.items())
+        groups[sizes, tuple(map(as_text, task.sentences()))].append(task)
+    return list(groups.values())
+
+
+def encode_tasks(
+    variants: Sequence[Encoder],
+    tasks: Sequence[Rows],
+    protocol: Protocol,
+    seed: int,
+    memory_gb: float | None = None,
+    lead: Encoder | None = None,
+) -> Iterator[list[Features]]:
+    """For each variant, the features of each task. They are valid until the next variant's.
+
+    The variants must share their `_pass` with `lead`, whose weights are used, and the tasks must
+    share their sentences.
+    """
+    lead, task = lead or variants[0], tasks[0].task
+    everything = list(task.sentences())
+    training = task.splits.get("train")
+    fitted_on = [s for column in training.columns for s in column] if training else everything
+    lead._fit(fitted_on, everything)
+    unique, _ = distinct(everything)
+    working = lead._weight_bytes + max(
+        lead._working_bytes(unique), *(_probe_bytes(lead, rows, protocol) for rows in tasks)
+    )
+    allocate = Workspace(lead._device, working, memory_gb).allocate
+    if lead._batch_order:
+        for variant in variants:
+            if variant is not lead:
+                variant._fit(fitted_on, everything)
+            yield [
+                _batch_by_batch(variant, rows, lead._batch_order, seed, allocate) for rows in tasks
+            ]
+        return
+    place = {sentence: index for index, sentence in enumerate(unique)}
+    places = [np.array([place[sentence] for sentence in rows.sentences]) for rows in tasks]
+    for vectors in lead._features_of_variants(variants, unique, allocate):
+        yield [rows.features(vectors, own) for rows, own in zip(tasks, places, strict=True)]
+
+
+def _probe_bytes(encoder: Encoder, rows: Rows, protocol: Protocol) -> int:
+    task = rows.task
+    width = encoder._width * (4 if task.rules.inference else rows.columns)
+    if not protocol.usepytorch:
+        return 12 * len(rows) * width  # scikit-learn takes whole matrices, and copies them
+    units = protocol_for(task, protocol).nhid or len(task.classes) or 5
+    # Four penalties, each with its weights, two moments, the best so far and copies being made.
+    return 4 * width * (4 * 7 * units + 3 * protocol.batch_size)
+
+
+def _batch_by_batch(
+    encoder: Encoder, rows: Rows, order: BatchOrder, seed: int, allocate: Allocate
+) -> Features:
+    """Only the batches change with `order`; the classifier always gets SentEval's row order."""
+    generator = np.random.default_rng(seed)
+    of = rows.of
+    if order != "sorted":
+        of = {name: generator.permutation(split) for name, split in of.items()}
+    if order == "length":
+        lengths = np.array([len(s) for s in rows.sentences]).reshape(rows.columns, -1)
+        of = {name: split[np.lexsort(lengths[::-1, split])] for name, split in of.items()}
+    vectors = allocate(len(rows.sentences), encoder._width)
+    with progress(f"Encoding {rows.task.name}", len(vectors)) as advance:
+        for batch in rows.batches(SENTEVAL_BATCH_SIZE, of):
+            vectors[batch.places] = encoder._features(batch.sentences, encoder._in_memory)
+            advance(len(batch.places))
+    return rows.features(vectors, np.arange(len(vectors)))
+
+
+def check_finite(features: Features, rows: Rows) -> None:
+    usable = torch.cat([_usable(part) for part in features.vectors.split(1024)]).cpu().numpy()
+    if usable.all():
+        return
+    bad = np.flatnonzero(~usable[np.concatenate([features.first, features.second][: rows.columns])])
+    example: Sentence = rows.sentences[bad[0]]
+    raise InputError(
+        f"{rows.task.name}: the features of {len(bad):,} sentences are NaN, infinite or above "
+        f"{_LARGEST_FEATURE:g}, such as those of {as_text(example)[:80]!r}."
+    )
+
+
+def _usable(vectors: Tensor) -> Tensor:
+    return vectors.abs().amax(1) <= _LARGEST_FEATURE  # false for NaN
+
+
+def coverage_warnings(coverage: float | None) -> list[str]:
+    if coverage is None or coverage >= _LOW_COVERAGE:
+        return []
+    return [f"the word vectors cover only {coverage:.0%} of its tokens; the rest count as zeros"]
