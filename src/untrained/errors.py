@@ -13,6 +13,10 @@ class InputError(UntrainedError, ValueError):
     """A file, setting or argument that cannot be used as it is."""
 
 
+class CellsFailed(UntrainedError):
+    """A sweep ran to its end, but left cells without a result."""
+
+
 class UntrainedWarning(UserWarning):
     """Something that may make a score misleading."""
 
@@ -28,3 +32,12 @@ def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:
     hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(by_lower_case.values()) or "none"
     return InputError(f"Unknown {what} {value!r}.{hint} Choices: {listed}.")
+
+
+def describe(error: BaseException) -> str:
+    """One message for any failure, with no traceback."""
+    if isinstance(error, UntrainedError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
+    return f"{type(error).__name__}: {error}"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shlex
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -15,6 +16,13 @@ def cache_folder(*parts: str) -> Path:
     """A folder under `UNTRAINED_CACHE`, by default `~/.cache/untrained`. It may not exist yet."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "untrained"
     return Path(os.environ.get("UNTRAINED_CACHE") or default, *parts).expanduser().absolute()
+
+
+def as_argument(path: Path) -> str:
+    """A path as it would be typed in a shell."""
+    return shlex.quote(
+        str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    )
 
 
 @contextmanager

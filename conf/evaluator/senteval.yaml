@@ -1,0 +1,2 @@
+_target_: untrained.evaluation.evaluators.OriginalSentEval
+path: null # a checkout; by default the installed package

@@ -1,0 +1,2 @@
+# demo for generated tasks, glove for all others
+_target_: null

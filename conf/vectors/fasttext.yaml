@@ -1,0 +1,2 @@
+_target_: untrained.vectors.sources.PublishedVectors
+name: fasttext

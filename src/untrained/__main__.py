@@ -1,0 +1,5 @@
+import sys
+
+from untrained.cli import main
+
+sys.exit(main())

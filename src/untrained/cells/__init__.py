@@ -1,0 +1,1 @@
+"""From configs to cells, from cells to jobs, and running one job."""

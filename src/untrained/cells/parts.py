@@ -1,0 +1,85 @@
+"""Builds what a config names: word vectors, encoders, data sources and evaluators."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from untrained.encoders.base import Encoder
+from untrained.errors import InputError
+from untrained.files import canonical_json
+from untrained.results.cell import SHARED_SETTINGS
+from untrained.settings import build, setting_names
+from untrained.tasks.demo import demo_vectors_file
+from untrained.tasks.sources import Reference
+from untrained.tasks.task import Task
+from untrained.vectors.base import WordVectors
+from untrained.vectors.sources import VectorSource, load_vectors
+
+Config = dict[str, Any]  # the resolved config of one point of a sweep, as plain values
+
+
+@dataclass(eq=False)
+class DemoVectors(VectorSource):
+    """The generated vectors that go with the demo's tasks."""
+
+    def open(self) -> WordVectors:
+        return load_vectors(demo_vectors_file())
+
+
+def target_of(group: Mapping[str, Any]) -> Any:
+    try:
+        return pkgutil.resolve_name(group["_target_"])
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot import _target_={group['_target_']}: {error}") from None
+
+
+def make(group: Mapping[str, Any], owner: str, **offered: Any) -> Any:
+    """Builds a config group's `_target_` from its settings, and those of `offered` that it has."""
+    kind = target_of(group)
+    names = setting_names(kind)
+    values = {name: value for name, value in offered.items() if name in names and value is not None}
+    values |= {name: value for name, value in group.items() if name not in ("_target_", "_name_")}
+    return build(kind, values, owner)
+
+
+class Parts:
+    """Opens each set of word vectors and reads each task once."""
+
+    def __init__(self) -> None:
+        self._vectors: dict[str, tuple[WordVectors, dict[str, Any]]] = {}
+        self._tasks: dict[str, Task] = {}
+
+    def task(self, reference: Reference) -> Task:
+        key = canonical_json([reference.data, reference.location])
+        if key not in self._tasks:
+            self._tasks[key] = reference.read()
+        return self._tasks[key]
+
+    def encoder(self, config: Config) -> tuple[Encoder, dict[str, Any]]:
+        """The encoder, and the identity of its word vectors."""
+        kind = target_of(config["encoder"])
+        if not (dataclasses.is_dataclass(kind) and issubclass(kind, Encoder)):  # type: ignore[arg-type]
+            raise InputError(f"{config['encoder']['_target_']} is not an encoder of untrained.")
+        vectors, identity = self._open(config) if "vectors" in setting_names(kind) else (None, {})
+        offered = {name: config[name] for name in (*SHARED_SETTINGS, "seed", "device")}
+        return make(config["encoder"], "encoder", vectors=vectors, **offered), identity
+
+    def _open(self, config: Config) -> tuple[WordVectors, dict[str, Any]]:
+        group = config["vectors"]
+        key = canonical_json([group, config["seed"]])
+        if key not in self._vectors:
+            source = make(group, "vectors", seed=config["seed"])
+            if isinstance(source, WordVectors):  # random vectors, which differ with the seed
+                self._vectors[key] = source, {"name": group["_name_"], **source.identity}
+            else:
+                unseeded = canonical_json(group)
+                if unseeded not in self._vectors:
+                    vectors = source.open()
+                    identity = {"name": group["_name_"], **vectors.identity}
+                    if declared := group.get("stands_for"):
+                        identity["stands_for"] = declared
+                    self._vectors[unseeded] = vectors, identity
+                self._vectors[key] = self._vectors[unseeded]
+        return self._vectors[key]

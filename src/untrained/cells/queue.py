@@ -1,0 +1,44 @@
+"""Which of a store's jobs SLURM still holds. An array's name says where its job files are."""
+
+import getpass
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from untrained.cells.jobfile import JobFile
+from untrained.errors import UntrainedError
+from untrained.results.store import Store
+
+_ROW = re.compile(r"untrained\.([\w-]+)\.(\d+)\|(\d+|N/A)\|(\w+)\|(.*)")
+
+
+def slurm_folder(sweep: Path) -> Path:
+    return sweep / "slurm"
+
+
+def array_name(first: JobFile) -> str:
+    return f"untrained.{first.sweep.name}.{first.path.stem}"
+
+
+def queued_jobs(store: Store) -> dict[JobFile, str]:
+    """Each job that is pending or running, and its state, such as `pending (Resources)`."""
+    if not any(store.folder.glob("sweeps/*/slurm")) or not shutil.which("squeue"):
+        return {}
+    command = ["squeue", "--noheader", "--array", "--all", "--user", getpass.getuser()]
+    try:
+        listed = subprocess.run(
+            [*command, "--format=%j|%K|%T|%r"], capture_output=True, text=True, timeout=60
+        )
+    except subprocess.TimeoutExpired:
+        raise UntrainedError("squeue did not answer within a minute.") from None
+    if listed.returncode:
+        raise UntrainedError(f"squeue failed: {listed.stderr.strip()}")
+    jobs = {}
+    for sweep, first, index, state, reason in _ROW.findall(listed.stdout):
+        number = int(first) + (int(index) if index.isdigit() else 0)
+        path = store.folder / "sweeps" / sweep / "jobs" / f"{number}.json"
+        if path.exists():  # else it is another store's
+            why = f" ({reason})" if state == "PENDING" and reason != "None" else ""
+            jobs[JobFile(path)] = state.lower() + why
+    return jobs

@@ -1,0 +1,85 @@
+"""The command `untrained`. A subcommand imports its heavy libraries only when it runs."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+from untrained import __version__
+from untrained.errors import UntrainedError, UntrainedWarning, describe
+
+# Each is a module here, with `add_arguments(parser)` and `run(arguments)`.
+_COMMANDS = {
+    "run": "compute the cells of a sweep that have no result yet",
+    "status": "count a sweep's done, running, failed and missing cells",
+    "report": "make the paper's tables and figure from results",
+    "export": "write a store's results as one CSV file",
+    "ui": "browse a store's results in MLflow",
+    "sync": "copy results that MLflow lacks into it",
+    "data": "download tasks and word vectors ahead of a run",
+}
+_TAKE_HYDRA_FLAGS = ("run", "status")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and arguments.command not in _TAKE_HYDRA_FLAGS:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    arguments.overrides, arguments.argv = rest, argv
+    with warnings.catch_warnings():
+        warnings.showwarning = _plain_warnings(warnings.showwarning)
+        warnings.simplefilter("always", UntrainedWarning)
+        try:
+            return arguments.run(arguments)
+        except (UntrainedError, OSError) as error:
+            _say(f"Error: {describe(error)}", "red")
+            return 1
+        except KeyboardInterrupt:
+            _say("Interrupted. Finished work is kept: run the same command to go on.", "yellow")
+            return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="untrained",
+        description="Random sentence encoders on SentEval: how much of a score needs no training?",
+        epilog="To try it, with no network: untrained run -m experiment=demo",
+    )
+    parser.add_argument("--version", action="version", version=f"untrained {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in _COMMANDS.items():
+        module = import_module(f"untrained.cli.{name}")
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _plain_warnings(fallback: Callable[..., None]) -> Callable[..., None]:
+    """Shows each of our warnings once, without a source line."""
+    shown = set()
+
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if not issubclass(category, UntrainedWarning):
+            fallback(message, category, *where)
+        elif str(message) not in shown:
+            shown.add(str(message))
+            _say(f"Warning: {message}", "yellow")
+
+    return show
+
+
+def _say(message: str, style: str) -> None:
+    from untrained.progress import say
+
+    say(message, style)

@@ -1,0 +1,33 @@
+"""Options that several subcommands share."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def add_store(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument("--store", default="store", metavar="DIR", help="the results (store)")
+
+
+def add_mlflow(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--mlflow",
+        action="store_true",
+        help="read from MLflow (the store's, or MLFLOW_TRACKING_URI) instead of the result files",
+    )
+
+
+def stored_results(arguments: argparse.Namespace) -> "pd.DataFrame":
+    from untrained.errors import InputError
+    from untrained.results.store import Store
+    from untrained.results.table import results_table
+    from untrained.results.tracking import Tracker, server_address
+
+    remote = arguments.mlflow and server_address()
+    store = Store(arguments.store) if remote else Store.existing(arguments.store)
+    table = results_table(Tracker(store).results() if arguments.mlflow else store.results())
+    if table.empty:
+        raise InputError(f"{'MLflow' if arguments.mlflow else store.folder} holds no results.")
+    return table

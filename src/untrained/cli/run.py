@@ -1,0 +1,50 @@
+"""`untrained run`: a sweep, in Hydra's override grammar."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+
+from untrained.errors import CellsFailed
+
+_KEYS = """\
+keys (a comma sweeps over values; every combination is run):
+  experiment  demo, table1 ... table8, figure1
+  encoder     boe, borep, randlstm, esn; their own settings are encoder.NAME
+  dim         width of the sentence vector (4096)
+  init        heuristic, uniform, normal, orthogonal, he, xavier
+  pooling     mean, max, sum, min, last, hier (the encoder's own)
+  seed        any integer from 0 (10)
+  tasks       downstream, probing, sts, or a list: 'tasks=[CR,SICK-E,my_reviews.csv]'
+  data        demo (generated), or senteval: downloaded, or at data.root=DIR
+  vectors     demo, glove, fasttext, word2vec, random, file (vectors.path), hub (vectors.model)
+  protocol    paper, prototyping
+  evaluator   builtin, or senteval for the original package (evaluator.path)
+  device      auto, cpu, cuda, cuda:N
+  launcher    serial, local, slurm
+  store       folder of results and of the MLflow database (store)
+
+examples:
+  untrained run -m experiment=demo
+  untrained run -m encoder=borep,esn dim=512,4096 seed=10,100 data=senteval 'tasks=[CR,TREC]'
+
+Hydra's flags work too: --cfg job prints a config, --config-dir DIR adds your own files."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "untrained run [-m] [--dry-run] [KEY=VALUE ...]"
+    parser.epilog = _KEYS
+    parser.add_argument("-m", "--multirun", action="store_true", help="optional: every run is one")
+    parser.add_argument("--dry-run", action="store_true", help="print the plan and stop")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from untrained.launch.app import run_hydra
+
+    try:
+        run_hydra([*arguments.overrides, *["dry_run=true"] * arguments.dry_run])
+    except CellsFailed as error:
+        script = Path(sys.argv[0]).name == "run.py"
+        command = ["python", *sys.argv] if script else ["untrained", *arguments.argv]
+        raise CellsFailed(f"{error} To retry only those:\n  {shlex.join(command)}") from None
+    return 0

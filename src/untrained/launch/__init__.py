@@ -1,0 +1,1 @@
+"""The config schema, the sweeper, and all else that touches Hydra."""

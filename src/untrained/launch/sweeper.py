@@ -1,0 +1,51 @@
+"""What `hydra/sweeper=untrained` does: plan, run what is missing, and show the outcome."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf
+
+from untrained.cells.activity import Activity
+from untrained.cells.parts import make
+from untrained.cells.plan import Planner
+from untrained.errors import CellsFailed, InputError
+from untrained.files import as_argument
+from untrained.launch import terminal
+from untrained.launch.driver import Driver
+from untrained.launch.grids import Grids
+from untrained.launch.launchers import Hydra
+from untrained.progress import progress
+from untrained.results.store import Store
+from untrained.results.table import results_table
+
+
+def sweep(
+    context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
+) -> None:
+    store = Store(config.store)
+    group: Any = OmegaConf.to_container(config.launcher, resolve=True)
+    launcher = make(group, "launcher")
+    grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
+    points = list(grids.points())  # every key is checked before any data is fetched
+    with progress("Checking configs and reading data", None):
+        cells = Planner().plan(points)
+    if not cells:
+        raise InputError("The sweep is empty.")
+    driver = Driver(cells, store, "+".join(grids.experiments) or "sweep")
+    if show_status:
+        terminal.show_status(
+            [work.cell for work in cells], driver.watcher.results, Activity.of(store)
+        )
+        return
+    print(driver.plan(), flush=True)
+    if config.dry_run:
+        return
+    failures = driver.run(launcher, Hydra(context, config))
+    terminal.show_scores(results_table(driver.watcher.results.values()))
+    if failures:
+        terminal.show_failures(failures)
+        raise CellsFailed(f"{len(failures):,} of {len(cells):,} cells failed; the rest are kept.")
+    print(
+        f"Tables and plots: untrained report --store {store} --out {as_argument(store.folder / 'report')}"
+    )

@@ -1,0 +1,1 @@
+"""Result files, MLflow, the results table, and choosing winners on dev scores."""

@@ -1,0 +1,78 @@
+"""A cell: all that decides one result, and nothing else. No path, device or thread count."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from untrained.files import digest
+
+# Raise this when a change to the code moves scores, so that stores compute their cells again.
+COMPUTATION = 1
+SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """Settings and a seed: what the cells of one MLflow run have in common."""
+
+    encoder: str
+    settings: dict[str, Any]  # those that this encoder uses, and always `dim`, the features' width
+    vectors: dict[str, Any]  # `name`, and their content's hash or their settings; empty for none
+    protocol: dict[str, Any]  # `name` and every setting
+    evaluator: str
+    seed: int
+    synthetic: bool
+    computation: int = COMPUTATION
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.as_json())
+
+    @property
+    def vectors_label(self) -> str:
+        """Differs wherever the vectors do, as in `glove`, `file 3fa2c1d0` or `random 300 he`."""
+        name = self.vectors.get("name", "none")
+        if name == "file":
+            declared = self.vectors.get("stands_for")
+            return f"file {self.vectors['content'][:8]}" + (f" as {declared}" if declared else "")
+        if "model" in self.vectors:
+            return f"{self.vectors['model']} {digest(self.vectors)[:8]}"
+        if "content" in self.vectors:
+            return name
+        return " ".join([name, *(str(v) for k, v in sorted(self.vectors.items()) if k != "name")])
+
+    def describe(self) -> str:
+        shared = [str(self.settings[name]) for name in SHARED_SETTINGS if name in self.settings]
+        return " ".join([self.encoder, *shared])
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    setup: Setup
+    task: str
+    data: str  # "demo", "senteval" or "file"
+    content: str  # a hash of the task's rows
+
+    @cached_property
+    def id(self) -> str:
+        return digest([self.setup.id, self.task, self.data, self.content])
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **self.setup.as_json(),
+            "task": self.task,
+            "data": self.data,
+            "content": self.content,
+        }
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Cell":
+        setup = dict(values)
+        own = [setup.pop(name) for name in ("task", "data", "content")]
+        return cls(Setup(**setup), *own)
+
+    def describe(self) -> str:
+        return f"{self.setup.describe()}, seed {self.setup.seed}, {self.task}"

@@ -1,0 +1,104 @@
+"""How results appear in MLflow: a run for each `Setup`, with its cells' scores as metrics.
+
+The tag `cell.TASK` is written after a cell's scores, and marks them as logged.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+
+from untrained.errors import InputError
+from untrained.files import canonical_json, digest
+from untrained.results.cell import SHARED_SETTINGS, Cell, Setup
+from untrained.results.store import Result
+
+FORMAT = 1
+CELL, ERROR, _PROVENANCE = "cell.", "error.", "provenance."
+
+
+def _key(name: str) -> str:
+    """A name as MLflow allows it in a key. One bad key would reject a whole batch."""
+    allowed = re.sub(r"[^\w\-/]|^/|/$|(?<=/)/", "_", name, flags=re.ASCII)[:100]
+    return name if allowed == name else f"{allowed}-{digest(name)[:6]}"
+
+
+def _metric_key(task: str, name: str, main: bool, side: str) -> str:
+    return f"{_key(task)}/{side}" if main else f"{_key(task)}/{side}_{name}"
+
+
+def cell_tag(cell: Cell) -> str:
+    return CELL + _key(cell.task)
+
+
+def error_tag(cell: Cell) -> str:
+    return ERROR + _key(cell.task)
+
+
+def run_name(setup: Setup) -> str:
+    return f"{'[synthetic] ' * setup.synthetic}{setup.describe()} seed {setup.seed}"
+
+
+def run_tags(setup: Setup, sweep: str) -> dict[str, str]:
+    described = canonical_json(setup.as_json())
+    return {"setup_id": setup.id, "setup": described, "sweep": sweep, "format": str(FORMAT)}
+
+
+def params(setup: Setup) -> dict[str, str]:
+    flat = {
+        name if name in SHARED_SETTINGS else f"encoder.{_key(name)}": value
+        for name, value in setup.settings.items()
+    }
+    for group, values in (("vectors", setup.vectors), ("protocol", setup.protocol)):
+        flat |= {f"{group}.{name}": value for name, value in values.items() if name != "name"}
+    flat |= {
+        "encoder": setup.encoder,
+        "vectors": setup.vectors_label,
+        "protocol": setup.protocol["name"],
+        "evaluator": setup.evaluator,
+        "seed": setup.seed,
+        "synthetic": setup.synthetic,
+    }
+    return {name: v if isinstance(v, str) else json.dumps(v) for name, v in flat.items()}
+
+
+def metrics(result: Result) -> dict[str, float]:
+    task = result.cell.task
+    values = {f"{_key(task)}/coverage": result.coverage}
+    values |= {f"{_key(task)}/seconds_{part}": value for part, value in result.seconds.items()}
+    for index, metric in enumerate(result.metrics):
+        for side in ("dev", "test"):
+            values[_metric_key(task, metric["name"], index == 0, side)] = metric[side]
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def result_tags(result: Result) -> dict[str, str]:
+    cell = result.cell
+    tags = {_PROVENANCE + name: str(value) for name, value in result.provenance.items()}
+    if result.warnings:
+        tags[f"warning.{_key(cell.task)}"] = "; ".join(result.warnings)
+    record = {"id": cell.id, "task": cell.task, "data": cell.data, "content": cell.content}
+    record |= {name: result.provenance.get(name, "") for name in ("untrained", "commit")}
+    names = [metric["name"] for metric in result.metrics]
+    return {**tags, cell_tag(cell): canonical_json({**record, "metrics": names})}
+
+
+def results_in(tags: Mapping[str, str], values: Mapping[str, float]) -> Iterator[Result]:
+    """The results that a run holds. Someone else's run holds none."""
+    if "setup_id" not in tags:
+        return
+    if int(tags["format"]) > FORMAT:
+        raise InputError("MLflow holds runs in a format that needs a newer version of untrained.")
+    setup = Setup(**json.loads(tags["setup"]))
+    for record in (json.loads(text) for name, text in tags.items() if name.startswith(CELL)):
+        task = record["task"]
+        scores = [
+            {"name": name}
+            | {
+                side: values.get(_metric_key(task, name, not index, side))
+                for side in ("dev", "test")
+            }
+            for index, name in enumerate(record["metrics"])
+        ]
+        cell = Cell(setup, task, record["data"], record["content"])
+        provenance = {name: record[name] for name in ("untrained", "commit")}
+        yield Result(cell, scores, values.get(f"{_key(task)}/coverage"), provenance)

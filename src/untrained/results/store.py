@@ -1,0 +1,90 @@
+"""Result files, one for each finished cell. They are the truth; MLflow and exports follow them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from untrained.errors import InputError, warn
+from untrained.files import as_argument, digest, write_text
+from untrained.results.cell import Cell
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    cell: Cell
+    metrics: list[dict[str, Any]]  # `name`, `dev` and `test`; the main metric comes first
+    coverage: float | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)  # versions, commit, device
+    seconds: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    sweep: str = ""
+    finished: float = 0.0  # seconds since 1970
+    config: dict[str, Any] = field(default_factory=dict)
+    # A number for each test row in file order, as one string: lists are too slow to parse.
+    predictions: str = ""
+    targets: str = ""
+
+
+def pack(values: np.ndarray | None) -> str:
+    return "" if values is None else " ".join(f"{value:.7g}" for value in values.tolist())
+
+
+def unpack(text: str) -> np.ndarray:
+    return np.array(text.split(), dtype=float)
+
+
+class Store:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+
+    def __str__(self) -> str:
+        """The folder as it would be typed in a command."""
+        return as_argument(self.folder)
+
+    @classmethod
+    def existing(cls, folder: str | Path) -> "Store":
+        store = cls(folder)
+        if not any((store.folder / part).is_dir() for part in ("results", "sweeps")):
+            raise InputError(f"{store.folder} holds no results. Name the store with --store DIR.")
+        return store
+
+    def path_of(self, cell_id: str) -> Path:
+        return self.folder.joinpath("results", cell_id[:2], f"{cell_id}.json")
+
+    def write(self, result: Result) -> None:
+        body = {"format": FORMAT, **vars(result), "cell": result.cell.as_json()}
+        text = json.dumps({"checksum": digest(body), **body}, indent=1, allow_nan=False)
+        write_text(self.path_of(result.cell.id), text + "\n")
+
+    def read(self, cell_id: str) -> Result | None:
+        """None for a cell that has no result yet, or, with a warning, a damaged one."""
+        path = self.path_of(cell_id)
+        try:
+            body = json.loads(path.read_bytes())
+            checksum = body.pop("checksum")
+            if checksum != digest(body):
+                raise ValueError("wrong checksum")
+            if (version := body.pop("format")) <= FORMAT:
+                result = Result(**{**body, "cell": Cell.from_json(body["cell"])})
+                if result.cell.id != cell_id:
+                    raise ValueError("another cell's result")
+                return result
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            warn(
+                f"{path} is damaged, so it does not count. A sweep with its cell computes it again."
+            )
+            return None
+        raise InputError(f"{path} has format {version}, which needs a newer version of untrained.")
+
+    def results(self) -> Iterator[Result]:
+        for path in sorted(self.folder.joinpath("results").glob("??/[!.]*.json")):
+            if result := self.read(path.stem):
+                yield result

@@ -1,0 +1,230 @@
+"""Copies results into MLflow, any number of times, without duplicates."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from untrained.errors import UntrainedError
+from untrained.results import records
+from untrained.results.cell import Cell, Setup
+from untrained.results.store import Result, Store
+
+_PAGE = 1000
+_SINGLE_QUERIES = 20  # for more setups than this, listing every run is quicker
+_ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    # By default a call to a server that is down blocks for four minutes.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+}
+
+
+class TrackingError(UntrainedError):
+    """MLflow cannot be reached or written. Result files are not affected."""
+
+
+def server_address() -> str | None:
+    """The tracking server that jobs can log to themselves, if one is named."""
+    uri = os.environ.get("MLFLOW_TRACKING_URI", "")
+    return uri if uri.startswith(("http://", "https://")) else None
+
+
+def tracking_uri(store: Store) -> str:
+    embedded = "sqlite:///" + quote((store.folder / "mlflow.db").as_posix(), safe="/:")
+    return os.environ.get("MLFLOW_TRACKING_URI") or embedded
+
+
+def set_environment() -> None:
+    """Must come before MLflow is imported."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+
+
+@dataclass
+class _Run:
+    id: str
+    status: str
+    tags: dict[str, str]
+    claims: dict[str, str] = field(default_factory=dict)  # task -> cell, in this call
+
+    @property
+    def has_cells(self) -> bool:
+        return any(name.startswith(records.CELL) for name in self.tags)
+
+    def holder(self, cell: Cell) -> str | None:
+        """The id of the cell that has this run's place for the task of `cell`."""
+        logged = self.tags.get(records.cell_tag(cell))
+        return json.loads(logged)["id"] if logged else self.claims.get(cell.task)
+
+
+class Tracker:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def sync(
+        self,
+        results: Iterable[Result],
+        failures: Mapping[Cell, str] | None = None,
+        sweep: str = "",
+    ) -> int:
+        """Logs the results that MLflow lacks, and marks failed cells. Returns how many were new."""
+        results, failures = list(results), failures or {}
+        new = 0
+        with self._session():
+            runs = self._runs_of([*(result.cell for result in results), *failures])
+            for result in results:
+                run = self._run_for(runs, result.cell, result.sweep)
+                if records.cell_tag(result.cell) not in run.tags:
+                    self._log(run.id, result, with_config=not run.has_cells)
+                    run.tags |= records.result_tags(result)
+                    new += 1
+                if run.tags.pop(records.error_tag(result.cell), None):
+                    self._client.delete_tag(run.id, records.error_tag(result.cell))
+            for cell, message in failures.items():
+                run = self._run_for(runs, cell, sweep)
+                run.tags[records.error_tag(cell)] = message
+                self._client.log_batch(run.id, params=_params(cell.setup))
+                self._client.set_tag(run.id, records.error_tag(cell), message[:4000])
+            for run in (run for alike in runs.values() for run in alike if run.claims):
+                failed = any(name.startswith(records.ERROR) for name in run.tags)
+                if run.status != (status := "FAILED" if failed else "FINISHED"):
+                    self._client.set_terminated(run.id, status)
+        return new
+
+    def open_runs(self, cells: Iterable[Cell], sweep: str) -> dict[str, str]:
+        """Creates runs ahead of the jobs that will log to them. Returns each cell's run."""
+        cells = list(cells)
+        with self._session():
+            runs = self._runs_of(cells)
+            return {cell.id: self._run_for(runs, cell, sweep).id for cell in cells}
+
+    def log(self, run_id: str, result: Result) -> None:
+        """For a job, whose run the driver has made."""
+        with self._translating_errors():
+            self._log(run_id, result, with_config=True)
+            self._client.set_terminated(run_id)
+
+    def close_abandoned_runs(self, is_expected: Callable[[str], bool]) -> None:
+        """Marks empty runs as killed, unless a job with their setup's id is still expected."""
+        with self._session():
+            for run in self._search("attributes.status = 'RUNNING'"):
+                setup_id = run.data.tags.get("setup_id")
+                if setup_id and not is_expected(setup_id):
+                    self._client.set_terminated(run.info.run_id, "KILLED")
+
+    def results(self) -> list[Result]:
+        """What MLflow holds, without predictions. Running and killed runs do not count."""
+        with self._session():
+            runs = [run for run in self._search() if run.info.status in ("FINISHED", "FAILED")]
+        found = {
+            result.cell.id: result
+            for run in runs
+            for result in records.results_in(run.data.tags, run.data.metrics)
+        }
+        return list(found.values())
+
+    def experiment_id(self) -> str:
+        with self._session():
+            return self._experiment
+
+    @contextmanager
+    def _session(self) -> Iterator[None]:
+        # MLflow crashes when several processes create one database or experiment, and two drivers
+        # must not both create a missing run.
+        with self._translating_errors():
+            self._store.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._store.folder / "mlflow.lock"):
+                yield
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # MLflow passes on its drivers' errors, of any type
+            reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            raise TrackingError(f"MLflow cannot be used: {reason}") from error
+
+    @cached_property
+    def _client(self) -> Any:
+        set_environment()
+        from mlflow import MlflowClient
+
+        for name in ("mlflow", "alembic"):
+            logging.getLogger(name).setLevel(logging.ERROR)
+        return MlflowClient(tracking_uri(self._store))
+
+    @cached_property
+    def _experiment(self) -> str:
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "untrained"
+        if experiment := self._client.get_experiment_by_name(name):
+            return experiment.experiment_id
+        artifacts = None if server_address() else (self._store.folder / "artifacts").as_uri()
+        # The tag makes the UI open on the runs, not on its pages for language models.
+        kind = {"mlflow.experimentKind": "custom_model_development"}
+        return self._client.create_experiment(name, artifacts, kind)
+
+    def _search(self, condition: str = "") -> Iterator[Any]:
+        token = None
+        while True:
+            page = self._client.search_runs(
+                [self._experiment],
+                condition,
+                max_results=_PAGE,
+                order_by=["attributes.start_time ASC"],
+                page_token=token,
+            )
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _runs_of(self, cells: Iterable[Cell]) -> dict[str, list[_Run]]:
+        """The runs of each of the cells' setups, oldest first."""
+        runs: dict[str, list[_Run]] = {cell.setup.id: [] for cell in cells}
+        few = len(runs) <= _SINGLE_QUERIES
+        for condition in [f"tags.setup_id = '{name}'" for name in runs] if few else [""]:
+            for run in self._search(condition):
+                if (alike := runs.get(run.data.tags.get("setup_id"))) is not None:
+                    alike.append(_Run(run.info.run_id, run.info.status, dict(run.data.tags)))
+        return runs
+
+    def _run_for(self, runs: dict[str, list[_Run]], cell: Cell, sweep: str) -> _Run:
+        """The run that holds the cell or has room for it. Changed data gets a run of its own."""
+        alike = runs[cell.setup.id]
+        holders = [run.holder(cell) for run in alike]
+        if cell.id not in holders and None not in holders:
+            tags, name = records.run_tags(cell.setup, sweep), records.run_name(cell.setup)
+            created = self._client.create_run(self._experiment, tags=tags, run_name=name)
+            alike.append(_Run(created.info.run_id, created.info.status, tags))
+            holders.append(None)
+        run = alike[holders.index(cell.id if cell.id in holders else None)]
+        run.claims[cell.task] = cell.id
+        return run
+
+    def _log(self, run_id: str, result: Result, with_config: bool) -> None:
+        from mlflow.entities import Metric, RunTag
+
+        if with_config:
+            self._client.log_dict(run_id, result.config, "config.yaml")
+        time = int(1000 * result.finished)  # so a metric that is sent twice is stored once
+        self._client.log_batch(
+            run_id,
+            [Metric(key, value, time, 0) for key, value in records.metrics(result).items()],
+            _params(result.cell.setup),
+            [RunTag(*tag) for tag in records.result_tags(result).items()],
+        )
+
+
+def _params(setup: Setup) -> list[Any]:
+    from mlflow.entities import Param
+
+    return [Param(*param) for param in records.params(setup).items()]
