@@ -1,0 +1,89 @@
+"""`untrained train`: the paper's InferSent-3."""
+
+import argparse
+from pathlib import Path
+
+from untrained.cli.options import add_store
+
+# The fields of `Recipe`, which is too slow to import for --help and which holds the defaults.
+_RECIPE = {
+    "hidden": (int, "width of the classifier's hidden layer (512)"),
+    "batch_size": (int, "pairs in a step (64)"),
+    "learning_rate": (float, "of SGD, at the start (0.1)"),
+    "decay": (float, "multiplies the rate after every epoch (0.99)"),
+    "shrink": (float, "divides it after an epoch that is not the best on dev (5)"),
+    "min_learning_rate": (float, "training ends below this (1e-05)"),
+    "max_norm": (float, "gradients are clipped to this norm (5)"),
+    "epochs": (int, "at most; it may be raised later (20)"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The same command goes on after an interruption. To try it, with no network:\n"
+        "  untrained train --data demo --dim 64 --out infersent-demo"
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="for the checkpoint and the state"
+    )
+    parser.add_argument(
+        "--data",
+        default="senteval",
+        help="senteval (SNLI, downloaded; the default), demo, or a folder in SNLI's layout",
+    )
+    parser.add_argument(
+        "--vectors",
+        help="glove, fasttext, word2vec, hub, demo or a file (glove; demo for the demo)",
+    )
+    parser.add_argument("--dim", type=int, default=4096, help="of the sentence vector (4096)")
+    parser.add_argument("--seed", type=int, default=10, help="(10)")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N (auto)")
+    add_store(parser)
+    recipe = parser.add_argument_group("recipe", argument_default=argparse.SUPPRESS)
+    for name, (kind, purpose) in _RECIPE.items():
+        recipe.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=purpose)
+    recipe.add_argument(
+        "--freeze-encoder", action="store_true", help="train only the classifier, as a baseline"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from untrained.encoders.infersent import InferSent
+    from untrained.errors import warn
+    from untrained.evaluation.encoding import coverage_warnings
+    from untrained.files import as_argument
+    from untrained.results.store import Store
+    from untrained.results.training_log import TrainingLog
+    from untrained.settings import setting_names
+    from untrained.training.inputs import open_vectors, read_pairs
+    from untrained.training.recipe import Recipe
+    from untrained.training.trainer import Trainer
+
+    given, synthetic = vars(arguments), arguments.data == "demo"
+    recipe = Recipe(**{name: given[name] for name in setting_names(Recipe) if name in given})
+    task = read_pairs(arguments.data)
+    vectors = open_vectors(arguments.vectors or ("demo" if synthetic else "glove"))
+    start = InferSent(
+        vectors, weights="random", dim=arguments.dim, seed=arguments.seed, device=arguments.device
+    )
+    for message in coverage_warnings(start._coverage(task.sentences())):
+        warn(f"{task.name}: {message}.")
+
+    name = f"{'[synthetic] ' * synthetic}train infersent {start.dim} seed {start.seed}"
+    log = TrainingLog(Store(arguments.store), name)
+    trainer = Trainer(start, task, recipe, arguments.out.expanduser().absolute())
+    trainer.run(lambda state: log.update(state.id, state.settings, state.epochs))
+
+    state = trainer.state
+    scores = {"dev": max(state.dev_accuracies)}
+    if "test" in task.splits:
+        scores["test"] = trainer.accuracy("test")
+    final = {f"best_epoch_{split}_accuracy": score for split, score in scores.items()}
+    log.update(state.id, state.settings, state.epochs, final | {"best_epoch": state.best_epoch})
+    listed = ", ".join(f"{split} {score:.2f}" for split, score in scores.items())
+    print(f"{task.name}: epoch {state.best_epoch} is the best, with accuracy {listed}.")
+    print(
+        "To score it, on the same word vectors:\n"
+        f"  untrained run encoder=infersent encoder.checkpoint={as_argument(trainer.checkpoint)}"
+    )
+    return 0

@@ -1,0 +1,1 @@
+"""Trains InferSent on natural language inference data."""
