@@ -1,0 +1,162 @@
+"""The classifier beside SentEval, or beside the tests' plain loop, on the same features."""
+
+import itertools
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from sklearn.model_selection import StratifiedKFold
+
+from benchmarks.harness import (
+    HashedVectors,
+    Measured,
+    heading,
+    in_fresh_process,
+    read_task,
+    row,
+    timed,
+)
+from tests.probes import plain
+from untrained import BOE
+from untrained.evaluation import original
+from untrained.evaluation.encoding import encode_tasks
+from untrained.evaluation.rows import Rows
+from untrained.evaluation.scoring import protocol_for, score
+from untrained.probes import fused, schemes
+from untrained.probes.features import Features
+from untrained.probes.fitting import NO_ROWS, Fit, Problem
+from untrained.probes.protocol import Protocol
+from untrained.tasks.sources import SentEvalData, find_tasks
+
+SEED = 1111
+# The task, the width, and for a peer: how many of the ten top-level folds it runs, and the
+# number of fits in the whole task over the number in those.
+CASES = [
+    ("CR", 300, 1, 410 / 41),
+    ("CR", 4096, 1, 410 / 41),
+    ("TREC", 4096, 3, 41 / 13),
+    ("SST2", 4096, 10, 1),
+    ("SICK-R", 4096, 10, 1),
+]
+
+
+@contextmanager
+def first_folds(count: int, rows: int, modules: list[Any]) -> Iterator[None]:
+    """Cuts the top-level cross-validation, that over all `rows`, short."""
+
+    class Fewer(StratifiedKFold):
+        def split(self, x: Any, y: Any) -> Any:
+            return itertools.islice(super().split(x, y), count if len(y) == rows else None)
+
+    with ExitStack() as stack:
+        for module in modules:
+            stack.enter_context(patch.object(module, "StratifiedKFold", Fewer))
+        yield
+
+
+def plain_score(rows: Rows, features: Features) -> float:
+    sets = [(features.take(own), rows.targets[own]) for own in rows.of.values()]
+    settings = protocol_for(rows.task, Protocol()), SEED, len(rows.task.classes) or None
+    if not rows.task.classes:
+        _, predict = plain.fit(*sets[0], sets[1], 0, *settings)
+        return 100 * np.corrcoef(predict(sets[2][0]), sets[2][1])[0, 1]
+    if len(sets) == 2:
+        return plain.k_fold(*sets, *settings, SEED)[1]
+    return (plain.nested if len(sets) == 1 else plain.split)(*sets, *settings)[1]
+
+
+def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> Measured:
+    """The value is the test score on the first `folds` folds. Only ours is timed on all."""
+    rows, protocol = Rows(read_task(name, options.data)), Protocol(usepytorch=side != "sklearn")
+    encoder = BOE(HashedVectors(dim), device=options.device)
+    ((features,),) = encode_tasks([encoder], [rows], protocol, SEED)
+    root = Path(find_tasks(name, SentEvalData(options.data))[0].location["root"])
+
+    def main_score(scores: Any) -> float:
+        return next(iter(scores.metrics.values()))[1]
+
+    def ours() -> float:
+        return main_score(score(rows, features, protocol, SEED))
+
+    def senteval() -> float:
+        return main_score(
+            original.score(options.senteval, name, root, rows, features, protocol, SEED)
+        )
+
+    modules: list[Any] = [schemes, plain]
+    if options.senteval:
+        with original.adapted(options.senteval, features.vectors.device) as package:
+            modules.append(package.tools.validation)
+    fewer_folds = first_folds(folds, len(rows.of["train"]), modules)
+    if side == "ours":
+        fused._compile()
+        whole = timed(ours)
+        with fewer_folds:
+            return replace(whole, value=ours() if folds < 10 else whole.value)
+    fallback = ours if side == "sklearn" else lambda: plain_score(rows, features)
+    with fewer_folds:
+        return timed(senteval if options.senteval else fallback)
+
+
+def compare(options: Namespace) -> None:
+    peer = "SentEval" if options.senteval else "the plain loop (no SentEval checkout was named)"
+    heading(
+        f"Classifiers, beside {peer}. Scores are on the folds that the peer ran.",
+        *("work", "ours", "peer", "ratio", "peer's time scaled by", "test score: ours, peer"),
+        "peak GB: ours, peer",
+    )
+    for name, dim, folds, factor in CASES:
+        if options.only and f"{name}-{dim}" not in options.only:
+            continue
+        folds, factor = (10, 1) if options.whole else (folds, factor)
+        ours = in_fresh_process(measure, "ours", name, dim, folds, options)
+        for side in ("torch", "sklearn") if name == "CR" else ("torch",):
+            theirs = in_fresh_process(measure, side, name, dim, folds, options)
+            seconds = theirs.seconds * factor
+            row(
+                f"{name}, {dim:,}" + ", peer in scikit-learn mode" * (side == "sklearn"),
+                f"{ours.seconds:.1f} s",
+                f"{seconds:,.0f} s",
+                f"{seconds / ours.seconds:.1f}×",
+                f"{factor:.3g} ({folds} of 10 folds)" if folds < 10 else "not scaled",
+                f"{ours.value:.2f}, {theirs.value:.2f}",
+                f"{ours.peak_gb:.1f}, {theirs.peak_gb:.1f}",
+            )
+
+
+def seconds_per_epoch(rows: int, width: int, classes: int, threads: int) -> float:
+    """One fit with four penalties on generated features: the best of two runs."""
+    torch.set_num_threads(threads)
+    draw, numbers = np.random.default_rng(0), np.arange(rows)
+    features = Features(torch.from_numpy(draw.random((rows, width), np.float32)), numbers, numbers)
+    epochs = 1 if classes > 100 else 8
+    protocol = Protocol(epoch_size=epochs, max_epoch=0)
+    problem = Problem(features, draw.integers(classes, size=rows), classes, protocol, SEED)
+    fits = [Fit(numbers, numbers[:64], NO_ROWS, schemes.L2_VALUES)]
+    fused._compile()
+    runs = [timed(lambda: fused.train(problem, fits, lambda amount: None)) for _ in range(2)]
+    return min(run.seconds for run in runs) / epochs
+
+
+def scaling(options: Namespace) -> None:
+    heading("The kernel on generated features, one fit.", "change", "s per epoch", "then", "ratio")
+    threads = torch.get_num_threads()
+    base, wide_classes = (10_000, 2456, 2, threads), (6400, 4096, 1000, threads)
+    changes = {
+        "10,000 to 100,000 rows, 2,456 wide": (base, (100_000, *base[1:])),
+        "2,456 to 24,560 wide, 10,000 rows": (base, (10_000, 24_560, *base[2:])),
+        f"1 to {threads} threads, two classes": ((*base[:3], 1), base),
+        f"1 to {threads} threads, 1,000 classes, 6,400 rows, 4,096 wide": (
+            (*wide_classes[:3], 1),
+            wide_classes,
+        ),
+    }
+    for change, cases in changes.items():
+        before, after = (seconds_per_epoch(*case) for case in cases)
+        row(change, f"{before:.3f}", f"{after:.3f}", f"{after / before:.2f}")
