@@ -1,0 +1,5 @@
+# After `experiment=table1 seed=10`: all five seeds for each task's winner only.
+defaults: [paper, _self_]
+grids:
+  - encoder: [boe, borep, randlstm, esn]
+    winners: {best_on: task, dim: "${dim}"}
