@@ -1,11 +1,66 @@
 """`untrained report`: tables, figure and page."""
 
 import argparse
+from pathlib import Path
+
+from untrained.cli.options import add_mlflow, add_store, stored_results
+from untrained.errors import InputError, UntrainedError
+
+_CONDITION = {
+    "data": "senteval or demo",
+    "vectors": "their label, as in: glove",
+    "protocol": "its label, as in: prototyping",
+    "evaluator": "builtin or senteval",
+    "computation": "the number that rises when a change to the code moves scores",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    source = parser.add_mutually_exclusive_group()
+    add_store(source)
+    source.add_argument(
+        "--results", type=Path, nargs="+", metavar="FILE", help="files from `untrained export`"
+    )
+    add_mlflow(parser)
+    parser.add_argument("--out", type=Path, default="report", metavar="DIR", help="(report)")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail on missing cells, fewer seeds or a smaller grid"
+    )
+    parser.add_argument("--note", default="", metavar="TEXT", help="shown above the tables")
+    condition = parser.add_argument_group(
+        "which results fill the paper's tables",
+        "By default, those most like the paper's. The start of a value is enough.",
+    )
+    for name, meaning in _CONDITION.items():
+        condition.add_argument(f"--{name}", metavar="NAME", help=meaning)
+    condition.add_argument(
+        "--data-version", nargs="+", default=[], metavar="ID", help="a data_id of the export"
+    )
+    condition.add_argument("--dim", type=int, metavar="N", help="the width of Table 1 (4096)")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.results and arguments.mlflow:
+        raise InputError("--mlflow goes with --store, not with --results.")
+    if arguments.dim is not None and arguments.dim < 1:
+        raise InputError(f"--dim {arguments.dim} is no width: it must be at least 1.")
+    if arguments.out.is_file():
+        raise InputError(f"--out {arguments.out} is a file. Name a folder.")
+
+    from untrained.reporting.conditions import choose_scope
+    from untrained.reporting.report import Report
+    from untrained.results.table import read_exports
+
+    results = read_exports(arguments.results) if arguments.results else stored_results(arguments)
+    wanted = {name: getattr(arguments, name) for name in _CONDITION}
+    scope = choose_scope(results, wanted, arguments.data_version)
+    report = Report(results, scope, arguments.note, arguments.dim)
+    page = report.write(arguments.out)
+    print(report.headline)
+    if scope.left_out:
+        print("Left out of the paper's tables; choose with:", *scope.left_out, sep="\n  ")
+    print(f"Report: {page}", flush=True)
+    if arguments.strict and report.shortfalls:
+        problems = "\n  ".join(report.shortfalls)
+        raise UntrainedError(f"The report is incomplete. It says what to run.\n  {problems}")
     return 0

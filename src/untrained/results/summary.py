@@ -3,11 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
 
-from untrained.results.selection import SETTING, best_setting, main_scores
+from untrained.results.selection import SETTING, main_scores
+from untrained.results.tuning import GRIDS, PLAIN, as_typed, best_on_dev
 
+SYNTHETIC = "SYNTHETIC demo data: these scores say nothing about real text."
 _CONDITION = ["vectors", "protocol", "evaluator", "computation"]
 
 
@@ -16,6 +19,9 @@ class Summary:
     caption: str
     labels: pd.DataFrame  # text: the encoder, and whatever differs between the rows
     scores: pd.DataFrame  # text: the same rows
+    means: pd.DataFrame  # the numbers behind `scores`
+    stds: pd.DataFrame
+    numbers: pd.DataFrame  # a line for each score, with all that names its row
 
 
 def summarise(table: pd.DataFrame, task_order: Sequence[str], most_rows: int) -> Iterator[Summary]:
@@ -34,11 +40,24 @@ def summarise(table: pd.DataFrame, task_order: Sequence[str], most_rows: int) ->
             keys, caption = ["metric"], "Percent of sentences, in SentEval's batches."
         else:
             part, keys, caption = _settings(part, most_rows)
-        cells = part.groupby([*keys, "column"])["test"].agg(_mean_and_std).unstack("column")
-        labels = _labels(cells.index.to_frame(index=False))
-        scores = cells[part["column"].unique()].fillna("–").reset_index(drop=True)
-        warning = "SYNTHETIC demo data: these scores say nothing about real text.\n"
-        yield Summary(warning * synthetic + caption, labels, scores)
+        tests = part.groupby([*keys, "column"])["test"]
+        cells = pd.DataFrame(
+            {"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.size()}
+        )
+        cells["text"] = [_mean_and_std(*cell) for cell in cells.itertuples(index=False)]
+        wide, order = cells.unstack("column"), part["column"].unique()
+        texts, means, stds = (
+            wide[name][order].reset_index(drop=True) for name in ("text", "mean", "std")
+        )
+        numbers = cells.drop(columns="text").reset_index().rename(columns={"column": "task"})
+        yield Summary(
+            f"{SYNTHETIC}\n" * bool(synthetic) + caption,
+            _labels(wide.index.to_frame(index=False)),
+            texts.fillna("–"),
+            means,
+            stds,
+            numbers.assign(synthetic=synthetic),
+        )
 
 
 def _column_names(scores: pd.DataFrame) -> pd.Series:
@@ -50,9 +69,13 @@ def _column_names(scores: pd.DataFrame) -> pd.Series:
 def _settings(scores: pd.DataFrame, most_rows: int) -> tuple[pd.DataFrame, list[str], str]:
     keys, chosen = [*SETTING, *_CONDITION], ""
     if len(scores.drop_duplicates(keys)) > most_rows and scores["dev"].notna().all():
-        keys, chosen = ["encoder", "dim", *_CONDITION], " Settings are chosen on dev for each task."
-        groups = scores.groupby([*keys, "column"], sort=False)
-        scores = pd.concat(best_setting(group, [group["task"].iloc[0]]) for _, group in groups)
+        keys = ["encoder", "dim", "settings", *_CONDITION]
+        chosen = " Settings are chosen on dev for each task."
+        scores = scores.assign(model=list(map(_model, scores["encoder"], scores["settings"])))
+        groups = scores.groupby(["encoder", "dim", "model", *_CONDITION, "column"], sort=False)
+        winners = (best_on_dev(group, [group["task"].iloc[0]]) for _, group in groups)
+        scores = pd.concat(best.runs for best in winners if best)
+        scores = scores.assign(settings=scores["model"])
     counts = scores.groupby([*keys, "column"]).size()
     fewest, most = counts.min(), counts.max()
     seeds = f"{most} seeds" if fewest == most else f"{fewest} to {most} seeds"
@@ -60,9 +83,16 @@ def _settings(scores: pd.DataFrame, most_rows: int) -> tuple[pd.DataFrame, list[
     return scores, keys, caption + chosen
 
 
-def _mean_and_std(values: pd.Series) -> str:
-    spread = f"±{values.std(ddof=0):.1f}" if len(values) > 1 else ""
-    return f"{values.mean():.1f}{spread}"
+@cache
+def _model(encoder: str, settings: str) -> str:
+    """The settings that make a model of its own, which no choice may cross."""
+    if encoder not in GRIDS:
+        return settings
+    return json.dumps({name: v for name, v in json.loads(settings).items() if name in PLAIN})
+
+
+def _mean_and_std(mean: float, std: float, seeds: int) -> str:
+    return f"{mean:.1f}" + f"±{std:.1f}" * (seeds > 1)
 
 
 def _labels(keys: pd.DataFrame) -> pd.DataFrame:
@@ -74,9 +104,7 @@ def _labels(keys: pd.DataFrame) -> pd.DataFrame:
 
 def differing_settings(settings: pd.Series) -> list[str]:
     """For each JSON object of settings, those that are not the same in all, as `key=value`."""
-    parsed = [
-        {k: json.dumps(v).strip('"') for k, v in json.loads(text).items()} for text in settings
-    ]
+    parsed = [{k: as_typed(v) for k, v in json.loads(text).items()} for text in settings]
     return [
         " ".join(f"{k}={v}" for k, v in own.items() if any(other.get(k) != v for other in parsed))
         for own in parsed

@@ -1,13 +1,18 @@
 """The results table: a row for each cell and metric. Its CSV form is the export."""
 
+import codecs
+import csv
+import io
+import json
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from untrained.errors import InputError
+from untrained.errors import InputError, warn
 from untrained.files import canonical_json, write_text
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.results.store import Result
@@ -90,35 +95,89 @@ def write_export(table: pd.DataFrame, path: Path) -> None:
     write_text(path, as_csv(table))
 
 
+def read_exports(paths: Iterable[Path]) -> pd.DataFrame:
+    """A cell that is in several files counts once, as the first has it."""
+    return _each_cell_once(pd.concat(map(read_export, paths)))
+
+
 def read_export(path: Path) -> pd.DataFrame:
+    """Also reads an export that a spreadsheet has saved again, if its values are intact."""
     try:
-        text = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+        text = _as_text(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
+    except (ValueError, csv.Error) as error:
         raise InputError(f"{path} is not a CSV file from `untrained export`: {error}") from None
     if missing := [name for name in COLUMNS if name not in text]:
         raise InputError(
             f"{path} lacks the columns {', '.join(missing[:4])}{', ...' * (len(missing) > 4)}. "
-            "Use the comma-separated file that `untrained export` wrote."
+            "Use the file that `untrained export` wrote."
         )
-    text = text[(text != "").any(axis=1)]
+    if text.empty:
+        raise InputError(f"{path} holds no results.")
     table = pd.DataFrame({name: _typed(text[name], path) for name in COLUMNS}).astype(COLUMNS)
     if (table["format"] > FORMAT).any():
         raise InputError(f"{path} has a format that needs a newer version of untrained.")
-    return table.drop_duplicates(["cell_id", "metric"]).sort_values(_ORDER, ignore_index=True)
+    return _each_cell_once(table)
+
+
+def _as_text(content: bytes) -> pd.DataFrame:
+    """The rows below the header, indexed by their line."""
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if utf16 else "utf-8-sig")
+    separator = re.search(r"cell_id\W*?([,;\t])|([,;\t])\W*?cell_id", text)
+    delimiter = separator[1] or separator[2] if separator else ","
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = ([field.strip(" \xa0") for field in line] for line in reader)
+    header = next((line for line in lines if "cell_id" in line), [])
+    rows = {}
+    for line in (line for line in lines if any(line) and line != header):
+        if len(line) != len(header):
+            raise ValueError(f"line {reader.line_num} has {len(line)} fields, not {len(header)}.")
+        rows[reader.line_num] = line
+    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype=str)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def _each_cell_once(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
+    repeated = table.duplicated(["cell_id", "metric"])
+    if repeated.any():
+        count = table["cell_id"][repeated].nunique()
+        warn(f"{count:,} of the cells appear again with other scores. The first scores count.")
+    return table[~repeated].sort_values(_ORDER, ignore_index=True)
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
-    kind = COLUMNS[str(column.name)]
+    name, kind = str(column.name), COLUMNS[str(column.name)]
+    wrong, expected = _faults(name, column)
+    if wrong.any():
+        line = wrong.idxmax()
+        raise InputError(
+            f"{path}, line {line}: {name} is {column[line]!r:.40}, {expected}. "
+            "Use the file as `untrained export` wrote it."
+        )
     if kind is str:
         return column.str.removeprefix("'")
-    optional = column.name in ("dev", "coverage")
-    pattern = r"-?\d+(\.\d*)?([eE][-+]?\d{1,2})?" if kind is float else r"\d{1,40}"
-    wrong = ~column.str.fullmatch(f"({pattern}){'?' * optional}")
-    if wrong.any():
-        row = wrong.idxmax()
-        raise InputError(
-            f"{path}, line {row + 2}: {column.name} is {column[row]!r:.40}, no number."
-        )
     return column.map(lambda text: float(text or "nan") if kind is float else int(text))
+
+
+def _faults(name: str, column: pd.Series) -> tuple[pd.Series, str]:
+    if name.endswith("settings"):
+        return column.map(_is_no_object), "no JSON object"
+    if name == "data":  # a misspelt `demo` would pass for real data
+        return ~column.isin(["demo", "senteval", "file"]), "not demo, senteval or file"
+    if COLUMNS[name] is str:
+        return (column == "") & (name in ("cell_id", "encoder", "task", "metric")), "empty"
+    pattern = r"-?\d+(\.\d*)?([eE][-+]?\d{1,2})?" if COLUMNS[name] is float else r"\d{1,18}"
+    pattern = r"\d{1,40}" if name == "seed" else pattern
+    optional = name in ("dev", "coverage")
+    return ~column.str.fullmatch(f"({pattern}){'?' * optional}"), "no number"
+
+
+@cache
+def _is_no_object(text: str) -> bool:
+    try:
+        return not isinstance(json.loads(text), dict)
+    except ValueError:
+        return True

@@ -1,0 +1,171 @@
+"""Which results may meet in one table. Nothing is averaged or chosen across conditions."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from untrained.errors import InputError
+from untrained.results.cell import COMPUTATION
+
+RULE = (
+    "real data before demo data, then the paper's protocol, then GloVe, then the newest "
+    "computation, then the most results; and of each task's data, the version with most results"
+)
+
+
+@cache
+def vectors_family(vectors_settings: str) -> str:
+    """What the vectors are, or are declared to stand for: `glove`, `random`, `none`, ..."""
+    settings = json.loads(vectors_settings)
+    return settings.get("stands_for") or settings.get("name", "none")
+
+
+def _has_own_vectors(results: pd.DataFrame) -> pd.Series:
+    """Runs whose vectors are part of what they are: Tables 6 and 8, and the trained encoders."""
+    family = results["vectors_settings"].map(vectors_family)
+    return family.isin(["random", "none"]) | (results["encoder"] == "infersent")
+
+
+@dataclass(frozen=True, order=True)
+class Condition:
+    data: str = "senteval"
+    protocol: str = "paper"
+    evaluator: str = "builtin"
+    computation: int = COMPUTATION
+    vectors: str = ""  # empty if every run has vectors of its own
+    vectors_settings: str = "{}"
+
+    @property
+    def family(self) -> str:
+        return vectors_family(self.vectors_settings)
+
+    def holds(self, results: pd.DataFrame) -> pd.Series:
+        scored_alike = (results["protocol"] == self.protocol) & (
+            results["evaluator"] == self.evaluator
+        )
+        return (
+            (results["data"] == self.data)
+            & (results["computation"] == self.computation)
+            & (scored_alike | (results["evaluator"] == "padding"))
+            & ((results["vectors_settings"] == self.vectors_settings) | _has_own_vectors(results))
+        )
+
+    def options(self) -> dict[str, str]:
+        """The options of `untrained report` that choose it."""
+        values = asdict(self)
+        del values["vectors_settings"]
+        return {name: str(value) for name, value in values.items() if value}
+
+    def overrides(self, with_vectors: bool) -> list[str]:
+        """What a sweep needs besides its experiment. Results record no paths, so one is `PATH`."""
+        name, _, changes = self.protocol.removesuffix(")").partition("(")
+        vectors = json.loads(self.vectors_settings) if with_vectors else {}
+        values = {
+            "data": self.data,
+            "vectors": vectors.get("name"),
+            "vectors.path": "PATH" if vectors.get("name") == "file" else None,
+            **{f"vectors.{key}": vectors.get(key) for key in ("stands_for", "model")},
+            "protocol": name,
+            **{f"protocol.{k}": v for k, v in re.findall(r"(\w+)=(\S+?)(?:, |$)", changes)},
+            "evaluator": self.evaluator,
+        }
+        usual = ("senteval", "paper", "builtin", "demo" if self.data == "demo" else "glove")
+        defaults = dict(zip(("data", "protocol", "evaluator", "vectors"), usual, strict=True))
+        return [
+            f"{key}='{value}'" if "," in str(value) else f"{key}={value}"
+            for key, value in values.items()
+            if value and value != defaults.get(key)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The results that fill the paper's tables."""
+
+    condition: Condition
+    results: pd.DataFrame
+    left_out: list[str]  # for each other condition or version of data, the options that choose it
+
+    @property
+    def synthetic(self) -> bool:
+        return self.condition.data == "demo"
+
+
+def choose_scope(
+    results: pd.DataFrame, wanted: Mapping[str, Any], data_versions: Sequence[str] = ()
+) -> Scope:
+    """Takes the first condition by `RULE` among those whose options start like `wanted`."""
+    results = results[results["data"] != "file"]  # a user's task is no column of the paper
+    conditions = _conditions(results)
+    condition = _first_wanted(conditions, wanted)
+    held, other_versions = _one_version_each(results[condition.holds(results)], data_versions)
+    others = [_as_options(other.options()) for other in conditions if other != condition]
+    return Scope(condition, held, others + other_versions)
+
+
+def _conditions(results: pd.DataFrame) -> list[Condition]:
+    names = list(asdict(Condition()))
+    own_vectors, padding = _has_own_vectors(results), results["evaluator"] == "padding"
+    found = {Condition(*row) for row in _distinct(results[~own_vectors], names)}
+    # The other runs make a condition only where none holds them yet.
+    for runs, own in (
+        (results[own_vectors & ~padding], ["data", "computation", "protocol", "evaluator"]),
+        (results[padding], ["data", "computation"]),
+    ):
+        for condition in found:
+            runs = runs[~condition.holds(runs)]
+        found |= {Condition(**dict(zip(own, row, strict=True))) for row in _distinct(runs, own)}
+
+    def rank(condition: Condition) -> tuple[Any, ...]:
+        unlike_the_paper = (
+            condition.data == "demo",
+            condition.protocol != "paper",
+            condition.family != "glove",
+        )
+        size = condition.holds(results).sum()
+        return *unlike_the_paper, -condition.computation, -size, condition
+
+    return sorted(found, key=rank)
+
+
+def _distinct(results: pd.DataFrame, names: Sequence[str]) -> set[tuple[Any, ...]]:
+    return set(zip(*(results[name].tolist() for name in names), strict=True))
+
+
+def _first_wanted(conditions: list[Condition], wanted: Mapping[str, Any]) -> Condition:
+    wanted = {name: str(value) for name, value in wanted.items() if value is not None}
+    if not wanted:
+        return conditions[0] if conditions else Condition()
+    for fits in (str.__eq__, str.startswith):
+        for condition in conditions:
+            if all(fits(condition.options().get(name, ""), text) for name, text in wanted.items()):
+                return condition
+    choices = "".join(f"\n  {_as_options(condition.options())}" for condition in conditions)
+    raise InputError(f"No results fit {_as_options(wanted)}. Choices:{choices or ' none.'}")
+
+
+def _one_version_each(
+    results: pd.DataFrame, wanted: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    versions = results.groupby(["task", "data_id"]).size().rename("size").reset_index()
+    for start in wanted:
+        if not any(version.startswith(start) for version in versions["data_id"]):
+            raise InputError(f"No results fit --data-version {start}. Run without it for choices.")
+    versions["wanted"] = [version.startswith(tuple(wanted)) for version in versions["data_id"]]
+    versions = versions.sort_values(["wanted", "size"], ascending=False, kind="stable")
+    others = versions[versions.duplicated("task")]
+    left_out = [
+        f"--data-version {version[:8]} (of {task})"
+        for task, version in sorted(_distinct(others, ["task", "data_id"]))
+    ]
+    return results.merge(versions.drop(others.index)[["task", "data_id"]]), left_out
+
+
+def _as_options(options: Mapping[str, str]) -> str:
+    return " ".join(f"--{name} {shlex.quote(value)}" for name, value in options.items())

@@ -1,0 +1,60 @@
+"""Small results tables, written out by hand."""
+
+from untrained.reporting.conditions import choose_scope
+from untrained.reporting.study import Study
+from untrained.results.cell import Cell, Setup
+from untrained.results.store import Result
+from untrained.results.table import results_table
+from untrained.results.tuning import GRIDS
+
+SEEDS = (10, 100, 1000, 10000, 100000)
+GLOVE = {"name": "glove", "content": "abc", "dim": 300}
+
+
+def scored(
+    encoder,
+    tasks,
+    dev,
+    test,
+    *,
+    seeds=SEEDS,
+    vectors=GLOVE,
+    data="senteval",
+    protocol="paper",
+    content="v1",
+    coverage=1.0,
+    **settings,
+):
+    """Results of the first setting of the paper's grid, but for `settings`.
+
+    `test` is one score for all seeds, or a list with one for each.
+    """
+    first = {name: values[0] for name, values in GRIDS.get(encoder, {}).items()}
+    settings = {**first, "dim": 300 if encoder == "boe" else 4096, **settings}
+    tests = test if isinstance(test, list) else [test] * len(seeds)
+    return [
+        Result(
+            Cell(
+                Setup(
+                    encoder, settings, vectors, {"name": protocol}, "builtin", seed, data == "demo"
+                ),
+                "demo/" * (data == "demo") + task,
+                data,
+                content,
+            ),
+            [{"name": "accuracy", "dev": dev, "test": score}],
+            coverage,
+        )
+        for task in ([tasks] if isinstance(tasks, str) else tasks)
+        for seed, score in zip(seeds, tests, strict=True)
+    ]
+
+
+def table_of(*groups):
+    return results_table(result for group in groups for result in group)
+
+
+def rows_of(define, *groups, **wanted):
+    """Each row's entries, by its group and label."""
+    table = define(Study(choose_scope(table_of(*groups), wanted)))
+    return {f"{row.group} {row.label}".strip(): row.entries for row in table.rows}

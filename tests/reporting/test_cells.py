@@ -1,0 +1,239 @@
+"""Selection, marks and derived rows, on tables that can be checked by eye."""
+
+import itertools
+
+import pytest
+import yaml
+
+from tests.commands import ROOT
+from tests.reporting.scores import GLOVE, rows_of, scored, table_of
+from untrained.errors import InputError
+from untrained.reporting.appendix import table4, table5, table7, table8
+from untrained.reporting.comparison import compare, headline
+from untrained.reporting.conditions import choose_scope
+from untrained.reporting.paper import TABLES, figure1, table1, table2, table3
+from untrained.reporting.study import Study
+from untrained.results.summary import summarise
+from untrained.results.tuning import CLASSIFICATION, CORRELATION, DOWNSTREAM, GRIDS
+
+HUB = {"name": "hub", "model": "mini", "dim": 384}
+EXCERPT = {"name": "file", "content": "0123456789", "dim": 300, "stands_for": "glove"}
+
+
+def compared(*groups):
+    return compare([table1(Study(choose_scope(table_of(*groups), {})))])
+
+
+def test_the_best_dev_score_wins_not_the_best_test_score():
+    entry = rows_of(
+        table1,
+        scored("boe", "CR", dev=70, test=99, pooling="mean"),
+        scored("boe", "CR", dev=71, test=[60, 60, 60, 60, 65], pooling="max"),
+    )["BOE"]["CR"]
+    assert (entry.mean, entry.std, entry.setting, entry.marks) == (61, 2, "pooling=max", {})
+
+
+def test_settings_are_compared_on_the_seeds_that_they_share():
+    entry = rows_of(
+        table1,
+        scored("boe", "CR", dev=72, test=50, seeds=[10], pooling="mean"),
+        scored("boe", "CR", dev=10, test=50, seeds=[1, 2, 3, 4], pooling="mean"),
+        scored("boe", "CR", dev=71, test=90, seeds=[10], pooling="max"),
+    )["BOE"]["CR"]
+    assert (entry.mean, entry.marks) == (50, {"¶": "BOE: 1 seed"})
+
+
+def test_fewer_seeds_and_smaller_grids_are_marked():
+    rows = rows_of(table1, scored("borep", "CR", 70, 70, seeds=[1, 2]))
+    assert rows["BOREP"]["CR"].marks == {"†": "2 seeds", "‡": "BOREP: 1 of 4 settings"}
+    assert rows["BOREP"]["MR"].mean is None
+
+
+def test_other_settings_count_only_where_none_of_the_papers_was_run():
+    row = rows_of(
+        table1,
+        scored("borep", "CR", dev=10, test=1),
+        scored("borep", ["CR", "MR"], dev=20, test=2, max_tokens=None),
+        scored("borep", ["CR", "MR", "TREC"], dev=30, test=3, init="he"),
+    )["BOREP"]
+    assert [row[task].mean for task in ("CR", "MR", "TREC")] == [1, 2, 3]
+    assert row["MR"].marks == {"‡": "settings from outside it"}
+
+
+def test_padded_and_projected_runs_do_not_compete_with_plain_ones():
+    runs = [
+        scored("randlstm", "CR", dev=10, test=1, pooling="max"),
+        scored("randlstm", ["CR", "MR"], dev=90, test=2, pooling="max", pool_padding="sorted"),
+        scored("randlstm", ["CR", "MR"], dev=90, test=3, projected_from=512),
+    ]
+    row = rows_of(table1, *runs)["RandLSTM"]
+    assert (row["CR"].mean, row["MR"].mean) == (1, None)
+    assert rows_of(table5, *runs)["Sorted RandLSTM"]["CR"].mean == 2
+    (summary,) = summarise(table_of(*runs), [], most_rows=1)
+    assert sorted(summary.means["CR"]) == [1, 2, 3]
+
+
+def test_tables_3_and_4_take_one_setting_for_all_tasks():
+    runs = [
+        scored("randlstm", CLASSIFICATION[1:], dev=60, test=1, pooling="mean"),
+        scored("randlstm", ["MR", "WC"], dev=10, test=1, pooling="mean"),  # its mean is 53.75
+        scored("randlstm", CORRELATION, dev=90, test=1, pooling="mean"),
+        scored("randlstm", [*DOWNSTREAM, "WC"], dev=54, test=2, pooling="max"),
+    ]
+    rows = rows_of(table4, *runs)
+    assert {entry.mean for entry in rows["RandLSTM (class.)"].values()} == {2}
+    assert {entry.mean for entry in rows["RandLSTM (corr.)"].values()} == {1}
+    assert rows_of(table3, *runs)["RandLSTM (4096d, class.)"]["WC"].mean == 2
+
+
+def test_a_wide_esn_has_a_full_grid_if_it_is_the_winner_of_one():
+    grid = [
+        dict(zip(GRIDS["esn"], v, strict=True)) for v in itertools.product(*GRIDS["esn"].values())
+    ]
+    search = [scored("esn", "CR", dev=n, test=0, seeds=[10], **s) for n, s in enumerate(grid)]
+    for setting, marks in ((grid[-1], "¶"), (grid[0], "‡")):
+        wide = scored("esn", "CR", 1, 80, dim=24576, **setting)
+        entry = rows_of(table2, *search, wide)["ESN"]["CR"]
+        assert (entry.mean, entry.symbols) == (80, marks)
+
+
+def test_the_grids_are_those_of_the_experiment():
+    experiment, paper = (
+        yaml.safe_load((ROOT / f"conf/experiment/{name}.yaml").read_text())
+        for name in ("table1", "paper")
+    )
+    esn = {**paper["shared"], **experiment["shared"], **experiment["grids"][-1]}
+    for key in esn.keys() - {"data", "seed", "encoder"}:
+        values = esn[key] if isinstance(esn[key], list) else [esn[key]]
+        assert GRIDS["esn"][key.removeprefix("encoder.")] == values
+
+
+def test_every_published_figure_has_a_place():
+    study = Study(choose_scope(table_of(scored("boe", "CR", 1, 1)), {}))
+    places = [row.published.keys() & row.entries.keys() for t in TABLES for row in t(study).rows]
+    assert sum(map(len, places)) == 648
+
+
+def test_differences_use_the_best_random_encoder_and_need_all_three():
+    rows = rows_of(
+        table1,
+        scored("boe", ["CR", "MR"], 1, 99),
+        scored("borep", ["CR", "MR"], 1, 80),
+        scored("randlstm", ["CR", "MR"], 1, 81),
+        scored("esn", "CR", 1, 79),
+        scored("precomputed", "CR", 1, 90, vectors={}, model="ST-LN"),
+    )
+    quoted, measured = rows["Δ InferSent-3, BestRand"], rows["Δ ST-LN, BestRand"]
+    assert (quoted["CR"].mean, quoted["CR"].symbols) == (pytest.approx(83.4 - 81), "‡§")
+    assert (measured["CR"].mean, measured["CR"].symbols, measured["MR"].mean) == (9, "‡", None)
+
+
+def test_an_average_needs_every_task():
+    rows = rows_of(
+        table7,
+        scored("borep", DOWNSTREAM[1:], 1, 80),
+        scored("borep", "MR", 1, 70),
+        scored("borep", DOWNSTREAM[1:], 1, 80, init="he"),
+    )
+    assert (rows["BOREP Heuristic"]["Avg."].mean, rows["BOREP He"]["Avg."].mean) == (79, None)
+
+
+def test_table_8_ends_with_the_gain_from_pretrained_vectors():
+    extras = {"heuristic": {"heuristic": "normal"}, "normal": {"normal_std": 0.1}}
+    runs = []
+    for n, init in enumerate(["heuristic", "uniform", "normal", "orthogonal", "he", "xavier"]):
+        random = {"name": "random", "dim": 300, "init": init, **extras.get(init, {})}
+        runs += [scored("boe", "CR", 1, 60 + n, vectors=random)]
+        runs += [scored("boe", "CR", 1, 99, vectors={**random, "dim": 4096}, dim=4096)]
+        for encoder in ("borep", "randlstm"):
+            runs += [scored(encoder, "CR", 1, 50, vectors=random, init=init)]
+            runs += [scored(encoder, "CR", 1, 80 - n, init=init)]
+    rows = rows_of(table8, *runs)
+    assert rows["BOE (4096d) He"]["CR"].mean == 99
+    assert rows["Δ GloVe, Random"]["CR"].mean == 80 - 65
+
+
+def test_trained_encoders_are_quoted_until_they_are_run():
+    fasttext = {"name": "fasttext", "content": "f", "dim": 300}
+    runs = [
+        scored("boe", "CR", 1, 1),
+        scored("infersent", "CR", 1, 71, version=1, pool_padding="sorted", weights="trained"),
+        scored("infersent", "CR", 1, 72, version=2, vectors=fasttext, seeds=[10]),
+        scored("infersent", "CR", 1, 73, version=3, weights="random"),
+        scored("infersent", "CR", 1, 74, version=3, dim=24576, projected_from=4096),
+    ]
+    rows = rows_of(table1, *runs)
+    cells = [row["CR"] for label, row in rows.items() if label.startswith("InferSent")]
+    assert [(cell.mean, cell.symbols) for cell in cells] == [(71, ""), (72, ""), (83.4, "§")]
+    assert rows_of(table2, *runs)["InferSent-3 4096×6"]["CR"].mean == 74
+
+
+def test_small_sweeps_fill_the_tables_at_their_own_widths():
+    runs = [scored("borep", "CR", 1, dim, dim=dim) for dim in (16, 32, 64)]
+    runs += [scored("borep", "CR", 0, 0, dim=32, pooling="max")]
+    assert rows_of(table1, *runs)["BOREP"]["CR"].mean == 32
+    assert rows_of(table2, *runs)["BOREP"]["CR"].mean == 64
+    assert [key for key in rows_of(figure1, *runs) if "ESN" in key] == [
+        "ESN 16",
+        "ESN 32",
+        "ESN 64",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("other", "wanted"),
+    [
+        ({"vectors": HUB}, {"vectors": "mini"}),
+        ({"protocol": "paper(kfold=2)"}, {"protocol": "paper("}),
+        ({"data": "demo"}, {"data": "demo"}),
+    ],
+)
+def test_conditions_are_never_mixed(other, wanted):
+    runs = [scored("boe", "CR", 10, 1), scored("boe", ["CR", "MR"], 90, 2, pooling="max", **other)]
+    row = rows_of(table1, *runs)["BOE"]
+    assert (row["CR"].mean, row["MR"].mean) == (1, None)
+    assert rows_of(table1, *runs, **wanted)["BOE"]["CR"].mean == 2
+    assert len(choose_scope(table_of(*runs), {}).left_out) == 1
+
+
+def test_versions_of_a_task_and_a_users_task_of_the_same_name_are_kept_apart():
+    results = table_of(
+        scored("boe", "CR", 1, 1, content="aaa"),
+        scored("boe", "CR", 1, 2, content="bbb", seeds=[7]),
+        scored("boe", "CR", 1, 3, content="ccc", data="file"),
+    )
+    scope = choose_scope(results, {})
+    assert (set(scope.results["test"]), scope.left_out) == ({1}, ["--data-version bbb (of CR)"])
+    assert set(choose_scope(results, {}, ["b"]).results["test"]) == {2}
+    with pytest.raises(InputError, match=r"Choices:\n  --data senteval .* --vectors glove"):
+        choose_scope(results, {"vectors": "fasttext"})
+
+
+def test_verdicts_allow_for_both_deviations():
+    # Published: MR 77.3 ± 0.2, CR 78.6 ± 0.3, MPQA 87.6 ± 0.1, TREC 81.5 ± 0.8.
+    tests = {"MR": [77.3, 81.3], "CR": 77.6, "MPQA": 86.0, "TREC": 83.1}
+    cells = compared(*(scored("boe", task, 1, test, seeds=[1, 2]) for task, test in tests.items()))
+    assert cells[["difference", "verdict", "within_tolerance"]].to_numpy().tolist() == [
+        [2.0, "agrees", False],
+        [-1.0, "close", True],
+        [-1.6, "lower", False],
+        [1.6, "agrees", True],
+    ]
+    assert headline(cells).startswith("4 cells are compared with the paper; 2 (50%) lie within")
+
+
+@pytest.mark.parametrize(
+    ("changes", "count"),
+    [
+        ({"vectors": GLOVE, "coverage": 0.9}, 1),
+        ({"vectors": EXCERPT, "coverage": 0.99}, 1),
+        ({"vectors": EXCERPT, "coverage": 0.98}, 0),
+        ({"vectors": {"name": "file", "content": "0123456789", "dim": 300}}, 0),
+        ({"vectors": HUB}, 0),
+        ({"protocol": "prototyping"}, 0),
+        ({"data": "demo"}, 0),
+        ({"dim": 512}, 0),
+    ],
+)
+def test_only_the_papers_conditions_are_compared(changes, count):
+    assert len(compared(scored("borep", "CR", 1, 79, **changes))) == count
