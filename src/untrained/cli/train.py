@@ -8,7 +8,7 @@ from untrained.cli.options import add_store
 # The fields of `Recipe`, which is too slow to import for --help and which holds the defaults.
 _RECIPE = {
     "hidden": (int, "width of the classifier's hidden layer (512)"),
-    "batch_size": (int, "pairs in a step (64)"),
+    "batch_size": (int, "pairs in a step, at most (64)"),
     "learning_rate": (float, "of SGD, at the start (0.1)"),
     "decay": (float, "multiplies the rate after every epoch (0.99)"),
     "shrink": (float, "divides it after an epoch that is not the best on dev (5)"),

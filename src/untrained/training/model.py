@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import torch
 from torch import Tensor, nn
@@ -37,8 +38,8 @@ class PairClassifier(nn.Module):
 
     def encode(self, sentences: Sequence[WordNumbers]) -> Tensor:
         """[sentences, dim]"""
-        numbers = [torch.tensor(sentence) for sentence in sentences]
-        packed = pack_sequence(numbers, enforce_sorted=False).to(self.words.device)
+        numbers = torch.tensor(list(chain(*sentences)), device=self.words.device)
+        packed = pack_sequence(list(numbers.split([*map(len, sentences)])), enforce_sorted=False)
         states, _ = self.lstm(packed._replace(data=self.words[packed.data]))
         return pad_packed_sequence(states, padding_value=-math.inf)[0].max(0).values
 

@@ -105,7 +105,8 @@ class Trainer:
         state, epoch = self.state, len(self.state.epochs) + 1
         generator = generator_for(self._seed, f"training/order/{epoch}")
         order = torch.randperm(len(self._splits["train"].labels), generator=generator)
-        batches = order.split(self._recipe.batch_size)
+        # Equal batches: a small last one would shake the weights just before dev judges them.
+        batches = order.tensor_split(math.ceil(len(order) / self._recipe.batch_size))
         saved = time.monotonic()
         with progress(f"Epoch {epoch}", len(batches)) as advance, float32_products():
             advance(state.steps)

@@ -56,7 +56,7 @@ class LanguageModel(WordEncoder):
             hidden = [words.new_zeros(1, self.vectors.dim) for _ in cells]
             memory = [words.new_zeros(1, self.options.dim) for _ in cells]
             for level in prefix_tree([np.full_like(steps[0], len(words) - 1), *steps]):
-                level = level._make(on_device(level, words.device))
+                level = type(level)(*on_device(level, words.device))
                 layers = [words[level.words]]
                 for depth, cell in enumerate(cells):
                     below = layers[-1]
