@@ -17,6 +17,8 @@ dim: 4096
 init: heuristic
 pooling: null # the encoder's own: max for BOREP and RandLSTM, mean for BOE and the ESN
 
+project_to: null # a width: any encoder's features times a random matrix
+
 seed: 10
 tasks: downstream
 

@@ -2,12 +2,16 @@
 
 import dataclasses
 import pkgutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from untrained.encoders.base import Encoder
-from untrained.errors import InputError
+from untrained.encoders.custom import Custom
+from untrained.encoders.projected import Projected
+from untrained.errors import InputError, describe
 from untrained.files import canonical_json
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.settings import build, setting_names
@@ -31,8 +35,8 @@ class DemoVectors(VectorSource):
 def target_of(group: Mapping[str, Any]) -> Any:
     try:
         return pkgutil.resolve_name(group["_target_"])
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot import _target_={group['_target_']}: {error}") from None
+    except Exception as error:  # a user's module may fail in any way
+        raise InputError(f"Cannot import _target_={group['_target_']}: {describe(error)}") from None
 
 
 def make(group: Mapping[str, Any], owner: str, **offered: Any) -> Any:
@@ -42,6 +46,18 @@ def make(group: Mapping[str, Any], owner: str, **offered: Any) -> Any:
     values = {name: value for name, value in offered.items() if name in names and value is not None}
     values |= {name: value for name, value in group.items() if name not in ("_target_", "_name_")}
     return build(kind, values, owner)
+
+
+def _custom(config: Config) -> Custom:
+    group = config["encoder"]
+    if group["_target_"] is None:
+        raise InputError("encoder=custom needs encoder._target_=package.module.Class.")
+    if str(Path.cwd()) not in sys.path:  # last, so that a user's files hide no library
+        sys.path.append(str(Path.cwd()))
+    values = {name: value for name, value in group.items() if name not in ("_target_", "_name_")}
+    values |= {name: config[name] for name in ("seed", "dim", "device")}
+    values |= {"factory": target_of(group), "target": group["_target_"]}
+    return build(Custom, values, "encoder")
 
 
 class Parts:
@@ -59,14 +75,23 @@ class Parts:
 
     def encoder(self, config: Config) -> tuple[Encoder, dict[str, Any]]:
         """The encoder, and the identity of its word vectors."""
+        encoder, identity = self._unprojected(config)
+        if width := config.get("project_to"):
+            encoder = Projected(encoder, dim=width, seed=config["seed"])
+        return encoder, identity
+
+    def _unprojected(self, config: Config) -> tuple[Encoder, dict[str, Any]]:
+        if "args" in config["encoder"]:
+            return _custom(config), {}
         kind = target_of(config["encoder"])
         if not (dataclasses.is_dataclass(kind) and issubclass(kind, Encoder)):  # type: ignore[arg-type]
-            raise InputError(f"{config['encoder']['_target_']} is not an encoder of untrained.")
-        vectors, identity = self._open(config) if "vectors" in setting_names(kind) else (None, {})
+            raise InputError(f"Use encoder=custom for {config['encoder']['_target_']}.")
+        vectors, identity = self.vectors(config) if "vectors" in setting_names(kind) else (None, {})
         offered = {name: config[name] for name in (*SHARED_SETTINGS, "seed", "device")}
         return make(config["encoder"], "encoder", vectors=vectors, **offered), identity
 
-    def _open(self, config: Config) -> tuple[WordVectors, dict[str, Any]]:
+    def vectors(self, config: Config) -> tuple[WordVectors, dict[str, Any]]:
+        """The word vectors, and their identity."""
         group = config["vectors"]
         key = canonical_json([group, config["seed"]])
         if key not in self._vectors:

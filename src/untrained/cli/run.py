@@ -10,10 +10,12 @@ from untrained.errors import CellsFailed
 _KEYS = """\
 keys (a comma sweeps over values; every combination is run):
   experiment  demo, table1 ... table8, figure1
-  encoder     boe, borep, randlstm, esn; their own settings are encoder.NAME
+  encoder     boe, borep, randlstm, esn, tfidf, sif, dan, randtransformer, elmo, infersent, hub,
+              custom, precomputed; their own settings are encoder.NAME
   dim         width of the sentence vector (4096)
   init        heuristic, uniform, normal, orthogonal, he, xavier
   pooling     mean, max, sum, min, last, hier (the encoder's own)
+  project_to  a width to project any encoder's features to, with a random matrix
   seed        any integer from 0 (10)
   tasks       downstream, probing, sts, or a list: 'tasks=[CR,SICK-E,my_reviews.csv]'
   data        demo (generated), or senteval: downloaded, or at data.root=DIR

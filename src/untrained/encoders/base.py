@@ -39,13 +39,13 @@ class Encoder(Settings, ABC):
 
     def encode(self, sentences: Sentences) -> np.ndarray:
         """A float32 row for each sentence. Strings are tokenised; token lists are left as is."""
-        unique, places = distinct(as_sentences(sentences))
+        unique, places = distinct(self._as_sentences(sentences))
         with torch.no_grad(), float32_products():
             return self._features(unique, self._in_memory).cpu().numpy()[places]
 
     def fit(self: E, corpus: Sentences) -> E:
         """Shows the encoder a task's sentences. Most encoders need nothing from them."""
-        sentences = as_sentences(corpus)
+        sentences = self._as_sentences(corpus)
         self._fit(sentences, sentences)
         return self
 
@@ -70,6 +70,9 @@ class Encoder(Settings, ABC):
         """The features of encoders with this one's `_pass`. Each is valid until the next."""
         for variant in variants:
             yield variant._features(sentences, allocate)
+
+    def _as_sentences(self, sentences: Sentences) -> list[Sentence]:
+        return as_sentences(sentences)
 
     def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         """Statistics may come from `training` only; a vocabulary may come from `everything`."""
@@ -110,3 +113,14 @@ class Encoder(Settings, ABC):
 
     def _in_memory(self, rows: int, columns: int) -> Tensor:
         return torch.empty(rows, columns, dtype=torch.float32, device=self._device)
+
+
+@dataclass(eq=False, kw_only=True)
+class TextEncoder(Encoder):
+    """Reads `as_text(sentence)`, because it has a tokeniser of its own."""
+
+    def _as_sentences(self, sentences: Sentences) -> list[Sentence]:
+        # A string stays one piece: two texts with the same tokens may have different vectors.
+        if not isinstance(sentences, str):
+            sentences = [(one,) if isinstance(one, str) else one for one in sentences]
+        return as_sentences(sentences)

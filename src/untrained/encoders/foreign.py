@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.encoders.base import Allocate, BatchOrder, Encoder
+from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder
 from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.text import Sentence, as_text
@@ -38,7 +38,7 @@ def as_features(output: Any, rows: int, width: int | None, source: str) -> Tenso
 
 
 @dataclass(eq=False)
-class ForeignEncoder(Encoder):
+class ForeignEncoder(TextEncoder):
     """Also honours the object's `fit(corpus)` and `batch_dependent`, where it has them."""
 
     name = "custom"
@@ -60,9 +60,13 @@ class ForeignEncoder(Encoder):
     def _batch_order(self) -> BatchOrder | None:
         return "sorted" if getattr(self.model, "batch_dependent", False) else None
 
-    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+    @property
+    def _is_fittable(self) -> bool:
         # A trainable model's `fit` trains it (sentence-transformers has one), which is not meant.
-        if hasattr(self.model, "fit") and not isinstance(self.model, torch.nn.Module):
+        return hasattr(self.model, "fit") and not isinstance(self.model, torch.nn.Module)
+
+    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        if self._is_fittable:
             self.model.fit([as_text(sentence) for sentence in training])
             self.__dict__.pop("_width", None)  # a vocabulary may have changed it
 

@@ -107,7 +107,7 @@ class WordEncoder(Encoder):
         with progress(f"Encoding with {self.name}", len(sentences) * self._width) as advance:
             for reader in self._readers(words) if sentences else ():
                 read = [numbers[::-1] for numbers in numbered] if reader.backward else numbered
-                for rows in _chunks(read, reader.sentences_at_once):
+                for rows in self._chunks(read, reader):
                     steps, lengths = _steps([read[row] for row in rows])
                     chunk = pool(reader.states(steps), lengths.to(self._device), poolings)
                     places = torch.tensor(rows, device=self._device)
@@ -118,6 +118,10 @@ class WordEncoder(Encoder):
                 column += width
                 del reader  # frees its table of projected words before the next is made
         return pooled
+
+    def _chunks(self, sentences: Sequence[WordNumbers], reader: Reader) -> Iterator[list[int]]:
+        """The rows that are read together, each group from longest to shortest."""
+        return _neighbours(sentences, reader.sentences_at_once)
 
     def _number(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
         """The vectors of the distinct known words, and each sentence as rows of them."""
@@ -172,7 +176,7 @@ def on_device(arrays: Sequence[np.ndarray], device: torch.device) -> Sequence[Te
     return joined.split([len(array) for array in arrays])
 
 
-def _chunks(sentences: Sequence[WordNumbers], size: int) -> Iterator[list[int]]:
+def _neighbours(sentences: Sequence[WordNumbers], size: int) -> Iterator[list[int]]:
     """Equal groups of neighbours in sorted order, which share prefixes; each longest first."""
     order = sorted(range(len(sentences)), key=sentences.__getitem__)
     for rows in np.array_split(order, -(-len(order) // size)):

@@ -16,7 +16,9 @@ from untrained.errors import InputError, unknown
 from untrained.launch.schema import GROUPS, KEYS
 
 _OVERRIDE = re.compile(r"(\+{0,2})([\w.]+)=(.*)", re.DOTALL)
-_PATHS = ("store", "data.root", "vectors.path", "vectors.model", "evaluator.path")
+_PATHS = {"store", "data.root", "vectors.path", "vectors.model", "evaluator.path"} | {
+    f"encoder.{name}" for name in ("model", "sentences", "features", "options", "checkpoint")
+}
 _PLAIN = re.compile(r"[\w\-+./:$%*@?|]+", re.ASCII)
 
 
@@ -31,7 +33,7 @@ def run_hydra(arguments: Sequence[str]) -> None:
     flags = [a for a in arguments if not _is_override(a) and a not in ("-m", "--multirun")]
     if not {"-c", "--cfg", "-i", "--info", "-sc"} & {flag.split("=")[0] for flag in flags}:
         flags.append("--multirun")
-    arguments = [*(_prepared(a) for a in arguments if _is_override(a)), *flags]
+    arguments = [*(prepared(a) for a in arguments if _is_override(a)), *flags]
 
     @hydra.main(str(config_folder()), "config", version_base="1.3")
     def application(config: DictConfig) -> None:
@@ -45,14 +47,15 @@ def run_hydra(arguments: Sequence[str]) -> None:
         try:
             application()
         except (HydraException, OmegaConfBaseException) as error:
-            raise _explained(error) from None
+            raise explained(error) from None
 
 
 def _is_override(argument: str) -> bool:
     return "=" in argument and not argument.startswith("-")
 
 
-def _prepared(argument: str) -> str:
+def prepared(argument: str) -> str:
+    """An override as Hydra's grammar needs it."""
     match = _OVERRIDE.fullmatch(argument)
     if not match or match[2].startswith("hydra."):
         return argument
@@ -85,7 +88,7 @@ def _quoted(value: str) -> str:
     return f"'{escaped}'"
 
 
-def _explained(error: BaseException) -> InputError:
+def explained(error: BaseException) -> InputError:
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         return unknown(group, name, error.options)

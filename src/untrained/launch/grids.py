@@ -34,6 +34,7 @@ class _Allowed:
     dim: Count
     init: Init
     pooling: Pooling | None
+    project_to: Count | None
     seed: Natural
     tf32: bool
     memory_gb: Positive | None
@@ -106,9 +107,9 @@ class Grids:
             if not setting:
                 config[key] = value
                 continue
-            self._taken[key] |= setting in config[group]
-            if setting in config[group]:
-                config[group][setting] = value
+            self._taken[key] |= _has(config[group], key)
+            if _has(config[group], key):
+                config[group] = _with(config[group], setting, value)
         if "${" in str(config):
             config = OmegaConf.to_container(OmegaConf.create(config), resolve=True)  # type: ignore[assignment]
         for name in setting_names(_Allowed):
@@ -135,9 +136,9 @@ class Grids:
 
     def _owners(self, key: str) -> Iterator[str]:
         """The options of a group that have this setting."""
-        group, _, setting = key.partition(".")
+        group = key.partition(".")[0]
         for option in self._loader.get_group_options(group):
-            if setting in self._compose(None, {group: option})[group]:
+            if _has(self._compose(None, {group: option})[group], key):
                 yield option
 
     def _no_such_setting(self, key: str) -> InputError:
@@ -145,10 +146,28 @@ class Grids:
         if group == "encoder" and setting in (*SHARED_SETTINGS, "seed", "device"):
             return InputError(f"Write {setting}=..., not {key}=...")
         in_use = [config[group] for config in self._composed.values()]
+        if any("args" in own for own in in_use):
+            return InputError(f"For your own encoder, write encoder.args.{setting}=...")
         if owners := " or ".join(self._owners(key)):
-            return InputError(f"{key} is a setting of {group}={owners}, which is not in this sweep.")
+            return InputError(
+                f"{key} is a setting of {group}={owners}, which is not in this sweep."
+            )
         known = dict.fromkeys(name for own in in_use for name in own if not name.startswith("_"))
         return unknown("key", key, [f"{group}.{name}" for name in known])
+
+
+def _has(option: dict[str, Any], key: str) -> bool:
+    """An encoder with `args` is the user's own, and only it takes a `_target_`."""
+    if key == "encoder._target_" or key.startswith("encoder.args."):
+        return "args" in option
+    return key.partition(".")[2] in option
+
+
+def _with(values: Any, path: str, value: Any) -> dict[str, Any]:
+    """A copy with `value` at the dotted `path`; the original is shared between points."""
+    values = values if isinstance(values, dict) else {}
+    name, _, rest = path.partition(".")
+    return {**values, name: _with(values.get(name), rest, value) if rest else value}
 
 
 def _check_axes(axes: Axes) -> None:

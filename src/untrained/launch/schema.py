@@ -12,6 +12,7 @@ class Schema:
     dim: int = MISSING
     init: str = MISSING
     pooling: str | None = MISSING
+    project_to: int | None = MISSING
     seed: int = MISSING
     tasks: Any = MISSING
     device: str = MISSING

@@ -1,0 +1,139 @@
+"""`untrained encode`: sentence vectors for a text file, and the text file for a task."""
+
+import argparse
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from untrained.errors import InputError
+
+if TYPE_CHECKING:
+    from untrained.encoders.base import Encoder
+
+_VALUES_AT_ONCE = 2**24  # 64 MB of features
+_MOST_LINES_AT_ONCE = 16384
+_EXAMPLES = """\
+examples:
+  untrained encode --text in.txt --out out.npy encoder=esn dim=1024 vectors=hub
+  untrained encode --text in.txt --out out.npy encoder=sif --fit in.txt --save sif.safetensors
+  untrained encode --text more.txt --out more.npy --load sif.safetensors
+  untrained encode --sentences-of CR,TREC --out sentences.txt      # for encoder=precomputed"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--text", type=Path, metavar="FILE", help="row i will be line i's vector")
+    source.add_argument(
+        "--sentences-of",
+        metavar="TASKS",
+        help="write the distinct sentences of these tasks, suites or tables (with commas) instead",
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="what to write")
+    parser.add_argument("--data", metavar="DIR", help="SentEval's data folder, or demo (download)")
+    parser.add_argument("--fit", type=Path, metavar="FILE", help="the corpus for tfidf and sif")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="save the encoder")
+    parser.add_argument("--load", type=Path, metavar="FILE", help="use a saved encoder")
+    parser.add_argument(
+        "keys",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="the encoder and its vectors (glove), as for `untrained run`; write them together",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _check(arguments)
+    if arguments.text:
+        _encode(arguments)
+    else:
+        _write_sentences(arguments.sentences_of, arguments.data, arguments.out)
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    if arguments.text and arguments.data:
+        raise InputError("--data goes with --sentences-of, not with --text.")
+    for_text = arguments.keys or arguments.fit or arguments.save or arguments.load
+    if not arguments.text and for_text:
+        raise InputError("--sentences-of takes only --data and --out.")
+    tables = map(Path, (arguments.sentences_of or "").split(","))
+    taken = {p.resolve() for p in (arguments.text, arguments.fit, arguments.load, *tables) if p}
+    for output in filter(None, (arguments.out, arguments.save)):
+        if output.is_dir() or output.resolve() in taken:
+            raise InputError(f"{output} is a folder, or is named twice. Choose another file.")
+        taken.add(output.resolve())
+
+
+def _write_sentences(names: str, data: str | None, out: Path) -> None:
+    from untrained.evaluation.api import load_tasks
+    from untrained.files import write_text
+    from untrained.lines import as_line
+    from untrained.text import as_text
+
+    tasks = load_tasks([name.strip() for name in names.strip("[]").split(",")], data)
+    lines = sorted({as_line(as_text(sentence)) for task in tasks for sentence in task.sentences()})
+    write_text(out, "".join(f"{line}\n" for line in lines))
+    print(f"Wrote {len(lines):,} sentences to {out}. Encode every line, blank ones too, in order.")
+
+
+def _encode(arguments: argparse.Namespace) -> None:
+    from untrained.lines import stream_lines
+
+    rows = sum(1 for _ in stream_lines(arguments.text))  # finds a bad line before any work
+    if not rows:
+        raise InputError(f"{arguments.text} is empty.")
+    encoder = _encoder(arguments.keys, arguments.load)
+    if arguments.fit:
+        encoder.fit(stream_lines(arguments.fit))
+    if arguments.save:
+        from untrained.encoders.saving import save_encoder
+
+        save_encoder(encoder, arguments.save)
+    _write_features(encoder, arguments.text, rows, arguments.out)
+    print(f"Wrote {rows:,} vectors of width {encoder._width:,} to {arguments.out}.")
+
+
+def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
+    from untrained.cells.parts import Parts
+    from untrained.encoders.saving import load_encoder
+    from untrained.launch.single import single_config
+
+    usable = ["vectors", "device"]
+    usable += [] if saved else ["encoder", "dim", "init", "pooling", "seed", "project_to"]
+    for key in keys:
+        if "=" not in key or key.lstrip("+").partition("=")[0].partition(".")[0] not in usable:
+            raise InputError(f"Cannot use {key!r}: KEY=VALUE may set {', '.join(usable)} here.")
+    config = single_config(["vectors=glove", *keys])
+    if saved:
+        return load_encoder(saved, Parts().vectors(config)[0], device=config["device"])
+    return Parts().encoder(config)[0]
+
+
+def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> None:
+    import numpy as np
+
+    from untrained.errors import warn
+    from untrained.evaluation.encoding import coverage_warnings
+    from untrained.files import replacing
+    from untrained.lines import stream_lines
+    from untrained.progress import progress
+
+    lines = stream_lines(text)
+    at_once = min(_MOST_LINES_AT_ONCE, 1 + _VALUES_AT_ONCE // max(1, encoder._width))
+    with replacing(out) as draft, draft.open("wb") as file, progress(str(text), rows) as advance:
+        for start in range(0, rows, at_once):
+            sentences = encoder._as_sentences(islice(lines, at_once))
+            features = encoder.encode(sentences)
+            if len(features) != min(at_once, rows - start):
+                raise InputError(f"{text} changed while it was being read.")
+            if len(bad := np.flatnonzero(~np.isfinite(features).all(axis=1))):
+                raise InputError(f"{text}, line {start + bad[0] + 1}: its vector is not finite.")
+            if start == 0:
+                shape = rows, features.shape[1]
+                header = {"descr": features.dtype.str, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(file, header)
+                for message in coverage_warnings(encoder._coverage(sentences)):
+                    warn(f"{text}, first {len(sentences):,} lines: {message}.")
+            file.write(features.tobytes())
+            advance(len(features))

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from untrained import ESN, SIF
+from untrained.cli import encode, main
+from untrained.errors import InputError
+from untrained.lines import stream_lines
+
+TEXT = ["encode", "--text", "in.txt", "--out", "out.npy"]
+
+
+@pytest.fixture
+def lines(tmp_path, monkeypatch, sentences):
+    monkeypatch.chdir(tmp_path)
+    lines = [" ".join(sentence) for sentence in sentences]
+    (tmp_path / "in.txt").write_text("\n".join(lines))
+    return lines
+
+
+def test_a_file_is_encoded_piece_by_piece(lines, demo_vectors, monkeypatch, capsys):
+    monkeypatch.setattr(encode, "_MOST_LINES_AT_ONCE", 25)
+    keys = ["vectors=demo", "encoder=esn", "encoder.sparsity=0.25", "dim=8", "seed=0"]
+    assert main([*TEXT, *keys]) == 0
+    expected = ESN(demo_vectors, sparsity=0.25, dim=8, seed=0).encode(lines)
+    np.testing.assert_allclose(np.load("out.npy"), expected, atol=1e-6)
+    assert "cover only" in capsys.readouterr().err
+
+
+def test_an_encoder_is_fitted_saved_and_used_again(lines, demo_vectors):
+    expected = SIF(demo_vectors).fit(lines).encode(lines)
+    for options in (["encoder=sif", "--fit", "in.txt", "--save", "sif"], ["--load", "sif"]):
+        assert main([*TEXT, "vectors=demo", *options]) == 0
+        np.testing.assert_allclose(np.load("out.npy"), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["encoder=tfidf"], "--fit FILE"),
+        (["dim=4,8"], "one value"),
+        (["tasks=CR"], "Cannot use 'tasks=CR'"),
+        (["dim=4", "--load", "saved"], "Cannot use 'dim=4'"),
+        (["--load", "in.txt"], "damaged"),
+        (["--out", "in.txt"], "named twice"),
+        (["--text", "absent.txt"], "no file absent.txt"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_no_file(lines, tmp_path, capsys, options, message):
+    assert main([*TEXT, "vectors=demo", *options]) == 1
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
+
+
+def test_a_tables_sentences_are_written_once_each_on_one_line(tmp_path):
+    rows = [f'"Line {number % 15}\nisn\'t over.",{number % 2}' for number in range(30)]
+    (tmp_path / "own.csv").write_text("\n".join(["text,label", *rows]))
+    out = tmp_path / "sentences.txt"
+    assert main(["encode", "--sentences-of", str(tmp_path / "own.csv"), "--out", str(out)]) == 0
+    assert out.read_text().splitlines() == sorted(f"Line {n} isn't over." for n in range(15))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_are_read_however_they_were_saved(tmp_path, encoding, end):
+    (tmp_path / "in.txt").write_bytes(f"café\u2028noir {end}{end}b{end}".encode(encoding))
+    assert list(stream_lines(tmp_path / "in.txt")) == ["café noir", "", "b"]
+
+
+@pytest.mark.parametrize("content", [b"a\ncaf\xe9\n", b"a\nb\0c\0"])
+def test_other_encodings_are_not_guessed(tmp_path, content):
+    (tmp_path / "in.txt").write_bytes(content)
+    with pytest.raises(InputError, match="line 2: not UTF-8"):
+        list(stream_lines(tmp_path / "in.txt"))

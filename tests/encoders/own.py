@@ -1,0 +1,37 @@
+"""Encoders as a user might write them."""
+
+import zlib
+
+import numpy as np
+import torch
+from sklearn.feature_extraction.text import CountVectorizer
+
+
+class Hashing:
+    version = "1"
+
+    def __init__(self, seed, width=6):
+        self.seed, self.width = seed, width
+
+    def encode(self, texts):
+        seeds = [[self.seed, zlib.crc32(text.encode())] for text in texts]
+        rows = [np.random.default_rng(seed).normal(size=self.width) for seed in seeds]
+        return torch.tensor(np.array(rows)).to(torch.bfloat16)
+
+
+def of_width(dim):
+    return Hashing(0, dim)
+
+
+class Counting:
+    """Has no width before it is fitted, and would remember every corpus."""
+
+    def __init__(self):
+        self.seen, self.counter = [], CountVectorizer()
+
+    def fit(self, texts):
+        self.seen += texts
+        self.counter.fit(self.seen)
+
+    def encode(self, texts):
+        return self.counter.transform(texts).toarray()

@@ -1,0 +1,114 @@
+"""What must hold for every file in conf/encoder."""
+
+import dataclasses
+import random
+
+import numpy as np
+import pytest
+import torch
+import yaml
+
+from tests.commands import ROOT
+from tests.encoders.own import Hashing
+from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
+from untrained.cells.parts import Parts, target_of
+from untrained.text import as_sentences
+
+GROUPS = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("conf/encoder/*.yaml")}
+# Each case: the encoder's settings, and the top-level ones, that differ from the defaults.
+CASES = {name: ({}, {}) for name in GROUPS} | {
+    "custom": ({"_target_": "tests.encoders.own.Hashing"}, {}),
+    "elmo": ({"weights": "random", "options": SMALL_ELMO}, {}),
+    "infersent": ({"weights": "random"}, {}),
+    "hub random": ({"weights": "random"}, {}),
+    "hub max": ({"layer": 1}, {"pooling": "max"}),
+    "randlstm last": ({}, {"pooling": "last"}),
+    "sif projected": ({}, {"project_to": 7}),
+}
+UNSEEDED = {"boe", "tfidf", "sif", "hub", "hub max", "precomputed"}
+ODD = [[], ["qzx", "xzq"], ["собака", "犬", "🐕"]]
+
+
+@pytest.fixture(scope="module")
+def odd_sentences(sentences):
+    return [*ODD, sentences[0][:1] * 1000]
+
+
+@pytest.fixture(scope="module")
+def precomputed_files(tmp_path_factory, sentences, odd_sentences):
+    folder = tmp_path_factory.mktemp("precomputed")
+    lines = [" ".join(sentence) for sentence in sentences + odd_sentences]
+    (folder / "in.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    np.save(folder / "out.npy", Hashing(0).encode(lines).double().numpy())
+    return {"model": "other", "sentences": folder / "in.txt", "features": folder / "out.npy"}
+
+
+@pytest.fixture(params=sorted(CASES))
+def case(request):
+    return request.param
+
+
+@pytest.fixture
+def make(case, request, sentences, precomputed_files):
+    name, (own, top) = case.split()[0], CASES[case]
+    group = GROUPS[name] | own | (precomputed_files if name == "precomputed" else {})
+    if name == "hub":
+        group["model"] = str(request.getfixturevalue("tiny_bert"))
+    vectors = {"_name_": "demo", "_target_": "untrained.cells.parts.DemoVectors"}
+    config = {"encoder": group, "vectors": vectors, "dim": 16, "init": None, "pooling": None}
+
+    def build(seed=10, device="cpu"):
+        return Parts().encoder(config | top | {"seed": seed, "device": device})[0].fit(sentences)
+
+    return build
+
+
+def test_shape_type_and_name(case, make, sentences):
+    encoder = make()
+    features = encoder.encode(sentences)
+    assert (features.shape, features.dtype) == ((len(sentences), encoder._width), np.float32)
+    assert len(np.unique(features, axis=0)) > len(sentences) / 2
+    assert encoder.encode([]).shape == (0, encoder._width)
+    assert encoder.name == case.split()[0]
+
+
+def test_the_seed_alone_decides_the_weights(case, make, sentences):
+    def global_state():
+        return torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
+
+    before = global_state()
+    first, again, other = (make(seed).encode(sentences) for seed in (0, 0, 1))
+    assert global_state() == before
+    np.testing.assert_array_equal(first, again)
+    assert np.allclose(first, other, atol=1e-4) == (case in UNSEEDED)
+
+
+def test_no_dependence_on_batch_or_order(make, sentences):
+    encoder = make()
+    together = encoder.encode(sentences)
+    alone = np.vstack([encoder.encode([sentence]) for sentence in sentences[-12:]])
+    np.testing.assert_allclose(alone, together[-12:], atol=1e-5)
+    with torch.no_grad():  # `encode` sorts, which would hide a dependence on order
+        backward = encoder._features(as_sentences(sentences[::-1]), encoder._in_memory)
+    np.testing.assert_allclose(backward.numpy()[::-1], together, atol=1e-5)
+    assert not encoder.batch_dependent
+
+
+def test_odd_sentences_give_finite_vectors(make, odd_sentences):
+    encoder = make()
+    assert np.isfinite(encoder.encode(odd_sentences)).all()
+    assert np.isfinite(encoder.encode([[]])).all()
+
+
+@pytest.mark.gpu
+def test_cuda_agrees_with_the_cpu(make, sentences):
+    expected = make().encode(sentences)
+    np.testing.assert_allclose(make(device="cuda").encode(sentences), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", sorted(GROUPS.keys() - {"custom"}))
+def test_the_yaml_file_holds_the_defaults_of_the_class(name):
+    fields = dataclasses.fields(target_of(GROUPS[name]))
+    shared = ("vectors", "dim", "init", "pooling", "seed", "device")
+    defaults = {f.name: f.default for f in fields if f.init and f.name not in shared}
+    assert {key: value for key, value in GROUPS[name].items() if key != "_target_"} == defaults

@@ -1,0 +1,127 @@
+import json
+import shutil
+
+import huggingface_hub.constants
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from untrained import HubEncoder
+from untrained.encoders import pretrained
+from untrained.errors import InputError
+
+
+@pytest.fixture
+def texts(sentences):
+    return [" ".join(sentence) for sentence in sentences[:8]]
+
+
+@pytest.fixture
+def copy(tiny_bert, tmp_path):
+    return shutil.copytree(tiny_bert, tmp_path / "tiny")
+
+
+def test_it_matches_sentence_transformers(real_data, monkeypatch, capfd):
+    library = pytest.importorskip("sentence_transformers")
+    monkeypatch.delenv("UNTRAINED_OFFLINE")
+    texts = ["A dog isn't barking.", "", "Собака лает", "word " * 900, "Two cats sleep, at last"]
+    encoder = HubEncoder("sentence-transformers/all-MiniLM-L6-v2")
+    features = encoder.encode(texts)
+    assert capfd.readouterr() == ("", "")
+    assert len(encoder._identity["revision"]) == 40
+    expected = library.SentenceTransformer(encoder.model).encode(texts)
+    np.testing.assert_allclose(features, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("settings", "pick"),
+    [
+        ({}, lambda layers: layers[2].mean(1)),
+        ({"layer": 0, "prefix": "a "}, lambda layers: layers[0].mean(1)),
+        ({"layer": -2, "pooling": "max"}, lambda layers: layers[1].amax(1)),
+        ({"first_token": True}, lambda layers: layers[2][:, 0]),
+    ],
+)
+def test_pooling_and_layer_match_transformers(tiny_bert, texts, settings, pick, capfd):
+    from transformers import AutoModel, AutoTokenizer
+
+    features = HubEncoder(tiny_bert, **settings).encode(texts)
+    assert capfd.readouterr() == ("", "")
+    model, tokenise = (kind.from_pretrained(tiny_bert) for kind in (AutoModel, AutoTokenizer))
+    for text, row in zip(texts, features, strict=True):
+        inputs = tokenise(settings.get("prefix", "") + text, return_tensors="pt")
+        layers = model(**inputs, output_hidden_states=True).hidden_states
+        np.testing.assert_allclose(row, pick(layers)[0].detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_random_weights_keep_nothing_but_perhaps_the_word_embeddings(tiny_bert, keep):
+    trained = dict(HubEncoder(tiny_bert)._model.named_parameters())
+    fresh = HubEncoder(tiny_bert, weights="random", keep_word_embeddings=keep)._model
+    kept = [name for name, value in fresh.named_parameters() if torch.equal(value, trained[name])]
+    assert [name.split(".")[-2] for name in kept] == ["word_embeddings"] * keep
+
+
+def test_a_folder_is_identified_by_its_content(tiny_bert, copy):
+    assert HubEncoder(copy, seed=1)._identity == HubEncoder(tiny_bert, seed=2)._identity
+    config = json.loads((copy / "config.json").read_text())
+    (copy / "config.json").write_text(json.dumps(config | {"hidden_act": "relu"}))
+    assert HubEncoder(copy)._identity != HubEncoder(tiny_bert)._identity
+
+
+def test_offline_a_whole_cached_model_is_used_and_a_part_is_not(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    commit, cached = "a" * 40, tmp_path / "models--lab--tiny"
+    shutil.copytree(tiny_bert, cached / "snapshots" / commit)
+    with pytest.raises(InputError, match="Offline mode"):  # its pooling is not known
+        HubEncoder("lab/tiny", revision=commit).encode(["a"])
+    (cached / ".no_exist" / commit).mkdir(parents=True)
+    (cached / ".no_exist" / commit / "modules.json").touch()
+    assert HubEncoder("lab/tiny", revision=commit)._identity["revision"] == commit
+
+
+def pickled(folder):
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+
+
+def incomplete(folder):
+    tensors = load_file(folder / "model.safetensors")
+    kept = {name: value.clone() for name, value in tensors.items() if "layer.1." not in name}
+    save_file(kept, folder / "model.safetensors", {"format": "pt"})
+
+
+def with_module(folder):
+    (folder / "modules.json").write_text('[{"type": "own.Module", "path": ""}]')
+
+
+def with_code(folder):
+    (folder / "own.py").write_text("raise SystemExit('this ran')")
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (pickled, "Pickled weights are never"),
+        (incomplete, "lacks 16 of its weights"),
+        (with_module, "needs code of its own"),
+        (with_code, "is never run"),
+        (shutil.rmtree, "There is no folder"),
+    ],
+)
+def test_an_unusable_model_gets_its_message(copy, damage, message):
+    damage(copy)
+    with pytest.raises(InputError, match=message):
+        HubEncoder(copy).encode(["a"])
+
+
+def test_bad_settings_get_their_message(tiny_bert, monkeypatch):
+    with pytest.raises(InputError, match="has 0 to 2"):
+        HubEncoder(tiny_bert, layer=3).encode(["a"])
+    with pytest.raises(InputError, match="either first_token or"):
+        HubEncoder(tiny_bert, first_token=True, pooling="max")
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install 'untrained\[hub\]'"):
+        HubEncoder(tiny_bert)

@@ -1,0 +1,110 @@
+"""encoder=custom and encoder=precomputed."""
+
+import sys
+
+import numpy as np
+import pytest
+
+from tests.encoders import own
+from untrained.cells.parts import Parts
+from untrained.cli import main
+from untrained.encoders import custom
+from untrained.encoders.precomputed import Precomputed
+from untrained.errors import InputError
+from untrained.launch.single import single_config
+from untrained.results.store import Store
+
+
+def built(target, *keys):
+    config = single_config(["encoder=custom", f"encoder._target_={target}", *keys])
+    return Parts().encoder(config)[0]
+
+
+def test_arguments_and_versions_are_in_the_identity(monkeypatch):
+    encoder = built("tests.encoders.own.Hashing", "encoder.args.width=3", "encoder.version=2")
+    expected = {"args": {"width": 3}, "version": "2", "own_version": "1"}
+    assert encoder._identity == {"model": "tests.encoders.own.Hashing", **expected}
+    assert encoder._width == 3
+    monkeypatch.setattr(custom, "_TRAITS", {})
+    monkeypatch.setattr(own.Hashing, "version", 7)
+    assert built("tests.encoders.own.Hashing")._identity["own_version"] == "7"
+
+
+def test_a_factory_gets_dim_because_it_asks():
+    assert built("tests.encoders.own.of_width", "dim=5").encode(["a"]).shape == (1, 5)
+
+
+def test_no_state_passes_from_one_task_to_the_next():
+    encoder = built("tests.encoders.own.Counting", "project_to=4")
+    assert encoder._identity["projected_from"] == 0
+    encoder.fit(["one two three"]).encode(["one"])
+    assert encoder.fit(["four five"]).encode(["four"]).shape == (1, 4)
+    assert encoder.encoder._width == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (["null"], "needs encoder._target_"),
+        (["no_such.Class"], "No module named"),
+        (["collections.Counter"], "needs encode"),
+        (["tests.encoders.own.Hashing", "encoder.args.size=1"], "unexpected keyword"),
+        (["tests.encoders.own.Hashing", "encoder.width=1"], "write encoder.args.width="),
+    ],
+)
+def test_a_bad_custom_encoder_gets_its_message(keys, message):
+    with pytest.raises(InputError, match=message):
+        built(*keys).encode(["a"])
+
+
+def test_both_ways_of_bringing_a_model_give_the_same_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
+    (tmp_path / "beside_me.py").write_text("from tests.encoders.own import Hashing as Mine")
+    assert main(["encode", "--sentences-of", "TREC", "--data", "demo", "--out", "in.txt"]) == 0
+    lines = (tmp_path / "in.txt").read_text().splitlines()
+    np.save("out.npy", own.Hashing(10).encode(lines).double().numpy())
+    keys = ["encoder=custom,precomputed", "encoder._target_=beside_me.Mine", "encoder.model=ST-LN"]
+    keys += ["encoder.sentences=in.txt", "encoder.features=out.npy", "project_to=null,4"]
+    assert main(["run", *keys, "tasks=[TREC]", "protocol=prototyping"]) == 0
+    results = {
+        (result.cell.setup.settings["model"], result.cell.setup.settings["dim"]): result
+        for result in Store("store").results()
+    }
+    for width in (6, 4):
+        assert results["ST-LN", width].predictions == results["beside_me.Mine", width].predictions
+    assert results["ST-LN", 4].cell.setup.settings["projected_from"] == 6
+    assert results["ST-LN", 4].cell.setup.encoder == "precomputed"
+
+
+def precomputed(folder, text, matrix):
+    folder.mkdir(exist_ok=True)
+    (folder / "in.txt").write_bytes(text)
+    np.save(folder / "out.npy", matrix)
+    return Precomputed(model="M", sentences=folder / "in.txt", features=folder / "out.npy")
+
+
+def test_precomputed_rows_are_found_by_their_line_and_identified_by_content(tmp_path):
+    matrix = np.arange(6, dtype=">f2").reshape(3, 2)
+    encoder = precomputed(tmp_path / "a", b"\nb c\nd\n", matrix)
+    assert encoder.encode(["d", "b\nc", []]).tolist() == [[4, 5], [2, 3], [0, 1]]
+    with pytest.raises(InputError, match="lacks 1 of 2 sentences, such as 'e'"):
+        encoder.encode(["d", "e"])
+    identity = encoder._identity
+    assert precomputed(tmp_path / "b", b"\r\nb c\r\nd", matrix)._identity == identity
+    assert precomputed(tmp_path / "c", b"\nd\nb c\n", matrix)._identity != identity
+    assert precomputed(tmp_path / "d", b"\nb c\nd\n", -matrix)._identity != identity
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        (np.ones((3, 2)), "has 2 lines, but .* has 3 rows"),
+        (np.ones(2), r"in the shape \(2,\)"),
+        (np.array([["a"], ["b"]]), "not numbers"),
+        (np.array([[{}], [{}]]), "not a whole .npy file of numbers"),
+    ],
+)
+def test_precomputed_files_that_do_not_match_are_refused(tmp_path, matrix, message):
+    with pytest.raises(InputError, match=message):
+        precomputed(tmp_path, b"a\nb\n", matrix)
