@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # the second kind stands for undeco
 
 def as_line(text: str) -> str:
     """Single spaces in place of all white space, so that no program sees a line break in it."""
+    text = unicodedata.normalize("NFC", text)  # word vectors spell é as one character
     # Files that were joined have byte-order marks inside, and DOS ended files with Ctrl-Z.
     return " ".join(text.replace("\ufeff", "").replace("\x1a", "").split())
 

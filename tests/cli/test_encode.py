@@ -62,7 +62,7 @@ def test_a_tables_sentences_are_written_once_each_on_one_line(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_lines_are_read_however_they_were_saved(tmp_path, encoding, end):
-    (tmp_path / "in.txt").write_bytes(f"café\u2028noir {end}{end}b{end}".encode(encoding))
+    (tmp_path / "in.txt").write_bytes(f"cafe\u0301\u2028noir {end}{end}b{end}".encode(encoding))
     assert list(stream_lines(tmp_path / "in.txt")) == ["café noir", "", "b"]
 
 

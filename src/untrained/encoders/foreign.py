@@ -53,7 +53,7 @@ class ForeignEncoder(TextEncoder):
             )
 
     @cached_property
-    def _width(self) -> int:  # type: ignore[override]
+    def _width(self) -> int:
         return self._call([("A", "sentence", ".")], None).shape[1]
 
     @property

@@ -137,7 +137,7 @@ class WordEncoder(Encoder):
         matrix, known = self._task_vectors.lookup(words)
         for recase in (str.capitalize, str.lower) if self.unknown_words == "recase" else ():
             missing = np.flatnonzero(~known)
-            others = [recase(words[index]) for index in missing]
+            others = [recase(words[index]) for index in missing.tolist()]
             matrix[missing], known[missing] = self._task_vectors.lookup(others)
         return matrix, known
 
