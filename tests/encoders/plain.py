@@ -17,8 +17,11 @@ def pool(states, pooling):
 
 
 def embed(vectors, tokens):
-    zeros = np.zeros(vectors.dim, "f4")
-    return np.array([vectors[word] if word in vectors else zeros for word in tokens] or [zeros])
+    words = np.zeros((max(1, len(tokens)), vectors.dim), "f4")
+    for place, word in enumerate(tokens):
+        if word in vectors:
+            words[place] = vectors[word]
+    return words
 
 
 def torch_lstm(encoder):

@@ -120,7 +120,8 @@ def test_initialisers_are_pytorchs(init):
 
 def test_lstm_heuristic_is_by_hidden_size_and_always_draws_the_biases(demo_vectors):
     heuristic, normal = (
-        RandLSTM(demo_vectors, dim=200, init=init)._draw("forward") for init in ("heuristic", "normal")
+        RandLSTM(demo_vectors, dim=200, init=init)._draw("forward")
+        for init in ("heuristic", "normal")
     )
     assert float(heuristic.input.abs().max()) == pytest.approx(0.1, rel=0.01)
     assert float(normal.recurrent.std()) == pytest.approx(1, rel=0.02)
@@ -149,7 +150,9 @@ def test_each_prefix_and_suffix_is_computed_once(demo_vectors, sentences, monkey
     known = [tuple(word for word in s if word in demo_vectors) for s in sentences]
     known = [s for s in known if s]
     encoder, rows = ESN(demo_vectors, dim=8), []
-    monkeypatch.setattr(encoder, "_advance", lambda drive, _: (rows.append(len(drive)) or drive, None))
+    monkeypatch.setattr(
+        encoder, "_advance", lambda drive, _: (rows.append(len(drive)) or drive, None)
+    )
     encoder.encode(known)
     prefixes = {s[: n + 1] for s in known for n in range(len(s))}
     suffixes = {s[n:] for s in known for n in range(len(s))}

@@ -1,0 +1,2 @@
+defaults: [borep, _self_]
+_target_: tests.launch.gated.GatedBOREP

@@ -1,0 +1,205 @@
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from numba import njit
+from sklearn.linear_model import LogisticRegression
+
+from tests.probes import plain
+from untrained import UntrainedError
+from untrained.probes import batched, fused, simd
+from untrained.probes.backends import backend_for
+from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
+from untrained.probes.fitting import Problem
+from untrained.probes.protocol import Protocol, parse_optimiser, protocol_from, protocol_label
+from untrained.probes.schemes import Validation
+
+both = pytest.mark.parametrize("backend", [fused.train, batched.train], ids=["fused", "batched"])
+QUICK = Protocol(kfold=3, tenacity=2, epoch_size=2, max_epoch=30, optim="adam,lr=0.01")
+TRAIN, DEV, TEST = np.split(np.arange(345), [193, 270])  # three folds straddle 128 rows
+
+
+def generated(classes, width=21, parts=SINGLE, protocol=QUICK, seed=7):
+    """A problem that is learnable but noisy, and its features written out by hand."""
+    draw = np.random.default_rng(width)
+    vectors = torch.from_numpy(draw.standard_normal((400, width), np.float32))
+    vectors[:, 0] = 0.5  # a constant feature
+    first, second = draw.integers(400, size=(2, 345))
+    u, v = vectors[first], vectors[second]
+    by_parts = {SINGLE: [u], PAIR: [abs(u - v), u * v], INFERENCE: [u, v, u * v, abs(u - v)]}
+    x = torch.cat(by_parts[parts], dim=1)
+    hidden = (x - x.mean(0)).numpy() @ draw.standard_normal((x.shape[1], classes or 1))
+    hidden = hidden / hidden.std() + draw.standard_normal(hidden.shape) / 2
+    y = hidden.argmax(1) if classes else (2.5 + hidden[:, 0]).clip(0, 5)
+    problem = Problem(Features(vectors, first, second, parts), y, classes, protocol, seed)
+    return problem, *((x[rows], y[rows]) for rows in (TRAIN, DEV, TEST))
+
+
+def run(problem, backend, dev=DEV, test=TEST):
+    return Validation(problem, backend, "test").run(TRAIN, dev, test)
+
+
+def assert_same(outcome, expected):
+    assert (outcome.dev, outcome.test) == expected[:2]
+    assert np.array_equal(outcome.predictions, expected[2])
+
+
+@both
+@pytest.mark.parametrize(
+    ("classes", "width", "parts", "changes"),
+    [
+        (2, 21, SINGLE, {"optim": "adam", "epoch_size": 4, "tenacity": 5, "max_epoch": 60}),
+        (2, 1100, SINGLE, {}),
+        (3, 300, PAIR, {"batch_size": 37}),
+        (7, 150, INFERENCE, {"optim": "adam"}),
+        (3, 16, SINGLE, {"optim": "rmsprop", "batch_size": 128}),
+        (2, 600, PAIR, {"standardise": True}),
+        (25, 2, INFERENCE, {"max_epoch": 0}),
+    ],
+)
+def test_split_scheme_is_the_plain_loop(backend, classes, width, parts, changes):
+    problem, *sets = generated(classes, width, parts, replace(QUICK, **changes))
+    assert_same(run(problem, backend), plain.split(*sets, problem.protocol, 7, classes))
+
+
+@both
+def test_k_fold_scheme_is_the_plain_loop(backend):
+    problem, train, _, test = generated(4)
+    assert_same(run(problem, backend, None), plain.k_fold(train, test, QUICK, 7, 4, fold_seed=7))
+
+
+@both
+def test_nested_scheme_is_the_plain_loop(backend):
+    problem, train, _, _ = generated(2)
+    assert_same(run(problem, backend, None, None), plain.nested(train, QUICK, 7, 2))
+
+
+@both
+def test_relatedness_is_the_plain_loop(backend):
+    protocol = Protocol(epoch_size=10, tenacity=3, max_epoch=150)
+    problem, train, dev, test = generated(None, 290, PAIR, protocol)
+    assert problem.targets.min() < 1
+    outcome = run(problem, backend)
+    best, predict = plain.fit(*train, dev, 0, protocol, 7, None)
+    assert outcome.dev == pytest.approx(best, abs=1e-5)
+    np.testing.assert_allclose(outcome.predictions, predict(test[0]), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"nhid": 9}]
+    + [{"optim": name} for name in ("sgd,lr=0.1,momentum=0.5", "adagrad", "adadelta", "adamax")]
+    + [{"optim": name} for name in ("asgd", "rprop", "rmsprop,alpha=0.9")],
+    ids=str,
+)
+def test_other_classifiers_are_the_plain_loop(changes):
+    problem, *sets = generated(3, protocol=replace(QUICK, **changes))
+    assert backend_for(problem) is batched.train
+    assert_same(run(problem, batched.train), plain.split(*sets, problem.protocol, 7, 3))
+
+
+def test_dropout_is_seeded_and_ignores_how_fits_are_stacked(monkeypatch):
+    problem, *_ = generated(3, protocol=replace(QUICK, nhid=9, dropout=0.5))
+    stacked = run(problem, batched.train, None)
+    monkeypatch.setattr("untrained.devices._CPU_WORKING_BYTES", 1)
+    assert_same(run(problem, batched.train, None), (stacked.dev, stacked.test, stacked.predictions))
+    without = run(generated(3, protocol=replace(QUICK, nhid=9))[0], batched.train, None)
+    assert not np.array_equal(without.predictions, stacked.predictions)
+
+
+def test_scikit_learn_mode_searches_c():
+    problem, train, dev, test = generated(3, protocol=Protocol(usepytorch=False))
+    fits = [LogisticRegression(C=2.0**power).fit(*train) for power in range(-2, 4)]
+    best = max(fits, key=lambda model: model.score(*dev))
+    scores = plain.percent(best.score(*dev)), plain.percent(best.score(*test))
+    assert_same(run(problem, backend_for(problem)), (*scores, best.predict(test[0])))
+
+
+@contextmanager
+def threads(count):
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(
+    ("classes", "width", "dev"), [(None, 1100, DEV), (2, 2300, DEV), (5, 20, DEV), (3, 600, None)]
+)
+def test_the_kernel_gives_the_same_bits_at_any_thread_count(classes, width, dev):
+    outcomes = []
+    for count in (1, 2, 3, 8):
+        with threads(count):
+            outcomes.append(run(generated(classes, width, PAIR)[0], fused.train, dev))
+    for other in outcomes[1:]:
+        assert_same(other, (outcomes[0].dev, outcomes[0].test, outcomes[0].predictions))
+
+
+@both
+def test_global_random_state_is_left_alone(backend):
+    before = torch.get_rng_state(), np.random.get_state()[1].copy()
+    run(generated(2, seed=2**40)[0], backend, None)
+    assert torch.equal(before[0], torch.get_rng_state())
+    assert np.array_equal(before[1], np.random.get_state()[1])
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("classes", "dev", "test"),
+    [(2, None, None), (4, None, TEST), (3, DEV, TEST), (None, DEV, TEST)],
+)
+def test_cuda_agrees_with_the_kernel(classes, dev, test):
+    problem, *_ = generated(classes, 300, PAIR)
+    on_gpu = replace(
+        problem, features=replace(problem.features, vectors=problem.features.vectors.cuda())
+    )
+    expected, found = (
+        run(problem, fused.train, dev, test),
+        run(on_gpu, backend_for(on_gpu), dev, test),
+    )
+    np.testing.assert_allclose(found.predictions, expected.predictions, atol=1e-3)
+
+
+def test_the_kernels_exponential_is_within_two_ulps():
+    @njit
+    def exponentiate(values):
+        for index in range(0, len(values), simd.LANES):
+            pointer = simd.address(values)
+            simd.store(pointer, index, simd.exp(simd.load(pointer, index)))
+        return values
+
+    x = np.linspace(-87, 87, 80_000, dtype=np.float32)
+    np.testing.assert_array_max_ulp(exponentiate(x.copy()), np.exp(x.astype("f8")).astype("f4"), 2)
+
+
+@given(st.text("adamsglr,=0.1e-_ nif", max_size=16))
+def test_an_optimiser_string_is_read_or_refused(text):
+    try:
+        kind, options = parse_optimiser("sgd,lr=1," * (len(text) % 2) + text)
+    except UntrainedError:
+        return
+    kind([torch.zeros(1)], **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("adamw", "Did you mean 'adam'"),
+        ("sgd", "learning rate"),
+        ("adam,rate=1", "Choices: lr, eps"),
+    ],
+)
+def test_bad_optimisers_are_named(text, message):
+    with pytest.raises(UntrainedError, match=message):
+        Protocol(optim=text)
+
+
+def test_a_protocols_label_says_what_differs():
+    assert protocol_label(protocol_from("prototyping")) == "prototyping"
+    assert protocol_label(protocol_from({"nhid": 50})) == "paper(nhid=50)"
