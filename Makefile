@@ -19,6 +19,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+report: $(READY)
+	$(BIN)/untrained report --results reports/results.csv --out reports
+
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(SENTEVAL),--senteval "$(SENTEVAL)") $(ARGS)
 

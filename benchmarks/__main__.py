@@ -1,4 +1,4 @@
-"""`python -m benchmarks [PART ...]`: ours and the peers, one after the other on the same threads."""
+"""`python -m benchmarks [PART ...]`: ours and the peers, in turn on the same threads."""
 
 import argparse
 import os
@@ -32,9 +32,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"unknown part {min(unknown)}")
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores, {torch.get_num_threads()} threads, torch {torch.__version__}"
-    )
+    machine = f"{platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, {torch.get_num_threads()} threads, torch {torch.__version__}")
     with tempfile.TemporaryDirectory() as scratch:
         options.store = options.store or scratch
         for part in options.parts or PARTS:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any, cast
 
 import torch
 
@@ -39,10 +40,14 @@ def working_bytes(device: torch.device) -> int:
 @contextmanager
 def float32_products(tf32: bool = False) -> Iterator[None]:
     """Sets whether CUDA may round a product's inputs to TF32, and restores the caller's choice."""
-    matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
-    before = matmul.allow_tf32, cudnn.allow_tf32
-    matmul.allow_tf32 = cudnn.allow_tf32 = tf32
-    try:
+    backends: Any = torch.backends
+    holders = [backends.cuda.matmul, backends.cudnn]
+    name, wanted = "allow_tf32", cast(object, tf32)
+    if hasattr(backends.cudnn, "conv"):  # from PyTorch 2.9; the older switch may then raise
+        holders[1:] = [backends.cudnn.conv, backends.cudnn.rnn]
+        name, wanted = "fp32_precision", "tf32" if tf32 else "ieee"
+    with ExitStack() as stack:
+        for holder in holders if torch.cuda.is_available() else ():
+            stack.callback(setattr, holder, name, getattr(holder, name))
+            setattr(holder, name, wanted)
         yield
-    finally:
-        matmul.allow_tf32, cudnn.allow_tf32 = before

@@ -14,6 +14,16 @@ class TokenisedText(tuple[str, ...]):
 
     text: str
 
+    def __eq__(self, other: object) -> bool:
+        """Two texts with the same tokens may still get different vectors from such an encoder."""
+        same_text = not isinstance(other, TokenisedText) or self.text == other.text
+        return same_text and super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
 
 @cache
 def _moses() -> Any:
@@ -52,6 +62,6 @@ def _as_sentence(sentence: str | Sequence[str], index: int) -> Sentence:
 
 def distinct(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[int]]:
     """The distinct sentences in sorted order, and the place of each given one among them."""
-    unique = sorted(set(sentences))
+    unique = sorted(dict.fromkeys(sentences))
     place = {sentence: index for index, sentence in enumerate(unique)}
     return unique, [place[sentence] for sentence in sentences]

@@ -69,9 +69,9 @@ class _Job:
                     entries.append(self._open(stored))
         for tasks in group_by_sentences(dict.fromkeys(entry.task for entry in entries)):
             group = [entry for entry in entries if entry.task in tasks]
-            with self._guarding([entry.cell for entry in group]):
-                with float32_products(group[0].config["tf32"]):
-                    self._run_group(group, [Rows(task) for task in tasks])
+            precision = float32_products(group[0].config["tf32"])
+            with self._guarding([entry.cell for entry in group]), precision:
+                self._run_group(group, [Rows(task) for task in tasks])
 
     def _open(self, stored: dict[str, Any]) -> _Entry:
         cell, reference = stored["cell"], Reference(**stored["task"])

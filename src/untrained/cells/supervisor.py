@@ -55,7 +55,7 @@ def _run_worker(job: JobFile, threads: int, gpus: Sequence[str]) -> int:
 
 @contextmanager
 def holding_a_gpu(gpus: Sequence[str]) -> Iterator[str | None]:
-    """Waits for a GPU that no other worker on this machine holds. The lock ends with the process."""
+    """Waits for a GPU that no other worker on this machine holds. A kill frees the lock."""
     if not gpus:
         yield None
         return

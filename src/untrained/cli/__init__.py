@@ -19,6 +19,8 @@ _COMMANDS = {
     "ui": "browse a store's results in MLflow",
     "sync": "copy results that MLflow lacks into it",
     "data": "download tasks and word vectors ahead of a run",
+    "encode": "turn a text file into a .npy file of sentence vectors",
+    "train": "train InferSent on natural language inference data",
 }
 _TAKE_HYDRA_FLAGS = ("run", "status")
 

@@ -118,4 +118,4 @@ def _usable(vectors: Tensor) -> Tensor:
 def coverage_warnings(coverage: float | None) -> list[str]:
     if coverage is None or coverage >= _LOW_COVERAGE:
         return []
-    return [f"the word vectors cover only {coverage:.0%} of its tokens; the rest count as zeros"]
+    return [f"the word vectors cover only {coverage:.0%} of its tokens"]

@@ -16,6 +16,7 @@ from untrained.files import cache_folder
 
 GB = 10**9
 _RUNTIME_BYTES = 0.6 * GB  # Python, PyTorch and the task's text
+_SHARE_FOR_FEATURES = 0.9  # of what is left, as the rest is an estimate
 
 
 def available_bytes() -> float:
@@ -45,7 +46,7 @@ class Workspace:
                 f"This needs about {working / GB:,.1f} GB on {device} for its weights and working "
                 f"space, but may use only {limit / GB:,.1f} GB. Lower dim, or allow more memory."
             )
-        self._room = 0.9 * (limit - working)
+        self._room = _SHARE_FOR_FEATURES * (limit - working)
 
     def allocate(self, rows: int, columns: int) -> Tensor:
         size = 4 * rows * columns

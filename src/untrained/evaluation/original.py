@@ -64,7 +64,7 @@ def adapted(checkout: str | None, device: torch.device) -> Iterator[Any]:
     with ExitStack() as stack:
         enter = stack.enter_context
         enter(warnings.catch_warnings())
-        warnings.simplefilter("ignore", SyntaxWarning)
+        warnings.filterwarnings("ignore", ".*invalid escape sequence")
         enter(patch.object(sys, "path", [str(find_package(checkout)), *sys.path]))
         package = importlib.import_module("senteval")
         enter(
@@ -76,15 +76,16 @@ def adapted(checkout: str | None, device: torch.device) -> Iterator[Any]:
         stack.callback(np.random.set_state, np.random.get_state())
         enter(torch.random.fork_rng(devices=[device] if device.type == "cuda" else []))
         enter(torch.enable_grad())
+        replaced: dict[str, Any] = {"from_numpy": torch.as_tensor}  # SNLI's labels are lists
         if device.type == "cuda":
             enter(torch.cuda.device(device))
         else:
             cuda = _Except(torch.cuda, is_available=lambda: True, FloatTensor=torch.FloatTensor)
-            on_cpu = _Except(torch, device=lambda name: device, cuda=cuda)
-            for module in (package.tools.classifier, package.tools.relatedness):
-                enter(patch.object(module, "torch", on_cpu))
+            replaced |= {"device": lambda name: device, "cuda": cuda}
             for kind in (torch.Tensor, torch.nn.Module):
                 enter(patch.object(kind, "cuda", lambda self: self))
+        for module in (package.tools.classifier, package.tools.relatedness):
+            enter(patch.object(module, "torch", _Except(torch, **replaced)))
         yield package
 
 

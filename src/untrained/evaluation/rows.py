@@ -48,7 +48,7 @@ class Rows:
         return Features(vectors, places[: len(self)], places[-len(self) :], parts)
 
     def batches(self, size: int, of: dict[str, np.ndarray] | None = None) -> Iterator[Batch]:
-        """SentEval's batches in its order of calls. `of` gives each split's rows in another order."""
+        """SentEval's batches, as it calls for them. `of` gives the splits in another order."""
         columns = range(self.columns)
         for rows in (of or self.of).values():
             starts = range(0, len(rows), size)

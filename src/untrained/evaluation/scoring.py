@@ -19,6 +19,7 @@ from untrained.tasks.task import Task
 
 _RELATEDNESS = Protocol(epoch_size=50, tenacity=3, max_epoch=1000)  # whatever the user's settings
 _FEWEST_SCORED_ROWS = 30  # a tenth of them must still give a correlation
+_FEWEST_ROWS_IN_A_FOLD = 5
 
 
 @dataclass
@@ -51,7 +52,7 @@ def check_size(task: Task, protocol: Protocol) -> None:
     targets, k = task.splits["train"].targets, protocol.kfold
     nested = "test" not in task.splits
     if task.kind == "scores":
-        needed = max(_FEWEST_SCORED_ROWS, k * nested)
+        needed = max(_FEWEST_SCORED_ROWS, _FEWEST_ROWS_IN_A_FOLD * k * nested)
         if len(targets) < needed:
             raise InputError(f"{task.name} has {len(targets)} training rows but needs {needed}.")
         return
@@ -129,9 +130,14 @@ def _correlation(
 
 def _add_correlations(scores: Scores, task: Task, outcome: Outcome, targets: np.ndarray) -> None:
     predictions = outcome.predictions
+
+    def over_folds(measure: Callable[..., float]) -> float:
+        each = [_correlation(scores, measure, predictions[f], targets[f]) for f in outcome.folds]
+        return float(np.mean(each))
+
     scores.metrics = {
-        "pearson": (100 * outcome.dev, _correlation(scores, pearson, predictions, targets)),
-        "spearman": (None, _correlation(scores, spearman, predictions, targets)),
+        "pearson": (100 * outcome.dev, over_folds(pearson)),
+        "spearman": (None, over_folds(spearman)),
         "mse": (None, float(np.mean((predictions - targets) ** 2))),
     }
 

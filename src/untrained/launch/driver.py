@@ -12,7 +12,8 @@ from untrained.cells.jobfile import JobFile
 from untrained.cells.plan import Work, pack
 from untrained.cells.queue import queued_jobs, slurm_folder
 from untrained.errors import UntrainedError, warn
-from untrained.launch.launchers import Hydra, Launcher
+from untrained.launch.handover import Hydra
+from untrained.launch.launchers import Launcher
 from untrained.launch.watcher import Watcher
 from untrained.progress import say
 from untrained.results.cell import Cell

@@ -13,7 +13,8 @@ from untrained.cells.jobfile import JobFile
 from untrained.cells.parts import Config
 from untrained.cells.supervisor import supervise
 from untrained.evaluation.memory import GB, available_bytes
-from untrained.launch.launchers import Hydra, Launcher
+from untrained.launch.handover import Hydra
+from untrained.launch.launchers import Launcher
 from untrained.settings import Count
 
 _ATTEMPTS = 3

@@ -15,7 +15,8 @@ from untrained.cells.jobfile import JobFile
 from untrained.cells.parts import Config
 from untrained.cells.queue import array_name, slurm_folder
 from untrained.errors import InputError, UntrainedError
-from untrained.launch.launchers import Hydra, Launcher
+from untrained.launch.handover import Hydra
+from untrained.launch.launchers import Launcher
 from untrained.progress import say
 from untrained.settings import Count, Natural
 

@@ -14,7 +14,8 @@ from untrained.files import as_argument
 from untrained.launch import terminal
 from untrained.launch.driver import Driver
 from untrained.launch.grids import Grids
-from untrained.launch.launchers import Hydra
+from untrained.launch.handover import Hydra
+from untrained.launch.winners import Winners
 from untrained.progress import progress
 from untrained.results.store import Store
 from untrained.results.table import results_table
@@ -29,7 +30,8 @@ def sweep(
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     points = list(grids.points())  # every key is checked before any data is fetched
     with progress("Checking configs and reading data", None):
-        cells = Planner().plan(points)
+        planner = Planner()
+        cells = planner.plan(Winners(store, planner, arguments).resolve(points))
     if not cells:
         raise InputError("The sweep is empty.")
     driver = Driver(cells, store, "+".join(grids.experiments) or "sweep")
@@ -46,6 +48,5 @@ def sweep(
     if failures:
         terminal.show_failures(failures)
         raise CellsFailed(f"{len(failures):,} of {len(cells):,} cells failed; the rest are kept.")
-    print(
-        f"Tables and plots: untrained report --store {store} --out {as_argument(store.folder / 'report')}"
-    )
+    report = as_argument(store.folder / "report")
+    print(f"Tables and plots: untrained report --store {store} --out {report}")

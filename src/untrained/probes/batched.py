@@ -1,7 +1,7 @@
 """The PyTorch back end: all folds and penalties as one batched matrix product.
 
 It serves CUDA, and on the CPU whatever the fused kernel lacks: hidden layers and rare optimisers.
-Within a round nothing waits for the device.
+No step waits for the device: row numbers go to it once an epoch, and scores return once a round.
 """
 
 import math

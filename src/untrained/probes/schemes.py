@@ -20,6 +20,7 @@ class Outcome:
     dev: float
     test: float
     predictions: np.ndarray
+    folds: Sequence[np.ndarray] = ()  # for relatedness, the test rows of each model
 
 
 def _percent(accuracy: float) -> float:
@@ -109,11 +110,15 @@ class Validation:
         with progress(self.description, len(fits)) as advance:
             models = [model for (model,) in self.backend(self.problem, fits, advance)]
         predictions = _in_row_order(cases, [model.predictions for model in models])
-        return Outcome(
-            float(np.mean([model.dev for model in models])),
-            self.problem.score(predictions, train if test is None else test),
-            predictions,
-        )
+        # A mean over folds: each model has its own scale, so pooling would understate them.
+        scores = [
+            (model.dev, self.problem.score(model.predictions, fit.test))
+            for model, fit in zip(models, fits, strict=True)
+        ]
+        mean_dev, mean_test = np.mean(scores, axis=0).tolist()
+        tested = train if test is None else test
+        folds = [np.searchsorted(tested, fit.test) for fit in fits]
+        return Outcome(mean_dev, mean_test, predictions, folds)
 
     def _folds(self, rows: np.ndarray, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
         kind = StratifiedKFold if self.problem.classes else KFold

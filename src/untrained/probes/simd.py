@@ -36,7 +36,8 @@ floats = types.CPointer(types.float32)
 counter = types.CPointer(types.int64)
 
 # For code that allocates nothing. Counting references would cost atomic operations on every call.
-inner_loop = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True)
+_WITHOUT_REFERENCES: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True}
+inner_loop = njit(error_model="numpy", **_WITHOUT_REFERENCES)
 inlined = njit(inline="always")
 
 
@@ -70,14 +71,15 @@ def _shuffle(builder: Any, value: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_I32, LANES), lanes))
 
 
-@intrinsic
-def address(typing_context: Any, array: Any) -> Any:
-    """A pointer to an array's first element."""
+def _address(typing_context: Any, array: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data
 
     return types.CPointer(array.dtype)(array), generate
+
+
+address: Any = intrinsic(_address)  # a pointer to an array's first element
 
 
 @_instruction(floats(floats, types.int64))

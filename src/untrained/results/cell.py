@@ -46,7 +46,8 @@ class Setup:
 
     def describe(self) -> str:
         shared = [str(self.settings[name]) for name in SHARED_SETTINGS if name in self.settings]
-        return " ".join([self.encoder, *shared])
+        drawn = [f"on {self.vectors_label}"] if "init" in self.vectors else []  # often swept
+        return " ".join([self.encoder, *shared, *drawn])
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from filelock import FileLock
 
 from untrained.errors import UntrainedError
+from untrained.files import replacing
 from untrained.results import records
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result, Store
 
+_DATABASE = "mlflow.db"
 _PAGE = 1000
 _SINGLE_QUERIES = 20  # for more setups than this, listing every run is quicker
 _ENVIRONMENT = {
@@ -40,8 +43,11 @@ def server_address() -> str | None:
 
 
 def tracking_uri(store: Store) -> str:
-    embedded = "sqlite:///" + quote((store.folder / "mlflow.db").as_posix(), safe="/:")
-    return os.environ.get("MLFLOW_TRACKING_URI") or embedded
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite_uri(store.folder / _DATABASE)
+
+
+def _sqlite_uri(path: Path) -> str:
+    return "sqlite:///" + quote(path.as_posix(), safe="/:")  # or `?` would end the path
 
 
 def set_environment() -> None:
@@ -159,8 +165,13 @@ class Tracker:
         set_environment()
         from mlflow import MlflowClient
 
-        for name in ("mlflow", "alembic"):
-            logging.getLogger(name).setLevel(logging.ERROR)
+        for name in ("mlflow", "alembic"):  # they log a traceback for each error that they raise
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        database = self._store.folder / _DATABASE
+        if tracking_uri(self._store) == _sqlite_uri(database) and not database.exists():
+            # Making the tables takes seconds, and a kill midway would leave them unusable.
+            with replacing(database) as draft:
+                MlflowClient(_sqlite_uri(draft)).search_experiments()
         return MlflowClient(tracking_uri(self._store))
 
     @cached_property
