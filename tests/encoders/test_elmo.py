@@ -209,6 +209,6 @@ def test_downloads_the_published_files_once_and_keeps_no_wrong_one(server, files
 
 def test_names_the_extra_before_any_download(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
-    with pytest.raises(UntrainedError, match=re.escape("untrained[elmo]")):
+    with pytest.raises(UntrainedError, match=re.escape(".[elmo]")):
         ELMo()
     assert not server.asked

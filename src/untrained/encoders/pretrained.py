@@ -24,7 +24,7 @@ class Sizes(NamedTuple):
 
 def require_extra() -> None:
     if not find_spec("sentence_transformers"):
-        raise InputError("encoder=hub needs an extra: pip install 'untrained[hub]'")
+        raise InputError("encoder=hub needs an extra: pip install '.[hub]' in the checkout")
 
 
 @contextmanager

@@ -21,9 +21,8 @@ from untrained.files import canonical_json
 from untrained.launch.grids import WINNERS
 from untrained.results import tuning
 from untrained.results.cell import SHARED_SETTINGS, Cell
-from untrained.results.selection import main_scores
 from untrained.results.store import Store
-from untrained.results.table import results_table
+from untrained.results.table import main_scores, results_table
 from untrained.settings import Count, Settings, build
 
 _TASK_GROUPS = {"classification": tuning.CLASSIFICATION, "correlation": tuning.CORRELATION}

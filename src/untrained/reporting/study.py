@@ -18,7 +18,7 @@ from untrained.reporting.tables import (
     Entry,
 )
 from untrained.results import tuning
-from untrained.results.selection import main_scores
+from untrained.results.table import main_scores
 from untrained.results.tuning import DOWNSTREAM, GRIDS, PAPER_WIDTH, Grid, Winner
 
 NAMES = {"boe": "BOE", "borep": "BOREP", "randlstm": "RandLSTM", "esn": "ESN"}

@@ -7,7 +7,7 @@ from functools import cache
 
 import pandas as pd
 
-from untrained.results.selection import SETTING, main_scores
+from untrained.results.table import SETTING, main_scores
 from untrained.results.tuning import GRIDS, PLAIN, as_typed, best_on_dev
 
 SYNTHETIC = "SYNTHETIC demo data: these scores say nothing about real text."

@@ -19,6 +19,7 @@ from untrained.results.store import Result
 
 FORMAT = 1
 MAIN_METRICS = ("accuracy", "pearson")
+SETTING = ["encoder", "dim", "init", "pooling", "settings"]  # the columns that name a setting
 
 COLUMNS: dict[str, Any] = {
     "cell_id": str,
@@ -83,6 +84,11 @@ def _rows(result: Result) -> list[dict[str, Any]]:
         {**shared, "metric": metric["name"], "dev": metric["dev"], "test": metric["test"]}
         for metric in result.metrics
     ]
+
+
+def main_scores(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each cell, with its task's main metric."""
+    return table[table["metric"].isin(MAIN_METRICS)]
 
 
 def as_csv(table: pd.DataFrame) -> str:

@@ -62,7 +62,7 @@ def import_h5py() -> Any:
         import h5py
     except ImportError:
         raise UntrainedError(
-            "Reading ELMo's weights needs h5py: pip install 'untrained[elmo]'"
+            "Reading ELMo's weights needs h5py: pip install '.[elmo]' in the checkout"
         ) from None
     return h5py
 
