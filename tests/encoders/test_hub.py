@@ -123,5 +123,5 @@ def test_bad_settings_get_their_message(tiny_bert, monkeypatch):
     with pytest.raises(InputError, match="either first_token or"):
         HubEncoder(tiny_bert, first_token=True, pooling="max")
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'untrained\[hub\]'"):
+    with pytest.raises(InputError, match=r"pip install '.\[hub\]'"):
         HubEncoder(tiny_bert)
