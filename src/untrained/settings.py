@@ -54,6 +54,15 @@ class Settings:
             setattr(self, name, checked(type(self), name, getattr(self, name)))
 
 
+@dataclasses.dataclass
+class _Seeded:
+    seed: Natural
+
+
+def checked_seed(seed: Any) -> int:
+    return checked(_Seeded, "seed", seed)
+
+
 def build(kind: type[T], values: Mapping[str, Any], owner: str) -> T:
     """Makes the dataclass `kind` from config values, naming the choices for a mistyped key."""
     names = setting_names(kind)

@@ -190,3 +190,8 @@ def test_variants_that_share_a_pass_get_the_bits_that_they_would_alone(demo_vect
 def test_bad_settings_are_named(demo_vectors, kind, settings, message):
     with pytest.raises(UntrainedError, match=message):
         kind(demo_vectors, **settings).encode(["a"])
+
+
+def test_settings_cannot_change_under_drawn_weights(demo_vectors):
+    with pytest.raises(AttributeError, match="seed is fixed"):
+        BOREP(demo_vectors).seed = 3

@@ -226,3 +226,18 @@ def test_texts_with_the_same_tokens_reach_a_foreign_encoder_apart():
     table = pd.DataFrame({"text": ["good!", "good !"] * 400, "label": ["a", "b"] * 400})
     protocol = {"kfold": 2, "optim": "adam,lr=0.1"}
     assert untrained.evaluate(Spaces(), table, protocol=protocol).test[0] == 100
+
+
+@pytest.mark.parametrize("wrap", [lambda e: e, lambda e: untrained.Projected(e, dim=8)])
+def test_evaluate_leaves_the_callers_fit_alone(demo_vectors, sentences, root, wrap):
+    encoder = wrap(untrained.SIF(demo_vectors)).fit(sentences)
+    before = encoder.encode(sentences)
+    untrained.evaluate(encoder, "SST2", data=root, protocol=QUICK)
+    assert np.array_equal(encoder.encode(sentences), before)
+
+
+def test_a_seed_may_be_numpys_but_not_a_fraction(encoder, root):
+    scores = [untrained.evaluate(encoder, "SST2", data=root, seed=s) for s in (5, np.int64(5))]
+    pd.testing.assert_frame_equal(*scores)
+    with pytest.raises(UntrainedError, match=r"seed=1\.5 is not valid"):
+        senteval.SE({"task_path": root, "seed": 1.5}, None).eval("SST2")

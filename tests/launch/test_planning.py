@@ -41,6 +41,7 @@ def plan(tmp_path, capsys):
         ("tasks=CR encoder=boe,esn encoder.sparsity=0,0.0,0.5", 3, 3),
         ("tasks=CR init=he,normal encoder.normal_std=1,2", 3, 3),
         ("tasks=CR seed=range(3) encoder=glob(bo*)", 6, 6),
+        ("tasks=CR tf32=false,true", 2, 2),
         ("tasks=CR experiment=demo", 33, 33),
         ("tasks=CR experiment=demo ++seed=7 encoder=esn", 2, 2),
         ("tasks=CR data=demo experiment=table1 seed=1 encoder=esn", 256, 32),
@@ -112,6 +113,8 @@ def test_a_cells_result_does_not_depend_on_its_job_mates(tmp_path):
         ("evaluator=senteval evaluator.path=/", "no SentEval checkout"),
         ("protocol.optim=adamw", "Unknown optimiser"),
         ("dim", "KEY=VALUE"),
+        ("store=", "name is empty"),
+        ("encoder=boe,esn --cfg job", "one value"),
     ],
 )
 def test_mistakes_fail_before_any_work(keys, message, tmp_path, capsys):
@@ -130,6 +133,17 @@ def test_users_can_add_experiments_that_name_their_own_tasks(plan, tmp_path):
         "grids:\n  - encoder: boe\n  - {encoder: esn, encoder.sparsity: [0, 0.5]}\n"
     )
     assert plan(f"experiment=mine --config-dir {tmp_path}")[0] == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("grids:\n  encoder: boe\n", "each after a `-`"), ("grids: [\n", "not valid YAML")],
+)
+def test_a_mistake_in_an_experiment_file_is_named(text, message, tmp_path, capsys):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/bad.yaml").write_text(text)
+    assert main(["run", "experiment=bad", "--config-dir", str(tmp_path)]) == 1
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["paper", "prototyping"])

@@ -140,6 +140,20 @@ def test_a_new_driver_follows_the_jobs_of_a_killed_one(sweep):
     sweep.check()
 
 
+def test_followed_jobs_that_are_cancelled_are_not_submitted_again(sweep):
+    slurm("scontrol", "update", "PartitionName=main", "State=DOWN")
+    try:
+        killed = sweep.start()
+        wait_for(lambda: list(sweep.store.folder.glob("sweeps/*/slurm/submitted")))
+        killed.kill()
+        driver = sweep.start(env={"SQUEUE_STATES": "running"})
+        assert "6 already queued" in driver.stdout.readline()
+        slurm("scancel", "--me")
+        assert "6 of 6 cells failed" in finish(driver, code=1)
+    finally:
+        slurm("scontrol", "update", "PartitionName=main", "State=UP")
+
+
 def test_a_refused_submission_is_explained(sweep, capsys):
     sweep.keys += ["launcher.partition=absent"]
     assert sweep.run_here() == 1

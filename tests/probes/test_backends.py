@@ -203,3 +203,9 @@ def test_bad_optimisers_are_named(text, message):
 def test_a_protocols_label_says_what_differs():
     assert protocol_label(protocol_from("prototyping")) == "prototyping"
     assert protocol_label(protocol_from({"nhid": 50})) == "paper(nhid=50)"
+
+
+@both
+def test_a_classifier_that_diverges_gives_no_score(backend):
+    with pytest.raises(UntrainedError, match="became NaN or infinite"):
+        run(generated(2, protocol=replace(QUICK, optim="adam,lr=3e37"))[0], backend)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from untrained.errors import UntrainedWarning
 from untrained.files import digest
 from untrained.results import tracking
 from untrained.results.cell import Cell, Setup
+from untrained.results.records import run_name
 from untrained.results.store import Result, Store
 from untrained.results.table import read_export, results_table, write_export
 from untrained.results.tracking import Tracker
@@ -123,3 +125,19 @@ def test_killed_runs_do_not_count_and_are_taken_up_again(tracker):
     assert tracker.results() == []
     tracker.sync([abandoned])
     assert (len(tracker.results()), len(list(tracker._search()))) == (1, 2)
+
+
+def test_a_moved_store_writes_only_to_its_new_folder(tracker, database, tmp_path):
+    tracker.sync([result()])
+    moved = Store(shutil.copytree(database.folder, tmp_path / "moved"))
+    before = sorted(database.folder.rglob("*"))
+    Tracker(moved).sync([result(seed=2)])
+    assert sorted(database.folder.rglob("*")) == before
+    places = [run.info.artifact_uri for run in Tracker(moved)._search()]
+    assert [place.startswith(moved.folder.as_uri()) for place in places] == [True, True]
+
+
+def test_runs_that_differ_in_an_encoders_own_settings_have_different_names():
+    settings = {"dim": 8, "sparsity": 0.5, "concat_input": False, "activation": "relu"}
+    name = run_name(replace(SETUP, encoder="esn", settings=settings))
+    assert name == "esn 8 seed 1 activation=relu sparsity=0.5"

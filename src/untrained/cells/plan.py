@@ -42,17 +42,18 @@ def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]
         return Setup("none", {}, {}, {"name": "paper"}, evaluator, 0, synthetic), evaluator
     encoder, vectors = parts.encoder(config)
     protocol = protocol_of(config)
+    label = protocol_label(protocol) + " with TF32" * config["tf32"]  # which moves scores
     setup = Setup(
         encoder.name,
         {**encoder._identity, "dim": encoder._width},
         vectors,
-        {"name": protocol_label(protocol), **asdict(protocol)},
+        {"name": label, **asdict(protocol)},
         evaluator,
         config["seed"],
         synthetic,
     )
     shared = {**setup.as_json(), "settings": encoder._pass}
-    return setup, digest([shared, [config[name] for name in ("device", "tf32", "memory_gb")]])
+    return setup, digest([shared, [config[name] for name in ("device", "memory_gb")]])
 
 
 class Planner:

@@ -1,6 +1,7 @@
 """Which of a store's jobs SLURM still holds. An array's name says where its job files are."""
 
 import getpass
+import os
 import re
 import shutil
 import subprocess
@@ -17,6 +18,11 @@ def slurm_folder(sweep: Path) -> Path:
     return sweep / "slurm"
 
 
+def submitted_mark(sweep: Path) -> Path:
+    """Exists once all of a sweep's arrays have been handed to SLURM whole."""
+    return slurm_folder(sweep) / "submitted"
+
+
 def array_name(first: JobFile) -> str:
     return f"untrained.{first.sweep.name}.{first.path.stem}"
 
@@ -26,10 +32,11 @@ def queued_jobs(store: Store) -> dict[JobFile, str]:
     if not any(store.folder.glob("sweeps/*/slurm")) or not shutil.which("squeue"):
         return {}
     command = ["squeue", "--noheader", "--array", "--all", "--user", getpass.getuser()]
+    command.append("--format=%j|%K|%T|%r")
+    # A user's defaults for squeue would hide jobs that are alive.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
     try:
-        listed = subprocess.run(
-            [*command, "--format=%j|%K|%T|%r"], capture_output=True, text=True, timeout=60
-        )
+        listed = subprocess.run(command, env=plain, capture_output=True, text=True, timeout=60)
     except subprocess.TimeoutExpired:
         raise UntrainedError("squeue did not answer within a minute.") from None
     if listed.returncode:

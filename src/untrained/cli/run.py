@@ -37,14 +37,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "untrained run [-m] [--dry-run] [KEY=VALUE ...]"
     parser.epilog = _KEYS
     parser.add_argument("-m", "--multirun", action="store_true", help="optional: every run is one")
+    parser.add_argument("--store", metavar="DIR", help="the same as store=DIR")
     parser.add_argument("--dry-run", action="store_true", help="print the plan and stop")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from untrained.launch.app import run_hydra
 
+    store = [] if arguments.store is None else [f"store={arguments.store}"]
     try:
-        run_hydra([*arguments.overrides, *["dry_run=true"] * arguments.dry_run])
+        run_hydra([*arguments.overrides, *store, *["dry_run=true"] * arguments.dry_run])
     except CellsFailed as error:
         script = Path(sys.argv[0]).name == "run.py"
         command = ["python", *sys.argv] if script else ["untrained", *arguments.argv]

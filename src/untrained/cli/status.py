@@ -2,6 +2,8 @@
 
 import argparse
 
+from untrained.errors import InputError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "untrained status [--store DIR] [KEY=VALUE ...]"
@@ -11,6 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if all(key.startswith("store=") for key in arguments.overrides):
+        raise InputError("Name the sweep with its keys, as in: untrained status experiment=demo")
+
     from untrained.launch.app import run_hydra
 
     store = [f"store={arguments.store}"] if arguments.store else []

@@ -36,6 +36,15 @@ class Encoder(Settings, ABC):
         self.device = str(self.device)
         super().__post_init__()
         check_device_name(self.device)
+        self._is_built = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Weights that are already drawn would not follow the change.
+        if vars(self).get("_is_built") and name in setting_names(type(self)):
+            raise AttributeError(
+                f"An encoder's {name} is fixed. Use dataclasses.replace(encoder, {name}=...)."
+            )
+        super().__setattr__(name, value)
 
     def encode(self, sentences: Sentences) -> np.ndarray:
         """A float32 row for each sentence. Strings are tokenised; token lists are left as is."""

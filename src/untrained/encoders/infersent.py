@@ -21,8 +21,6 @@ from untrained.text import Sentence
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.published import PUBLICATIONS
 
-_ADDRESS = "https://dl.fbaipublicfiles.com/infersent/infersent{}.pkl"
-
 
 class _Version(NamedTuple):
     start: str
@@ -36,6 +34,10 @@ _VERSIONS: dict[int | None, _Version] = {
     2: _Version("<p>", "</p>", None, "fasttext"),
     3: _Version("<s>", "</s>", None, None),
 }
+
+
+def published_checkpoint(version: int | None) -> Checkpoint:
+    return read_published(f"infersent{version}", f"InferSent {version}", read_checkpoint)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -63,12 +65,13 @@ class InferSent(LSTMEncoder):
         super().__post_init__()
         if self.weights == "random" and self.checkpoint:
             raise InputError("weights=random takes no checkpoint: its width is set by dim.")
-        self.version = self.version or (3 if self.checkpoint or self.weights == "random" else 1)
+        settle = vars(self).update  # settings that follow from others; assignment is closed by now
+        settle(version=self.version or (3 if self.checkpoint or self.weights == "random" else 1))
         if follows_version and self.pooling == "max":
-            self.pool_padding = _VERSIONS[self.version].pool_padding
+            settle(pool_padding=_VERSIONS[self.version or 1].pool_padding)
         self._trained = self._read() if self.weights == "trained" else None
         if self._trained:
-            self.dim = 2 * self._trained.units
+            settle(dim=2 * self._trained.units)
             self._check_vectors(self._trained)
 
     def _read(self) -> Checkpoint:
@@ -79,8 +82,7 @@ class InferSent(LSTMEncoder):
                     "InferSent 3 is not published. Make it with `untrained train`, "
                     "and name the file as its checkpoint."
                 )
-            title = f"InferSent {self.version}"
-            return read_published(title, _ADDRESS.format(self.version), read_checkpoint)
+            return published_checkpoint(self.version)
         trained = read_checkpoint(self.checkpoint)
         if is_published and trained.vectors is not None:
             raise InputError(f"{self.checkpoint} is from `untrained train`: set version=3.")

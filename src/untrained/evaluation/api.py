@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 import pandas as pd
 import torch
 
 from untrained.devices import float32_products
+from untrained.encoders.base import Encoder
 from untrained.encoders.foreign import as_encoder
+from untrained.encoders.projected import Projected
+from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError, warn
 from untrained.evaluation.encoding import (
     check_finite,
@@ -19,6 +23,7 @@ from untrained.evaluation.encoding import (
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.scoring import check_size, score
 from untrained.probes.protocol import protocol_from
+from untrained.settings import checked_seed
 from untrained.tasks.sources import DataSource, DemoData, SentEvalData, find_tasks
 from untrained.tasks.tables import task_from_frame
 from untrained.tasks.task import Task
@@ -40,9 +45,11 @@ def evaluate(
     data      SentEval's data folder, or "demo"; by default tasks are downloaded
     protocol  "paper", "prototyping", or a dict of settings that differ from the paper's
     seed      the classifier's; by default the encoder's own, else SentEval's 1111
+
+    An encoder with `fit` is copied, and the copy is fitted on each task's training sentences.
     """
-    model, settings = as_encoder(encoder), protocol_from(protocol)
-    seed = getattr(model, "seed", 1111) if seed is None else seed
+    model, settings = _copy_to_fit(as_encoder(encoder)), protocol_from(protocol)
+    seed = getattr(model, "seed", 1111) if seed is None else checked_seed(seed)
     loaded = load_tasks(tasks, data)
     for task in loaded:
         check_size(task, settings)
@@ -66,6 +73,14 @@ def evaluate(
         columns=["task", "metric", "dev", "test", "coverage"],
     )
     return table.astype({"dev": float, "coverage": float})
+
+
+def _copy_to_fit(encoder: Encoder) -> Encoder:
+    """Each task fits the encoder anew, which must not change the caller's."""
+    inner = encoder.encoder if isinstance(encoder, Projected) else encoder
+    if isinstance(inner, WordEncoder):
+        return deepcopy(encoder, {id(inner.vectors): inner.vectors})
+    return deepcopy(encoder) if getattr(inner, "_is_fittable", False) else encoder
 
 
 def load_tasks(tasks: Any, data: str | os.PathLike[str] | None) -> list[Task]:

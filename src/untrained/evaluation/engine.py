@@ -18,7 +18,7 @@ from untrained.evaluation.scoring import cosines, score, tested_splits
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.progress import progress
-from untrained.settings import setting_names
+from untrained.settings import checked_seed, setting_names
 from untrained.tasks.catalogue import ENTRIES, find_entry
 
 
@@ -72,7 +72,7 @@ class SE:
     def _evaluate(self, name: str) -> dict[str, Any]:
         if not self.params.task_path:
             raise InputError("params['task_path'] must name SentEval's data folder.")
-        protocol = self._protocol()
+        protocol, seed = self._protocol(), checked_seed(self.params.seed)
         rows = Rows(self._entry(name).read(Path(self.params.task_path).expanduser()))
         self.params.current_task = name
         if self.prepare:
@@ -82,7 +82,7 @@ class SE:
             return self._similarities(rows, features)
         check_finite(features, rows)
         with float32_products():
-            scores = score(rows, features, protocol, self.params.seed)
+            scores = score(rows, features, protocol, seed)
         for message in scores.warnings:
             warn(f"{name}: {message}.")
         tested = tested_splits(rows.task)[0]

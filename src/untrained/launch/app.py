@@ -11,10 +11,12 @@ import hydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from untrained.errors import InputError, unknown
 from untrained.launch.schema import GROUPS, KEYS
 
+CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 _OVERRIDE = re.compile(r"(\+{0,2})([\w.]+)=(.*)", re.DOTALL)
 _PATHS = {"store", "data.root", "vectors.path", "vectors.model", "evaluator.path"} | {
     f"encoder.{name}" for name in ("model", "sentences", "features", "options", "checkpoint")
@@ -46,7 +48,7 @@ def run_hydra(arguments: Sequence[str]) -> None:
     ):
         try:
             application()
-        except (HydraException, OmegaConfBaseException) as error:
+        except CONFIG_ERRORS as error:
             raise explained(error) from None
 
 
@@ -96,5 +98,9 @@ def explained(error: BaseException) -> InputError:
         return InputError(
             f"Cannot read {error.override!r} as KEY=VALUE: {str(error).splitlines()[0]}"
         )
+    if isinstance(error, YAMLError):
+        return InputError(f"A config file is not valid YAML: {' '.join(str(error).split())}")
+    if str(error).startswith("Ambiguous value"):
+        return InputError("To print a config, give each key one value.")
     causes = [cause for cause in (error, error.__cause__) if cause]
     return InputError(": ".join(str(cause).strip().splitlines()[0] for cause in causes))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from untrained.cells.activity import Activity
 from untrained.cells.jobfile import JobFile
 from untrained.cells.plan import Work, pack
-from untrained.cells.queue import queued_jobs, slurm_folder
+from untrained.cells.queue import queued_jobs, slurm_folder, submitted_mark
 from untrained.errors import UntrainedError, warn
 from untrained.launch.handover import Hydra
 from untrained.launch.launchers import Launcher
@@ -28,11 +28,8 @@ class Driver:
     def __init__(self, cells: Sequence[Work], store: Store, name: str) -> None:
         self.cells, self.store = cells, store
         label = re.sub(r"[^\w-]", "-", name, flags=re.ASCII)[:40]
-        self.sweep = (
-            store.folder
-            / "sweeps"
-            / f"{label}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-        )
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        self.sweep = store.folder / "sweeps" / f"{label}-{stamp}"
         self.watcher = Watcher(store, (work.cell for work in cells), self.sweep.name)
         self._job_count = 0
         # Jobs that an earlier driver left in SLURM are followed, not submitted again.
@@ -60,8 +57,14 @@ class Driver:
             self.watcher.follow(job, own)
         try:
             self._run_cells(self._to_run, launcher, hydra, self._adopted)
-            # The earlier driver may have died in the middle of submitting these.
-            if lost := [work for work in self._missing() if work.cell.id in self._queued]:
+            # A driver that died in the middle of submitting may have left jobs that cannot start.
+            doubtful = {
+                cell.id
+                for job, own in self._adopted.items()
+                for cell in own
+                if not submitted_mark(job.sweep).exists()
+            }
+            if lost := [work for work in self._missing() if work.cell.id in doubtful]:
                 self._run_cells(lost, launcher, hydra, ())
         except KeyboardInterrupt:
             if self._adopted or slurm_folder(self.sweep).exists():
@@ -79,19 +82,19 @@ class Driver:
     def _run_cells(
         self, cells: Sequence[Work], launcher: Launcher, hydra: Hydra, adopted: Collection[JobFile]
     ) -> None:
-        jobs = self._write_jobs(cells, launcher) if cells else {}
+        jobs = self._write_jobs(cells, launcher) if cells else []
         if not jobs and not adopted:
             return
         with self.watcher.watching():
-            errors = launcher.run(hydra, list(jobs)) if jobs else {}
+            errors = launcher.run(hydra, jobs) if jobs else {}
             self._wait_for_slurm({*jobs, *adopted})
         self.watcher.look(everywhere=True)
         self.watcher.errors |= errors
-        for job, own in jobs.items():
-            for work in own:
-                self.watcher.errors.setdefault(work.cell.id, _unreported(job))
+        for job in [*jobs, *adopted]:
+            for cell in job.cells():
+                self.watcher.errors.setdefault(cell.id, _unreported(job))
 
-    def _write_jobs(self, cells: Sequence[Work], launcher: Launcher) -> dict[JobFile, list[Work]]:
+    def _write_jobs(self, cells: Sequence[Work], launcher: Launcher) -> list[JobFile]:
         packed = pack(cells)
         launcher.prepare([work.config for work in cells], len(packed))
         runs = {}
@@ -100,11 +103,11 @@ class Driver:
                 runs = self.watcher.tracker.open_runs((w.cell for w in cells), self.sweep.name)
             except TrackingError as error:
                 warn(f"{error}\nThe sweep goes on, and logs its results when it ends.")
-        jobs = {}
+        jobs = []
         for own in packed:
             job = JobFile.create(self.sweep, self._job_count, own, runs)
             self.watcher.follow(job, (work.cell for work in own))
-            jobs[job] = own
+            jobs.append(job)
             self._job_count += 1
         return jobs
 

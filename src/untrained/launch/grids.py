@@ -78,12 +78,18 @@ class Grids:
         described = self._compose(experiment, {})["experiment"]
         if extra := described.keys() - {"shared", "grids"}:
             raise unknown(f"key in the experiment {experiment}", min(extra), ["shared", "grids"])
+        shared, listed = described.get("shared") or {}, described.get("grids") or [{}]
+        if not isinstance(listed, list) or not all(isinstance(g, dict) for g in [shared, *listed]):
+            raise InputError(
+                f"In the experiment {experiment}, `shared` must hold `key: values` lines, "
+                "and `grids` a list of such blocks, each after a `-`."
+            )
         grids = [
             {
                 key: value if isinstance(value, list) and key != "tasks" else [value]
-                for key, value in {**described.get("shared", {}), **grid}.items()
+                for key, value in {**shared, **grid}.items()
             }
-            for grid in described.get("grids", [{}])
+            for grid in listed
         ]
         if "encoder" not in self.given:
             return grids

@@ -28,14 +28,15 @@ class Local(Launcher):
     def prepare(self, configs: Sequence[Config], jobs: int) -> None:
         super().prepare(configs, jobs)
         devices = {config["device"] for config in configs}
-        self._gpus = _visible_gpus() if devices <= {"auto", "cuda"} else []
+        self._gpus = [] if devices == {"cpu"} else _visible_gpus()
+        if all(device.startswith("cuda:") for device in devices):
+            self._gpus = [self._gpus[int(device[5:])] for device in sorted(devices)]
         cores, memory_gb = torch.get_num_threads(), available_bytes() / GB
         by_default = len(self._gpus) or min(cores, max(1, int(memory_gb / _GB_FOR_A_WORKER)))
-        if any(device.startswith("cuda:") for device in devices):
-            by_default = 1
         self._workers = min(self.workers or by_default, jobs)
         self._threads = max(1, cores // self._workers)
         for config in configs:
+            config["device"] = config["device"].partition(":")[0]  # a worker sees only its own GPU
             config["memory_gb"] = config["memory_gb"] or round(memory_gb / self._workers, 1)
 
     def run(self, hydra: Hydra, jobs: Sequence[JobFile]) -> dict[str, str]:

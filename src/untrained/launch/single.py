@@ -5,12 +5,10 @@ from itertools import islice
 
 from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
-from omegaconf.errors import OmegaConfBaseException
 
 from untrained.cells.parts import Config
 from untrained.errors import InputError
-from untrained.launch.app import config_folder, explained, prepared
+from untrained.launch.app import CONFIG_ERRORS, config_folder, explained, prepared
 from untrained.launch.grids import Grids
 
 
@@ -21,7 +19,7 @@ def single_config(overrides: Sequence[str]) -> Config:
             loader = GlobalHydra.instance().config_loader()
             grids = Grids(loader, "config", [prepared(override) for override in overrides])
             config, *others = islice(grids.points(), 2)
-    except (HydraException, OmegaConfBaseException) as error:
+    except CONFIG_ERRORS as error:
         raise explained(error) from None
     if others:
         raise InputError("This command runs no sweep: give each key one value.")

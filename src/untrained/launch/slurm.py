@@ -13,7 +13,7 @@ from submitit.core.utils import FailedJobError
 from untrained.cells.job import run_job
 from untrained.cells.jobfile import JobFile
 from untrained.cells.parts import Config
-from untrained.cells.queue import array_name, slurm_folder
+from untrained.cells.queue import array_name, slurm_folder, submitted_mark
 from untrained.errors import InputError, UntrainedError
 from untrained.launch.handover import Hydra
 from untrained.launch.launchers import Launcher
@@ -67,4 +67,5 @@ class Slurm(Launcher):
                 except FailedJobError as error:
                     raise UntrainedError(f"SLURM refused the jobs: {str(error).strip()}") from None
             say(f"Submitted {len(ids):,} to SLURM as {ids[0].partition('_')[0]}.")
+        submitted_mark(jobs[0].sweep).touch()
         return {}

@@ -26,7 +26,8 @@ def sweep(
 ) -> None:
     store = Store(config.store)
     group: Any = OmegaConf.to_container(config.launcher, resolve=True)
-    launcher = make(group, "launcher")
+    chosen = config.hydra.runtime.choices.launcher
+    launcher = make(group, f"launcher={chosen}")
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     points = list(grids.points())  # every key is checked before any data is fetched
     with progress("Checking configs and reading data", None):

@@ -15,6 +15,7 @@ from untrained.tasks.catalogue import ENTRIES
 
 _MOST_ROWS = 40
 _MOST_ERRORS = 20
+_WIDEST_LABEL = 22  # longer ones wrap
 _STATES = ("done", "running", "queued", "failed", "missing")
 
 
@@ -36,7 +37,8 @@ def show_scores(results: pd.DataFrame) -> None:
     for summary in summarise(results, list(ENTRIES), _MOST_ROWS):
         console.print(f"\n{summary.caption}", style="bold")
         labels, scores = summary.labels, summary.scores
-        for tasks in _fitting(scores, console.width - sum(_width(labels[n]) for n in labels) - 2):
+        taken = sum(min(_width(labels[name]), _WIDEST_LABEL) for name in labels)
+        for tasks in _fitting(scores, console.width - taken - 2):
             table = _table(labels.columns, tasks)
             for row in pd.concat([labels, scores[tasks]], axis=1).itertuples(index=False):
                 table.add_row(*row)

@@ -72,7 +72,8 @@ class Watcher:
 
     def sync(self, failures: Mapping[Cell, str] | None = None) -> bool:
         try:
-            self.tracker.sync(self._unlogged, failures, self.sweep)
+            with progress("Logging to MLflow", None):
+                self.tracker.sync(self._unlogged, failures, self.sweep)
         except TrackingError as error:
             warn(f"{error}\nNo result is lost. Catch up with: untrained sync --store {self.store}")
             return False

@@ -146,7 +146,10 @@ class _Stack:
         sentences = self.problem.features.sentences_of(_padded(rows)[0])
         batches = (column.split(self.problem.protocol.batch_size, dim=1) for column in sentences)
         logits = [self._logits(u, v, parameters) for u, v in zip(*batches, strict=True)]
-        predictions = self.problem.predict(torch.cat(logits, dim=2).cpu().numpy())
+        joined = torch.cat(logits, dim=2).cpu().numpy()
+        if parameters is not self.parameters:  # the best ones, on the test rows
+            self.problem.check_converged(joined)
+        predictions = self.problem.predict(joined)
         return [guesses[:, : len(own)] for guesses, own in zip(predictions, rows, strict=True)]
 
     def _on_device(self, array: np.ndarray) -> Tensor:

@@ -10,6 +10,7 @@ import torch
 from scipy.special import softmax
 from torch import Tensor, nn
 
+from untrained.errors import InputError
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.progress import Advance
@@ -109,6 +110,14 @@ class Problem:
         """
         distance = np.abs(self.targets[:, None] - np.arange(1, BINS + 1))
         return np.maximum(1 - distance, 0).astype(np.float32)
+
+    def check_converged(self, test_logits: np.ndarray) -> None:
+        """NaN logits would predict class 0, and pass for an ordinary low score."""
+        if not np.isfinite(test_logits).all():
+            raise InputError(
+                f"The classifier became NaN or infinite with optim={self.protocol.optim}. "
+                "Change its options, or the scale of the features."
+            )
 
     def predict(self, logits: np.ndarray) -> np.ndarray:
         """Classes or expected scores [...] from logits [..., outputs]."""

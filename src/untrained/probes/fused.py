@@ -136,6 +136,8 @@ class _Run:
             kernel.compute_logits(self.source, unit_weights, rows[start:stop], logits[start:stop])
 
         self._together(compute)
+        if rows is self.fit.test:
+            self.problem.check_converged(logits)
         if self.problem.outputs == 2:
             return (logits.T > 0).astype(np.int64)
         return self.problem.predict(logits.reshape(len(rows), -1, self.problem.outputs)).T

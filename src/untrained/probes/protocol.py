@@ -91,6 +91,8 @@ def parse_optimiser(text: str) -> tuple[Any, dict[str, float]]:
             raise InputError(f"optim={text!r}: {option} needs a number.") from None
         if not 0 <= options[option] < float("inf"):
             raise InputError(f"optim={text!r}: {option} must be finite and not negative.")
+    if options.get("eps") == 0:
+        raise InputError(f"optim={text!r}: eps must be above 0.")
     if name == "sgd" and "lr" not in options:
         raise InputError("The sgd optimiser needs a learning rate, as in 'sgd,lr=0.1'.")
     return optimiser, options

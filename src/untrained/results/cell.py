@@ -49,6 +49,15 @@ class Setup:
         drawn = [f"on {self.vectors_label}"] if "init" in self.vectors else []  # often swept
         return " ".join([self.encoder, *shared, *drawn])
 
+    def describe_own_settings(self) -> str:
+        """Those of the encoder's own settings that are switched on, each after a space."""
+        return "".join(
+            f" {name}={value!s:.40}"
+            for name, value in sorted(self.settings.items())
+            if name not in (*SHARED_SETTINGS, "unknown_words", "max_tokens")  # seldom swept
+            and value not in (None, False, "none")
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -76,4 +85,5 @@ class Cell:
         return cls(Setup(**setup), *own)
 
     def describe(self) -> str:
-        return f"{self.setup.describe()}, seed {self.setup.seed}, {self.task}"
+        setup = self.setup
+        return f"{setup.describe()}{setup.describe_own_settings()}, seed {setup.seed}, {self.task}"

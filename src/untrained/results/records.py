@@ -35,7 +35,8 @@ def error_tag(cell: Cell) -> str:
 
 
 def run_name(setup: Setup) -> str:
-    return f"{'[synthetic] ' * setup.synthetic}{setup.describe()} seed {setup.seed}"
+    name = f"{'[synthetic] ' * setup.synthetic}{setup.describe()} seed {setup.seed}"
+    return (name + setup.describe_own_settings())[:250]
 
 
 def run_tags(setup: Setup, sweep: str) -> dict[str, str]:

@@ -35,12 +35,10 @@ def pack(values: np.ndarray | None) -> str:
     return "" if values is None else " ".join(f"{value:.7g}" for value in values.tolist())
 
 
-def unpack(text: str) -> np.ndarray:
-    return np.array(text.split(), dtype=float)
-
-
 class Store:
     def __init__(self, folder: str | Path) -> None:
+        if not str(folder).strip():  # an unset shell variable, say
+            raise InputError("The store's name is empty.")
         self.folder = Path(folder).expanduser().absolute()
 
     def __str__(self) -> str:

@@ -3,8 +3,9 @@
 import json
 import logging
 import os
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -168,7 +169,7 @@ class Tracker:
         for name in ("mlflow", "alembic"):  # they log a traceback for each error that they raise
             logging.getLogger(name).setLevel(logging.CRITICAL)
         database = self._store.folder / _DATABASE
-        if tracking_uri(self._store) == _sqlite_uri(database) and not database.exists():
+        if self._is_embedded and not database.exists():
             # Making the tables takes seconds, and a kill midway would leave them unusable.
             with replacing(database) as draft:
                 MlflowClient(_sqlite_uri(draft)).search_experiments()
@@ -177,12 +178,26 @@ class Tracker:
     @cached_property
     def _experiment(self) -> str:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "untrained"
-        if experiment := self._client.get_experiment_by_name(name):
-            return experiment.experiment_id
         artifacts = None if server_address() else (self._store.folder / "artifacts").as_uri()
+        if experiment := self._client.get_experiment_by_name(name):
+            if self._is_embedded and experiment.artifact_location != artifacts:
+                self._move_artifacts(experiment.artifact_location, artifacts)
+            return experiment.experiment_id
         # The tag makes the UI open on the runs, not on its pages for language models.
         kind = {"mlflow.experimentKind": "custom_model_development"}
         return self._client.create_experiment(name, artifacts, kind)
+
+    @property
+    def _is_embedded(self) -> bool:
+        return tracking_uri(self._store) == _sqlite_uri(self._store.folder / _DATABASE)
+
+    def _move_artifacts(self, old: str, new: str | None) -> None:
+        """Follows a store that was moved or copied. MLflow has no call to change its paths."""
+        with closing(sqlite3.connect(self._store.folder / _DATABASE)) as database, database:
+            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                database.execute(
+                    f"UPDATE {table} SET {column} = REPLACE({column}, ?, ?)", (old, new)
+                )
 
     def _search(self, condition: str = "") -> Iterator[Any]:
         token = None
