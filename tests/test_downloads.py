@@ -19,7 +19,7 @@ SECOND = Download("a/file.txt", "https://second.test/file.txt", f"sha256:{SHA256
 
 def get(*choices, use=lambda download: download.path.read_bytes()):
     with exclusively("test"):
-        return fetch("the file", choices, use)
+        return fetch("the file", "SNLI", choices, use)
 
 
 def drop(handler):
@@ -131,7 +131,7 @@ def test_offline_mode_opens_no_socket_and_takes_a_file_put_by_hand(server, monke
     monkeypatch.setenv(switch, "1")
     monkeypatch.setenv("UNTRAINED_MIRROR", "http://mirror.test")
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("opened a socket"))
-    with pytest.raises(DownloadError, match="Offline mode is on"):
+    with pytest.raises(DownloadError, match=r"(?s)Offline mode is on.*`untrained data fetch SNLI`"):
         get(FIRST)
     FIRST.path.parent.mkdir()
     FIRST.path.write_bytes(b"hel")

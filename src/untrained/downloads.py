@@ -60,11 +60,12 @@ def exclusively(name: str) -> Iterator[None]:
         ) from None
 
 
-def fetch(what: str, choices: Sequence[Download], use: Callable[[Download], T]) -> T:
+def fetch(what: str, name: str, choices: Sequence[Download], use: Callable[[Download], T]) -> T:
     """Returns `use(choice)` for the first choice that arrives and that `use` does not refuse.
 
     Files on disk come first, then the site mirror's, then the publishers'. `use` refuses a file
-    by raising InputError. Call this inside `exclusively`.
+    by raising InputError. `name` is what `untrained data fetch` calls it. Call this inside
+    `exclusively`.
     """
     failures = {}
     for choice, url in _places(choices):
@@ -80,7 +81,7 @@ def fetch(what: str, choices: Sequence[Download], use: Callable[[Download], T]) 
     reasons = "".join(f"\n  {place}: {error}" for place, error in failures.items())
     raise DownloadError(
         f"{state} {what}.{reasons}\n"
-        f"On a machine with a network, run `untrained data fetch` and copy its cache to "
+        f"On a machine with a network, run `untrained data fetch {name}` and copy its cache to "
         f"{cache_folder()}. Or download {choices[0].url} and save it as {choices[0].path}."
     )
 

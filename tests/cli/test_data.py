@@ -1,9 +1,12 @@
 import argparse
+import io
 
 import pytest
+import torch
 
 from tests.loopback import server_fixture, zipped  # noqa: F401
 from untrained.cli import data
+from untrained.encoders.infersent_files import lstm_shapes
 from untrained.errors import UntrainedError
 from untrained.tasks import download
 from untrained.tasks.catalogue import SUITES
@@ -12,7 +15,7 @@ from untrained.vectors.published import PUBLICATIONS, Publication
 
 @pytest.fixture
 def command(server, capsys, monkeypatch):
-    glove = Publication("GloVe", "glove.txt", {"https://glove.test": None}, words=1, dim=2)
+    glove = Publication("glove", "GloVe", "glove.txt", {"https://glove.test": None}, words=1, dim=2)
     monkeypatch.setitem(PUBLICATIONS, "glove", glove)
     server.files["https://glove.test/glove.txt"] = b"cat 1 2\n"
 
@@ -52,3 +55,20 @@ def test_a_mistake_is_named_before_any_download(server, command, words, message)
     with pytest.raises(UntrainedError, match=message):
         command("fetch", *words)
     assert server.asked == []
+
+
+@pytest.mark.parametrize("name", ["SNLI", "fasttext", "elmo", "infersent2"])
+def test_the_offline_remedy_names_what_is_lacking(command, monkeypatch, name):
+    monkeypatch.setenv("UNTRAINED_OFFLINE", "1")
+    with pytest.raises(UntrainedError, match=f"`untrained data fetch {name}`"):
+        command("fetch", name)
+
+
+def test_checkpoints_are_fetched_and_listed(server, command):
+    file = io.BytesIO()
+    torch.save({f"enc_lstm.{k}": torch.ones(shape) for k, shape in lstm_shapes(2, 3).items()}, file)
+    for name in ("infersent1", "infersent2"):
+        server.files[f"https://dl.fbaipublicfiles.com/infersent/{name}.pkl"] = file.getvalue()
+    assert "infersent1 is ready.\ninfersent2 is ready." in command("fetch", "InferSent")
+    states = dict(line.split(maxsplit=1) for line in command("list").splitlines())
+    assert (states["elmo"], states["infersent2"]) == ("absent", "downloaded, checked on use")

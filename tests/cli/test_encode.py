@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.commands import ROOT
 from untrained import ESN, SIF
 from untrained.cli import encode, main
 from untrained.errors import InputError
@@ -71,3 +72,19 @@ def test_other_encodings_are_not_guessed(tmp_path, content):
     (tmp_path / "in.txt").write_bytes(content)
     with pytest.raises(InputError, match="line 2: not UTF-8"):
         list(stream_lines(tmp_path / "in.txt"))
+
+
+def test_keys_may_stand_on_both_sides_of_flags(lines):
+    assert main(["encode", "dim=4", "vectors=demo", *TEXT[1:3], "seed=1", *TEXT[3:], "dim=6"]) == 0
+    assert np.load("out.npy").shape == (len(lines), 6)
+
+
+def test_loading_without_vectors_says_which_are_needed(lines, tmp_path, capsys):
+    (tmp_path / "own.txt").write_text("cat 1 2\n")
+    own = ["vectors=file", "vectors.path=own.txt"]
+    for keys, hint in ((["vectors=demo"], "vectors=demo"), (own, "vectors.path=.../own.txt")):
+        assert main([*TEXT, *keys, "dim=4", "--save", "saved"]) == 0
+        assert main([*TEXT, "--load", "saved"]) == 1
+        assert hint in capsys.readouterr().err
+    assert main([*TEXT, "--load", str(ROOT / "tests/encoders/saved/boe.safetensors")]) == 1
+    assert "vectors.path=FILE" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 """Encoders as a user might write them."""
 
+import random
 import zlib
 
 import numpy as np
@@ -34,4 +35,29 @@ class Counting:
         self.counter.fit(self.seen)
 
     def encode(self, texts):
-        return self.counter.transform(texts).toarray()
+        return self.counter.transform(texts)
+
+
+def _global_draws():
+    return [torch.rand(()).item(), np.random.rand(), random.random()]
+
+
+class Unseeded:
+    """Draws from every global generator at every step."""
+
+    def __init__(self):
+        self.drawn = _global_draws()
+
+    def fit(self, texts):
+        self.drawn += _global_draws()
+
+    def encode(self, texts):
+        return [self.drawn + _global_draws() for _ in texts]
+
+
+class Dropping(torch.nn.Sequential):
+    def __init__(self):
+        super().__init__(torch.nn.Dropout(), torch.nn.Dropout().eval())
+
+    def encode(self, texts):
+        return self(torch.ones(len(texts), 8))

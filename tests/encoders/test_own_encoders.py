@@ -1,14 +1,18 @@
 """encoder=custom and encoder=precomputed."""
 
+import random
 import sys
 
 import numpy as np
 import pytest
+import torch
 
 from tests.encoders import own
+from untrained import BOREP, Projected
 from untrained.cells.parts import Parts
 from untrained.cli import main
 from untrained.encoders import custom
+from untrained.encoders.foreign import as_encoder
 from untrained.encoders.precomputed import Precomputed
 from untrained.errors import InputError
 from untrained.launch.single import single_config
@@ -108,3 +112,27 @@ def test_precomputed_rows_are_found_by_their_line_and_identified_by_content(tmp_
 def test_precomputed_files_that_do_not_match_are_refused(tmp_path, matrix, message):
     with pytest.raises(InputError, match=message):
         precomputed(tmp_path, b"a\nb\n", matrix)
+
+
+def test_global_generators_follow_the_cells_seed_and_are_restored():
+    def features(seed, outside):
+        encoder = built("tests.encoders.own.Unseeded", f"seed={seed}")
+        for reseed in (torch.manual_seed, np.random.seed, random.seed):
+            reseed(outside)
+        return encoder.fit(["a"]).encode(["a"]), own._global_draws()
+
+    (first, after), (again, _), (other, after_other) = map(features, (1, 1, 2), (5, 6, 5))
+    assert (first == again).all() and (first != other).all()
+    assert after == after_other
+
+
+def test_dropout_is_off_while_encoding_and_each_layer_keeps_its_mode():
+    model = own.Dropping()
+    assert (as_encoder(model).encode(["a"]) == 1).all()
+    assert [layer.training for layer in model.modules()] == [True, True, False]
+
+
+def test_a_projection_takes_its_encoders_seed_by_default(demo_vectors):
+    inner = BOREP(demo_vectors, seed=0)
+    encoders = Projected(inner), Projected(inner, seed=3), Projected(own.Dropping())
+    assert [encoder.seed for encoder in encoders] == [0, 3, 10]

@@ -237,3 +237,19 @@ def test_verdicts_allow_for_both_deviations():
 )
 def test_only_the_papers_conditions_are_compared(changes, count):
     assert len(compared(scored("borep", "CR", 1, 79, **changes))) == count
+
+
+def test_a_summary_names_the_model_even_if_it_is_the_only_one():
+    runs = scored("precomputed", "CR", 1, 90, vectors={}, model="ST-LN")
+    (summary,) = summarise(table_of(runs), [], most_rows=9)
+    assert summary.labels.to_numpy().tolist() == [["precomputed", "model=ST-LN"]]
+
+
+def test_a_trained_row_shows_one_model_and_marks_that_there_are_others():
+    def run(tasks, dev, checkpoint):
+        return scored("infersent", tasks, dev, dev, version=3, checkpoint=checkpoint)
+
+    runs = [run("CR", 99, "a"), run("CR", 80, "b"), run("MR", 50, "b"), run(["CR", "MR"], 70, "c")]
+    row = rows_of(table1, *runs)["InferSent-3 = fixed pad, G"]
+    assert (row["CR"].mean, row["MR"].mean) == (70, 70)
+    assert row["CR"].marks == {"◊": "shown: c, of 3"}

@@ -25,6 +25,7 @@ def test_trains_while_mlflow_is_down_and_logs_later(train, server, tmp_path, mon
     first = capsys.readouterr()
     assert server.asked and "MLflow cannot be used" in first.err and "Epoch 2" in first.err
     assert "demo/SNLI" in first.out and "infersent.safetensors" in first.out
+    assert first.out.endswith(" vectors=demo data=demo\n")
 
     assert train("--data", "demo") == 0
     again = capsys.readouterr()
@@ -51,7 +52,8 @@ def test_a_folder_needs_train_and_dev(train, tmp_path, monkeypatch, capsys):
     for path in folder.glob("*.test"):
         path.unlink()
     assert train("--data", folder) == 0
-    summary = capsys.readouterr().out.splitlines()[0]
+    summary, *_, hint = capsys.readouterr().out.splitlines()
+    assert hint.endswith(" vectors=demo data=senteval")
     assert summary.startswith("mine: epoch") and "test" not in summary
 
 

@@ -1,6 +1,8 @@
 import os
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from unittest.mock import Mock
 
 import pytest
@@ -111,3 +113,17 @@ def test_wrong_paths_are_named(path, monkeypatch):
     monkeypatch.setenv("UNTRAINED_CACHE", str(path))
     with pytest.raises(UntrainedError, match="Set UNTRAINED_CACHE"):
         load_vectors(path)
+
+
+def test_copies_outlive_the_cache_and_a_pickle_needs_the_same_source(path):
+    vectors = load_vectors(path)
+    sent = pickle.dumps(vectors)
+    shutil.rmtree(path.with_name("cache"))
+    assert deepcopy(vectors) is vectors
+    assert pickle.loads(sent)["dog"].tolist() == [3, 4]
+    path.write_text("cat 1 2\ndog 3 5\n")
+    with pytest.raises(InputError, match="now holds others"):
+        pickle.loads(sent)
+    path.unlink()
+    with pytest.raises(InputError, match="the file is gone"):
+        pickle.loads(sent)

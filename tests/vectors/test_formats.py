@@ -228,3 +228,10 @@ def test_mangled_bytes_give_a_message_or_spoil_only_their_own_rows(load, form, p
     else:
         spoilt = (matrix != np.array(list(table.values()), np.float32)).any(axis=1).sum()
         assert spoilt <= (2 if packing == "plain" else 0)
+
+
+def test_a_matrix_without_words_is_refused_but_numbers_may_be_words(load):
+    with pytest.raises(InputError, match="only numbers, and no words"):
+        load(b"0.1\t0.2\t0.3\n-4e-01\t0.5\t0.6\n0\t1\t2\n")
+    assert load(b"1 0.2 0.3\n2 0.5 0.6\n")["2"][0] == 0.5
+    assert load(b"0.1 0.2 0.3\n0.4 0.5 0.6\ncat 1 2\n0.7 3 4\n")["0.4"][0] == 0.5

@@ -12,7 +12,7 @@ WHOLE, SHORT = zipped({"g.txt": "cat 1 2\ndog 3 4\n"}), zipped({"g.txt": "cat 1 
 @pytest.fixture
 def glove(server, monkeypatch):
     addresses = {"https://first.test": None, "https://second.test": None}
-    publication = Publication("GloVe", "g.zip", addresses, words=2, dim=2)
+    publication = Publication("glove", "GloVe", "g.zip", addresses, words=2, dim=2)
     monkeypatch.setitem(PUBLICATIONS, "glove", publication)
     return publication
 

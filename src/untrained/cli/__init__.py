@@ -29,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
+    if arguments.command == "encode":  # argparse takes only the first run of KEY=VALUE
+        arguments.keys = [*arguments.keys, *(word for word in rest if not word.startswith("-"))]
+        rest = [word for word in rest if word.startswith("-")]
     if rest and arguments.command not in _TAKE_HYDRA_FLAGS:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     arguments.overrides, arguments.argv = rest, argv

@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "keys",
         nargs="*",
         metavar="KEY=VALUE",
-        help="the encoder and its vectors (glove), as for `untrained run`; write them together",
+        help="the encoder and its vectors (glove), as for `untrained run`",
     )
 
 
@@ -104,10 +104,26 @@ def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
     for key in keys:
         if "=" not in key or key.lstrip("+").partition("=")[0].partition(".")[0] not in usable:
             raise InputError(f"Cannot use {key!r}: KEY=VALUE may set {', '.join(usable)} here.")
+    if saved and not any(key.lstrip("+").startswith("vectors") for key in keys):
+        _require_glove(saved)
     config = single_config(["vectors=glove", *keys])
     if saved:
         return load_encoder(saved, Parts().vectors(config)[0], device=config["device"])
     return Parts().encoder(config)[0]
+
+
+def _require_glove(saved: Path) -> None:
+    """Keeps the default vectors from being downloaded for an encoder that needs others."""
+    from untrained.encoders.saving import saved_vectors
+    from untrained.vectors.published import PUBLICATIONS
+
+    (identity, keys), glove = saved_vectors(saved), PUBLICATIONS["glove"]
+    if keys == "vectors=glove" or (glove.state() == "whole" and glove.open().identity == identity):
+        return
+    raise InputError(
+        f"{saved} needs the word vectors that it was saved with, {identity}. "
+        f"Add {keys or 'the keys that name them, such as vectors=file vectors.path=FILE'}"
+    )
 
 
 def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> None:

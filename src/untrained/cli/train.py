@@ -58,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.training.inputs import open_vectors, read_pairs
     from untrained.training.recipe import Recipe
     from untrained.training.trainer import Trainer
+    from untrained.vectors.keys import as_keys
 
     given, synthetic = vars(arguments), arguments.data == "demo"
     recipe = Recipe(**{name: given[name] for name in setting_names(Recipe) if name in given})
@@ -84,6 +85,17 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"{task.name}: epoch {state.best_epoch} is the best, with accuracy {listed}.")
     print(
         "To score it, on the same word vectors:\n"
-        f"  untrained run encoder=infersent encoder.checkpoint={as_argument(trainer.checkpoint)}"
+        f"  untrained run encoder=infersent encoder.checkpoint={as_argument(trainer.checkpoint)} "
+        f"{as_keys(vectors)} {_data_keys(arguments.data)}"
     )
     return 0
+
+
+def _data_keys(data: str) -> str:
+    """The tasks that go with the training data. A folder of pairs alone has none of its own."""
+    from untrained.files import as_argument
+
+    if data in ("demo", "senteval"):
+        return f"data={data}"
+    root = Path(data).expanduser().absolute()
+    return "data=senteval" + f" data.root={as_argument(root)}" * (root / "downstream").is_dir()

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from untrained.encoders.base import Allocate, BatchOrder, TextEncoder
 from untrained.encoders.foreign import ForeignEncoder
+from untrained.encoders.global_seeds import globally_seeded
 from untrained.errors import InputError, describe
 from untrained.files import canonical_json
 from untrained.settings import Count, Natural
@@ -53,12 +54,17 @@ class Custom(TextEncoder):
 
     def _build(self) -> ForeignEncoder:
         try:
-            model = self.factory(**deepcopy(self._arguments))
+            with globally_seeded(self.seed, "build"):
+                model = self.factory(**deepcopy(self._arguments))
         except Exception as error:
             raise InputError(
                 f"Cannot build {self.target} with encoder.args={self.args}: {describe(error)}"
             ) from error
         return ForeignEncoder(model, device=self.device)
+
+    def _width_of(self, model: ForeignEncoder) -> int:
+        with globally_seeded(self.seed, "width"):  # it is found by encoding a sentence
+            return model._width
 
     @cached_property
     def _traits(self) -> _Traits:
@@ -66,7 +72,7 @@ class Custom(TextEncoder):
         if key not in _TRAITS:
             built = self._build()
             try:
-                width = built._width
+                width = self._width_of(built)
             except Exception:
                 if not built._is_fittable:
                     raise
@@ -91,7 +97,7 @@ class Custom(TextEncoder):
 
     @property
     def _width(self) -> int:
-        return self._model._width if self._model else self._traits.width
+        return self._width_of(self._model) if self._model else self._traits.width
 
     @property
     def _batch_order(self) -> BatchOrder | None:
@@ -101,8 +107,12 @@ class Custom(TextEncoder):
         # A new model for each task, so that no state of one task reaches the next.
         self._model = None  # frees its memory first
         self._model = self._build()
-        self._model._fit(training, everything)
+        with globally_seeded(self.seed, "fit"):
+            self._model._fit(training, everything)
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         self._model = self._model or self._build()
-        return self._model._features(sentences, allocate)
+        self._width_of(self._model)  # first, so that its draws never shift those below
+        # By sentences, or a model that draws a vector for each new word would repeat them.
+        with globally_seeded(self.seed, list(sentences)):
+            return self._model._features(sentences, allocate)

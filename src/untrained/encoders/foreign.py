@@ -1,6 +1,7 @@
 """Encoders that are not ours: any object whose `encode` takes a list of strings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,8 @@ def as_features(output: Any, rows: int, width: int | None, source: str) -> Tenso
     try:
         if isinstance(output, list | tuple) and output and isinstance(output[0], Tensor):
             output = torch.stack(list(output))
+        if hasattr(output, "toarray"):  # SciPy's sparse matrices
+            output = output.toarray()
         if not isinstance(output, Tensor):
             with np.errstate(over="ignore"):  # infinities are reported later, with their sentence
                 output = torch.from_numpy(np.array(output, dtype=np.float32))
@@ -35,6 +38,21 @@ def as_features(output: Any, rows: int, width: int | None, source: str) -> Tenso
             f"not ({rows}, {width or 'width'})."
         )
     return output.detach().float()
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """Turns a PyTorch model's dropout off, and gives each layer its own mode back."""
+    if not isinstance(model, torch.nn.Module):
+        yield
+        return
+    modes = [(layer, layer.training) for layer in model.modules()]
+    model.eval()
+    try:
+        yield
+    finally:
+        for layer, training in modes:
+            layer.training = training
 
 
 @dataclass(eq=False)
@@ -80,7 +98,8 @@ class ForeignEncoder(TextEncoder):
         return features
 
     def _call(self, sentences: Sequence[Sentence], width: int | None) -> Tensor:
-        output = self.model.encode([as_text(sentence) for sentence in sentences])
+        with _evaluating(self.model):
+            output = self.model.encode([as_text(sentence) for sentence in sentences])
         return as_features(output, len(sentences), width, f"{type(self.model).__name__}.encode")
 
 

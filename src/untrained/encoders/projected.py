@@ -21,12 +21,14 @@ class Projected(Encoder):
     encoder: Any
     _: KW_ONLY
     dim: Count = 4096
-    seed: Natural = 10
+    seed: Natural = None  # type: ignore[assignment]  # the encoder's, or else 10
     device: str = field(default="auto", init=False)  # the encoder's
 
     def __post_init__(self) -> None:
         self.encoder = as_encoder(self.encoder)
         self.device = self.encoder.device
+        if self.seed is None:
+            self.seed = getattr(self.encoder, "seed", 10)
         self._drawn: Tensor | None = None
         super().__post_init__()
 

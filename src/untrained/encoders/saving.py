@@ -1,13 +1,14 @@
 """An encoder as one safetensors file: its settings, weights and fitted statistics.
 
 The metadata's entry "untrained" is JSON with the format, the encoder's name and settings, the
-identity of its word vectors, and any word counts and projection. Weights are stored, not drawn
-again, because a seed's numbers may change with PyTorch.
+identity of its word vectors and the keys that name them, and any word counts and projection.
+Weights are stored, not drawn again, because a seed's numbers may change with PyTorch.
 """
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ from untrained.errors import InputError
 from untrained.files import replacing
 from untrained.settings import build, setting_names
 from untrained.vectors.base import WordVectors
+from untrained.vectors.keys import as_keys
 
 FORMAT = 1  # every earlier format must go on loading, with the same vectors
 
@@ -81,6 +83,7 @@ def save_encoder(encoder: Encoder, path: str | os.PathLike[str]) -> None:
         "encoder": inner.name,
         "settings": {name: getattr(inner, name) for name in names},
         "vectors": _identity_of(inner.vectors),
+        "vectors_keys": as_keys(inner.vectors, lambda file: f".../{file.name}"),
     }
     if isinstance(inner, WeightedAverage):
         about["frequencies"] = inner._fitted._asdict()
@@ -96,25 +99,38 @@ def load_encoder(
 ) -> Encoder:
     """The encoder that `save_encoder` wrote, on the word vectors that it had."""
     path = Path(path).expanduser()
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
     if not isinstance(vectors, WordVectors):
         raise InputError(f"Expected word vectors from load_vectors, but got {vectors!r:.80}.")
+    with _opened(path) as (file, about):
+        encoder = _described(about, path, vectors, device)
+        for name, tensor in _tensors(encoder).items():
+            tensor.copy_(file.get_tensor(name).view(tensor.shape))
+    return encoder
+
+
+def saved_vectors(path: Path) -> tuple[dict[str, Any], str | None]:
+    """The identity of a saved encoder's word vectors, and their keys if the file has them."""
+    with _opened(path.expanduser()) as (_, about):
+        return about["vectors"], about.get("vectors_keys")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
     try:
         with safe_open(path, "pt") as file:
-            encoder = _described(json.loads(file.metadata()["untrained"]), path, vectors, device)
-            for name, tensor in _tensors(encoder).items():
-                tensor.copy_(file.get_tensor(name).view(tensor.shape))
+            about = json.loads(file.metadata()["untrained"])
+            if about["format"] > FORMAT or about["encoder"] not in _KINDS:
+                raise InputError(f"{path} needs a newer version of untrained.")
+            yield file, about
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError, AttributeError, RuntimeError) as why:
         raise InputError(f"{path} is damaged, or was not written by save_encoder.") from why
-    return encoder
 
 
 def _described(about: dict[str, Any], path: Path, vectors: WordVectors, device: str) -> Encoder:
-    if about["format"] > FORMAT or about["encoder"] not in _KINDS:
-        raise InputError(f"{path} needs a newer version of untrained.")
     if about["vectors"] != _identity_of(vectors):
         raise InputError(
             f"{path} was saved with the word vectors {about['vectors']}, "

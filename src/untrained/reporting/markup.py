@@ -25,6 +25,7 @@ _LATEX = {
     "†": r"$\dagger$",
     "‡": r"$\ddagger$",
     "§": r"$\mathsection$",
+    "◊": r"$\diamond$",
     "¶": r"$\mathparagraph$",
     "ß": r"\ss{}",
 }

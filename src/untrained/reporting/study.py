@@ -10,6 +10,7 @@ from untrained.reporting.conditions import Scope, vectors_family
 from untrained.reporting.published import Published
 from untrained.reporting.tables import (
     FEWER_SEEDS,
+    OTHER_MODELS,
     QUOTED,
     SEEDS,
     SHORTER_SEARCH,
@@ -133,11 +134,13 @@ class Study:
             entries |= {
                 task: Entry(mean, marks={QUOTED: ""}) for task, (mean, _) in figures.items()
             }
-        for task, own in runs[runs["vectors_settings"] == own_vectors].groupby("task"):
-            if task in tasks and (best := tuning.best_on_dev(own, [task])):
+        runs = runs[(runs["vectors_settings"] == own_vectors) & runs["task"].isin(tasks)]
+        runs, marks = _one_model(runs)
+        for task, own in runs.groupby("task"):
+            if best := tuning.best_on_dev(own, [task]):
                 fair = bool(usable) and projected_to in (None, PAPER_WIDE)
                 # The paper gives one run of a trained encoder, so any number of seeds will do.
-                entries[task] = self._scored(best.runs, _describe(best.settings, {}), {}, fair)
+                entries[task] = self._scored(best.runs, _describe(best.settings, {}), marks, fair)
         return entries
 
     def padding(self, task: str, metric: str) -> Entry:
@@ -176,6 +179,21 @@ class Study:
             dim=int(runs["dim"].iloc[0]),
             setting=setting,
         )
+
+
+def _one_model(runs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The runs of the file with most tasks; in a tie the best on dev, then the first by hash."""
+    files = runs["settings"].map(_file_hash)
+    if files.nunique() < 2:
+        return runs, {}
+    ranks = runs.groupby(files.rename("file")).agg(tasks=("task", "nunique"), dev=("dev", "mean"))
+    chosen = ranks.sort_values(["tasks", "dev", "file"], ascending=[False, False, True]).index[0]
+    return runs[files == chosen], {OTHER_MODELS: f"shown: {chosen[:8]}, of {len(ranks)}"}
+
+
+def _file_hash(settings: str) -> str:
+    values = json.loads(settings)
+    return values.get("checkpoint") or values.get("content") or ""
 
 
 def _competed(earlier: Winner, runs: pd.DataFrame, grid: Grid) -> bool:

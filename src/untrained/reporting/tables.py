@@ -9,11 +9,13 @@ from untrained.reporting.published import CITATION, Published
 
 SEEDS = 5
 FEWER_SEEDS, SMALLER_GRID, SHORTER_SEARCH, QUOTED = "†", "‡", "¶", "§"
+OTHER_MODELS = "◊"
 MEANINGS = {
     FEWER_SEEDS: f"Fewer seeds than the paper's {SEEDS}",
     SMALLER_GRID: "A smaller grid than the paper's",
     SHORTER_SEARCH: "The setting was chosen on fewer seeds than were scored",
     QUOTED: f"Quoted from {CITATION}, or computed from a quoted figure",
+    OTHER_MODELS: "Other files or checkpoints of this model have results too",
 }
 
 

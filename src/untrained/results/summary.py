@@ -17,7 +17,7 @@ _CONDITION = ["vectors", "protocol", "evaluator", "computation"]
 @dataclass(frozen=True)
 class Summary:
     caption: str
-    labels: pd.DataFrame  # text: the encoder, and whatever differs between the rows
+    labels: pd.DataFrame  # text: the encoder, its model, and whatever differs between the rows
     scores: pd.DataFrame  # text: the same rows
     means: pd.DataFrame  # the numbers behind `scores`
     stds: pd.DataFrame
@@ -98,14 +98,19 @@ def _mean_and_std(mean: float, std: float, seeds: int) -> str:
 def _labels(keys: pd.DataFrame) -> pd.DataFrame:
     if "settings" in keys:
         keys["settings"] = keys.groupby("encoder")["settings"].transform(differing_settings)
-    kept = [name for name in keys if name in ("encoder", "metric") or keys[name].nunique() > 1]
+    always = ["encoder", "metric", *["settings"] * any(keys.get("settings", ()))]
+    kept = [name for name in keys if name in always or keys[name].nunique() > 1]
     return keys[kept].astype(str)
 
 
 def differing_settings(settings: pd.Series) -> list[str]:
-    """For each JSON object of settings, those that are not the same in all, as `key=value`."""
+    """For each JSON object of settings, the model and those not the same in all, as `key=value`."""
     parsed = [{k: as_typed(v) for k, v in json.loads(text).items()} for text in settings]
     return [
-        " ".join(f"{k}={v}" for k, v in own.items() if any(other.get(k) != v for other in parsed))
+        " ".join(
+            f"{k}={v}"
+            for k, v in own.items()
+            if k == "model" or any(other.get(k) != v for other in parsed)
+        )
         for own in parsed
     ]

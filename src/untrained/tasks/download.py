@@ -70,7 +70,7 @@ def _fetch_file(task: str, file: TaskFile) -> None:
         with replacing(data_folder() / file.path) as draft:
             draft.write_bytes(b"\n".join([*lines, b""]))
 
-    fetch(f"{file.path.name} of the task {task}", list(origins), install)
+    fetch(f"{file.path.name} of the task {task}", task, list(origins), install)
 
 
 def _prepared_lines(origin: Origin) -> list[bytes]:

@@ -31,11 +31,11 @@ _SLOW_BYTES = 100 << 20
 class FileVectors(WordVectors):
     """The vectors of a file, read from its converted form as they are needed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, path: Path, member: str | None) -> None:
         about = json.loads((folder / "about.json").read_bytes())
         self.dim = about["dim"]
         self.warnings: list[str] = about["warnings"]
-        self._folder = folder
+        self.path, self.member = path.absolute(), member
         self._content = about["content"]
         self._keys = np.load(folder / "keys.npy", mmap_mode="r")
         self._rows = np.load(folder / "rows.npy", mmap_mode="r")
@@ -59,19 +59,37 @@ class FileVectors(WordVectors):
     def __repr__(self) -> str:
         return f"<{len(self):,} word vectors of width {self.dim}>"
 
+    def __copy__(self) -> "FileVectors":
+        return self  # they never change
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "FileVectors":
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return FileVectors, (self._folder,)  # a copy maps the same pages, instead of holding GBs
+        # Neither the matrix, which may be gigabytes, nor the converted form, which may be removed.
+        return _reopen, (str(self.path), self.member, self._content)
+
+
+def _reopen(path: str, member: str | None, content: str) -> FileVectors:
+    """Pickles call this by name."""
+    needs = f"This pickle needs the word vectors that were in {path}"
+    if not Path(path).is_file():
+        raise InputError(f"{needs}, but the file is gone. Put it back.")
+    vectors = open_vector_file(Path(path), member)
+    if vectors.identity["content"] != content:
+        raise InputError(f"{needs}, but the file now holds others. Put the old one back.")
+    return vectors
 
 
 def open_vector_file(path: Path, member: str | None = None) -> FileVectors:
     """Opens a word-vector file, or the named member of a zip, converting it if it is new."""
     folder = _folder_for(path, member)
-    vectors = _open_converted(folder)
+    vectors = _open_converted(path, member, folder)
     if vectors is None:
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.parent.with_suffix(".lock")):
-                vectors = _open_converted(folder) or _convert(path, member, folder)
+                vectors = _open_converted(path, member, folder) or _convert(path, member, folder)
         except OSError as error:
             raise UntrainedError(
                 f"Cannot write to {folder.parent}: {error.strerror}. "
@@ -83,7 +101,7 @@ def open_vector_file(path: Path, member: str | None = None) -> FileVectors:
 
 
 def is_converted(path: Path) -> bool:
-    return _open_converted(_folder_for(path, None)) is not None
+    return _open_converted(path, None, _folder_for(path, None)) is not None
 
 
 def _keys(words: Iterable[str]) -> np.ndarray:
@@ -107,9 +125,9 @@ def _folder_for(path: Path, member: str | None) -> Path:
     return cache_folder("vectors", source, digest(state))
 
 
-def _open_converted(folder: Path) -> FileVectors | None:
+def _open_converted(path: Path, member: str | None, folder: Path) -> FileVectors | None:
     with suppress(OSError, EOFError, ValueError, KeyError):  # absent, or damaged since
-        return FileVectors(folder)
+        return FileVectors(folder, path, member)
     return None
 
 
@@ -121,7 +139,7 @@ def _convert(path: Path, member: str | None, folder: Path) -> FileVectors:
         _write_arrays(path, member, draft)
         if _folder_for(path, member) != folder:
             raise InputError(f"{path} changed while it was being read. Try again when it is whole.")
-    return FileVectors(folder)
+    return FileVectors(folder, path, member)
 
 
 def _write_arrays(path: Path, member: str | None, folder: Path) -> None:

@@ -119,6 +119,8 @@ class VectorReader:
 
     def _text(self, chunks: Iterator[bytes], first: int, dim: int | None) -> Iterator[_RawBlock]:
         for count, lines in enumerate(self._lines(chunks, first)):
+            if dim is None:
+                self._check_for_words(lines)
             if count == 0 or dim is None:
                 dim = self._width(lines, dim)
             rows = [self._split(number, line, dim) for number, line in lines.items()]
@@ -126,6 +128,17 @@ class VectorReader:
             if matrix is None:
                 raise self._bad_number(list(lines), [numbers for _, numbers in rows])
             yield [word for word, _ in rows], matrix
+
+    def _check_for_words(self, lines: dict[int, bytes]) -> None:
+        """Whole numbers may be words, and so may a few fractions among others."""
+        starts = [line.split(maxsplit=1)[0] for line in lines.values()]
+        if len(starts) > 1 and all(map(_NUMBER.fullmatch, starts)):
+            fractions = sum(bool(re.search(rb"[.,eE]", start)) for start in starts)
+            if 2 * fractions > len(starts):
+                raise InputError(
+                    f"{self.path} holds only numbers, and no words. "
+                    "Write each word before its numbers, on the same line."
+                )
 
     def _width(self, lines: dict[int, bytes], claimed: int | None) -> int:
         """What most of the first lines agree on, as any one word may end in a number."""

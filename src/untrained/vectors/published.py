@@ -12,6 +12,7 @@ Published = Literal["glove", "fasttext", "word2vec"]
 
 @dataclass(frozen=True)
 class Publication:
+    name: str
     title: str
     file: str
     addresses: dict[str, str | None]  # folders that hold the file, and its checksum in each
@@ -29,7 +30,9 @@ class Publication:
         if vectors := self._converted():
             return vectors
         with exclusively(self.file):
-            return self._converted() or fetch(self.title, self.downloads, self._open_download)
+            return self._converted() or fetch(
+                self.title, self.name, self.downloads, self._open_download
+            )
 
     def state(self) -> str:
         if self._converted():
@@ -62,6 +65,7 @@ class Publication:
 
 PUBLICATIONS: dict[str, Publication] = {
     "glove": Publication(
+        "glove",
         "GloVe 840B (2.2 GB)",
         "glove.840B.300d.zip",
         {
@@ -73,6 +77,7 @@ PUBLICATIONS: dict[str, Publication] = {
         words=2_196_017,
     ),
     "fasttext": Publication(
+        "fasttext",
         "fastText Common Crawl (1.5 GB)",
         "crawl-300d-2M.vec.zip",
         {
@@ -83,6 +88,7 @@ PUBLICATIONS: dict[str, Publication] = {
         words=2_000_000,
     ),
     "word2vec": Publication(
+        "word2vec",
         "word2vec Google News (1.7 GB)",
         "word2vec-google-news-300.gz",
         {

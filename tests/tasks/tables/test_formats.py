@@ -231,3 +231,23 @@ def test_mangled_bytes_give_an_error_or_spare_the_other_rows(suffix, read, rows)
             assert suffix == "parquet" or len(set(written) - set(rows(task))) <= 2
 
     check()
+
+
+def test_a_question_and_its_answer_are_a_pair(read, rows):
+    task = read("question,answer,label\nWho?,Bob,1\nWho?,Blue,0\n")
+    assert rows(task) == [("Who?", "Bob", "1"), ("Who?", "Blue", "0")]
+
+
+@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,label\n"open, still,pos\nsecond,neg\nhe is 5",pos\nx,neg\n',
+        'score,text\n1.5,"open\n2.5,second\n3,he is 5"\n4,x\n',
+    ],
+)
+def test_an_unclosed_quote_that_swallows_rows_warns(read, content):
+    with pytest.warns(UntrainedWarning, match="joins lines 2 to 4"):
+        read(content)
+    read(content, quoted=True)
+    read('text,label\n"Well, it\nwas, then\nfine",pos\nx,neg\n')

@@ -30,11 +30,6 @@ from untrained.files import digest
 from untrained.settings import Count, Natural
 from untrained.text import Sentence
 
-_ADDRESS = (
-    "https://allennlp.s3.amazonaws.com/models/elmo/2x4096_512_2048cnn_2xhighway/"
-    "elmo_2x4096_512_2048cnn_2xhighway_{}"
-)
-
 
 @dataclass(eq=False, kw_only=True)
 class ELMo(Encoder):
@@ -80,9 +75,9 @@ class ELMo(Encoder):
             return sizes, check_weights(Path(self.checkpoint).expanduser().absolute(), sizes)
         if self.options or self.checkpoint:
             raise InputError("ELMo needs both options and checkpoint, or neither to download them.")
-        sizes = read_published("ELMo's options", _ADDRESS.format("options.json"), read_options)
+        sizes = read_published("elmo", "ELMo's options", read_options)
         check = partial(check_weights, options=sizes)
-        return sizes, read_published("ELMo's weights", _ADDRESS.format("weights.hdf5"), check)
+        return sizes, read_published("elmo", "ELMo's weights", check)
 
     @property
     def dim(self) -> int:

@@ -14,6 +14,7 @@ _PAIRS = (
     *((f"{stem}1", f"{stem}2") for stem in ("sentence", "sent", "s", "text", "question")),
     *((f"{stem}a", f"{stem}b") for stem in ("sentence", "text")),
     ("premise", "hypothesis"),
+    ("question", "answer"),
     ("text", "text2"),
     ("text", "textpair"),
     ("sentence", "sentence2"),

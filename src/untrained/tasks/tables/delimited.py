@@ -1,16 +1,19 @@
 """CSV and TSV. The delimiter is the one with which a header appears."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
-from untrained.errors import InputError
+from untrained.errors import InputError, warn
 from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.decoding import read_lines
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import Grid, Row, Table, is_blank
 
 _DELIMITERS = ",\t;|"
+_SCORE = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
 class MalformedRowError(InputError):
@@ -55,7 +58,34 @@ def _read(
     grid.rows = _within_header(path, grid.rows, width)
     table = grid.table()
     table.delimiter = delimiter
+    # With tabs, the two readings are compared instead.
+    if delimiter != "\t" and options.quoted is None and len(table.rows) + 1 < len(lines):
+        _warn_of_swallowed_rows(path, lines, delimiter, width, table)
     return table
+
+
+def _warn_of_swallowed_rows(
+    path: Path, lines: Sequence[str], delimiter: str, width: int, table: Table
+) -> None:
+    """An unclosed quotation mark joins lines that each have every field, and a likely target."""
+    place, has_scores = table.columns.target, table.columns.target_role == "score"
+    targets = {cell.strip().casefold() for cell in table.cells(place) if cell}
+
+    def is_row(line: str) -> bool:
+        fields = [field.strip().strip('"').casefold() for field in line.split(delimiter)]
+        return len(fields) >= width and any(
+            field in targets or (has_scores and _SCORE.fullmatch(field))
+            for field in (fields[place], fields[place - width])  # the text may hold delimiters
+        )
+
+    starts = [number for number, _ in _rows(path, lines, delimiter, True)]
+    for start, end in pairwise([*starts, len(lines) + 1]):
+        if end - start > 1 and all(map(is_row, filter(str.strip, lines[start - 1 : end - 1]))):
+            warn(
+                f"{table.where(start)}: a quotation mark joins lines {start} to {end - 1} into one "
+                "row, but each looks like a row of its own. Close it, or set `quoted`."
+            )
+            return
 
 
 def _is_whole(table: Table) -> bool:

@@ -1,0 +1,31 @@
+"""How word vectors are asked for on the command line, for messages that give a command."""
+
+import json
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from untrained.files import as_argument, cache_folder
+from untrained.tasks.demo import demo_vectors_file
+from untrained.vectors.base import WordVectors
+from untrained.vectors.cache import FileVectors
+from untrained.vectors.published import PUBLICATIONS
+from untrained.vectors.sources import HubVectors
+
+
+def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) -> str | None:
+    """None for vectors that come from neither a file nor a hub model."""
+    if isinstance(vectors, FileVectors):
+        for name, publication in PUBLICATIONS.items():
+            if vectors.path == publication.downloads[0].path.absolute():
+                return f"vectors={name}"
+        is_ours = vectors.path.is_relative_to(cache_folder().absolute())
+        if is_ours and vectors.path == demo_vectors_file().absolute():
+            return "vectors=demo"
+        member = f" vectors.member={shlex.quote(vectors.member)}" if vectors.member else ""
+        return f"vectors=file vectors.path={spell(vectors.path)}{member}"
+    identity = vectors.identity
+    if not {"model", "std"} <= identity.keys():
+        return None
+    std = f" vectors.std={json.dumps(identity['std'])}" * (identity["std"] != HubVectors.std)
+    return f"vectors=hub vectors.model={shlex.quote(identity['model'])}{std}"
