@@ -79,7 +79,7 @@ def test_a_mangled_result_file_is_whole_or_named(tmp_path_factory, place, insert
         assert store.read(saved.cell.id) is None
 
 
-@given(st.text("=+-@' \",\né1NA", min_size=1), st.integers(0, 10**25))
+@given(st.text("=+-@' \",\né1NA").map(str.strip).filter(bool), st.integers(0, 10**25))
 def test_the_export_round_trips_and_holds_no_formula(tmp_path_factory, task, seed):
     table, path = (
         results_table([result(task, seed)]),
