@@ -55,6 +55,8 @@ def first_folds(count: int, rows: int, modules: list[Any]) -> Iterator[None]:
             return itertools.islice(super().split(x, y), count if len(y) == rows else None)
 
     with ExitStack() as stack:
+        # Rows of the folds that are left out have no prediction to put back in order.
+        stack.enter_context(patch.object(Rows, "in_file_order", lambda self, values, _: values))
         for module in modules:
             stack.enter_context(patch.object(module, "StratifiedKFold", Fewer))
         yield
