@@ -5,11 +5,13 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import sklearn.model_selection
 import torch
 from sklearn.model_selection import StratifiedKFold
 
@@ -91,12 +93,13 @@ def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> M
             original.score(options.senteval, name, root, rows, features, protocol, SEED)
         )
 
-    modules: list[Any] = [schemes, plain]
+    modules: list[Any] = [sklearn.model_selection, plain]
     if options.senteval:
         with original.adapted(options.senteval, features.vectors.device) as package:
             modules.append(package.tools.validation)
     fewer_folds = first_folds(folds, len(rows.of["train"]), modules)
     if side == "ours":
+        import_module("untrained.probes.backends")  # like the peer's imports, outside the clock
         fused._compile()
         whole = timed(ours)
         with fewer_folds:

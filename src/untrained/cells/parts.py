@@ -5,6 +5,7 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +34,17 @@ class DemoVectors(VectorSource):
 
 
 def target_of(group: Mapping[str, Any]) -> Any:
+    return _imported(str(group["_target_"]))
+
+
+@cache
+def _imported(target: str) -> Any:
+    if str(Path.cwd()) not in sys.path:  # last, so that a user's files hide no library
+        sys.path.append(str(Path.cwd()))
     try:
-        return pkgutil.resolve_name(group["_target_"])
+        return pkgutil.resolve_name(target)
     except Exception as error:  # a user's module may fail in any way
-        raise InputError(f"Cannot import _target_={group['_target_']}: {describe(error)}") from None
+        raise InputError(f"Cannot import _target_={target}: {describe(error)}") from None
 
 
 def make(group: Mapping[str, Any], owner: str, **offered: Any) -> Any:
@@ -93,18 +101,15 @@ class Parts:
     def vectors(self, config: Config) -> tuple[WordVectors, dict[str, Any]]:
         """The word vectors, and their identity."""
         group = config["vectors"]
-        key = canonical_json([group, config["seed"]])
-        if key not in self._vectors:
-            source = make(group, "vectors", seed=config["seed"])
-            if isinstance(source, WordVectors):  # random vectors, which differ with the seed
-                self._vectors[key] = source, {"name": group["_name_"], **source.identity}
-            else:
-                unseeded = canonical_json(group)
-                if unseeded not in self._vectors:
-                    vectors = source.open()
-                    identity = {"name": group["_name_"], **vectors.identity}
-                    if declared := group.get("stands_for"):
-                        identity["stands_for"] = declared
-                    self._vectors[unseeded] = vectors, identity
-                self._vectors[key] = self._vectors[unseeded]
-        return self._vectors[key]
+        key = canonical_json(group)
+        if key in self._vectors:
+            return self._vectors[key]
+        source = make(group, "vectors", seed=config["seed"])
+        if isinstance(source, WordVectors):  # random vectors: cheap, and different for each seed
+            return source, {"name": group["_name_"], **source.identity}
+        vectors = source.open()
+        identity = {"name": group["_name_"], **vectors.identity}
+        if declared := group.get("stands_for"):
+            identity["stands_for"] = declared
+        self._vectors[key] = vectors, identity
+        return vectors, identity

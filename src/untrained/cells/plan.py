@@ -1,8 +1,10 @@
 """Turns the points of a sweep into distinct cells, and packs cells that share work into jobs."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 from untrained.cells.parts import Config, Parts, make
@@ -35,19 +37,24 @@ def protocol_of(config: Config) -> Protocol:
     return build(Protocol, settings, "protocol")
 
 
+@cache
+def _described_protocol(settings: str, tf32: bool) -> dict[str, Any]:
+    protocol = protocol_of({"protocol": json.loads(settings)})
+    label = protocol_label(protocol) + " with TF32" * tf32  # which moves scores
+    return {"name": label, **asdict(protocol)}
+
+
 def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]:
     """The setup, and a key that is equal for setups that share their costly encoding."""
     evaluator = config["evaluator"]["_name_"]
     if evaluator == PaddingShares.name:  # depends on the data alone
         return Setup("none", {}, {}, {"name": "paper"}, evaluator, 0, synthetic), evaluator
     encoder, vectors = parts.encoder(config)
-    protocol = protocol_of(config)
-    label = protocol_label(protocol) + " with TF32" * config["tf32"]  # which moves scores
     setup = Setup(
         encoder.name,
         {**encoder._identity, "dim": encoder._width},
         vectors,
-        {"name": label, **asdict(protocol)},
+        _described_protocol(canonical_json(config["protocol"]), config["tf32"]),
         evaluator,
         config["seed"],
         synthetic,

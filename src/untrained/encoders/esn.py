@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import torch
 from pydantic import Field
-from scipy.sparse.linalg import eigs
 from torch import Tensor
 
 from untrained.encoders.recurrent import RecurrentEncoder, Weights
@@ -112,6 +111,8 @@ def _reservoir(seed: int, name: str, units: int, sparsity: float) -> Tensor:
 
 @lru_cache(maxsize=64)
 def _reservoir_radius(seed: int, name: str, units: int, sparsity: float) -> float:
+    from scipy.sparse.linalg import eigs  # slow to import, and planning needs none
+
     matrix = _reservoir(seed, name, units, sparsity).numpy()
     if units <= _DENSE_EIGENVALUES_UP_TO:
         return float(np.abs(np.linalg.eigvals(matrix.astype(np.float64))).max())

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
 
 from untrained.errors import InputError
 from untrained.evaluation.rows import Rows
-from untrained.probes.backends import backend_for
 from untrained.probes.features import Features
 from untrained.probes.fitting import Problem, pearson
 from untrained.probes.protocol import Protocol
@@ -88,6 +86,8 @@ def score(rows: Rows, features: Features, protocol: Protocol, seed: int) -> Scor
 
 
 def _validate(rows: Rows, features: Features, protocol: Protocol, seed: int) -> Outcome:
+    from untrained.probes.backends import backend_for  # slow to import, and planning needs none
+
     task, targets = rows.task, rows.targets
     low, step = 1.0, 1.0
     if task.rules.rescales_scores:  # onto the bins 1..5, by the range of the training rows
@@ -113,6 +113,8 @@ def _add_accuracy(scores: Scores, task: Task, outcome: Outcome, targets: np.ndar
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:
+    from scipy.stats import rankdata
+
     return pearson(rankdata(first), rankdata(second))
 
 

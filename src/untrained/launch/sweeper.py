@@ -1,6 +1,8 @@
 """What `hydra/sweeper=untrained` does: plan, run what is missing, and show the outcome."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from hydra.types import HydraContext
@@ -21,6 +23,16 @@ from untrained.results.store import Store
 from untrained.results.table import results_table
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Planning makes millions of lasting objects, which the collector would visit many times."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def sweep(
     context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
 ) -> None:
@@ -29,8 +41,8 @@ def sweep(
     chosen = config.hydra.runtime.choices.launcher
     launcher = make(group, f"launcher={chosen}")
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
-    points = list(grids.points())  # every key is checked before any data is fetched
-    with progress("Checking configs and reading data", None):
+    with progress("Checking configs and reading data", None), _without_collections():
+        points = list(grids.points())  # every key is checked before any data is fetched
         planner = Planner()
         cells = planner.plan(Winners(store, planner, arguments).resolve(points))
     if not cells:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from untrained.probes.fitting import NO_ROWS, Backend, Fit, Problem
 from untrained.progress import progress
@@ -121,6 +120,8 @@ class Validation:
         return Outcome(mean_dev, mean_test, predictions, folds)
 
     def _folds(self, rows: np.ndarray, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
+
         kind = StratifiedKFold if self.problem.classes else KFold
         folds = kind(self.problem.protocol.kfold, shuffle=True, random_state=seed)
         return [(rows[a], rows[b]) for a, b in folds.split(rows, self.problem.targets[rows])]
