@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from untrained.files import as_argument, cache_folder
-from untrained.tasks.demo import demo_vectors_file
 from untrained.vectors.base import WordVectors
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.published import PUBLICATIONS
@@ -19,8 +18,7 @@ def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) ->
         for name, publication in PUBLICATIONS.items():
             if vectors.path == publication.downloads[0].path.absolute():
                 return f"vectors={name}"
-        is_ours = vectors.path.is_relative_to(cache_folder().absolute())
-        if is_ours and vectors.path == demo_vectors_file().absolute():
+        if vectors.path.is_relative_to(cache_folder("demo")):
             return "vectors=demo"
         member = f" vectors.member={shlex.quote(vectors.member)}" if vectors.member else ""
         return f"vectors=file vectors.path={spell(vectors.path)}{member}"
