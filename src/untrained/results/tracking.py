@@ -183,8 +183,7 @@ class Tracker:
             if self._is_embedded and experiment.artifact_location != artifacts:
                 self._move_artifacts(experiment.artifact_location, artifacts)
             return experiment.experiment_id
-        # The tag makes the UI open on the runs, not on its pages for language models.
-        kind = {"mlflow.experimentKind": "custom_model_development"}
+        kind = {"mlflow.experimentKind": "custom_model_development"}  # not a language model's
         return self._client.create_experiment(name, artifacts, kind)
 
     @property

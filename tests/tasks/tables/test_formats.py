@@ -7,7 +7,7 @@ import re
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from untrained.errors import InputError, UntrainedWarning
@@ -202,10 +202,16 @@ TEXTS = st.text("ab é中😀,;|'\"\\\t\n", max_size=12).map(lambda text: f"x{te
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_round_trip(suffix, read, rows):
     @given(st.lists(st.tuples(TEXTS, TEXTS, st.integers(-80, 80).map(lambda n: n / 8)), max_size=4))
+    @example([("x\t\t\n", "x", 0.0)])
     def check(drawn):
         written = [*drawn, ("a", "b", 0.5), ("c", "d", 1.5)]
         frame = pd.DataFrame(written, columns=["sentence1", "sentence2", "score"])
-        task = read(saved(frame, suffix), f"task.{suffix}")
+        try:
+            task = read(saved(frame, suffix), f"task.{suffix}")
+        except InputError as error:  # with tabs, a cell's lines can each pass for a whole row
+            assert suffix == "tsv" and "could be a row, or part of a quoted cell" in str(error)
+            assert any("\n" in first + second for first, second, _ in drawn)
+            task = read(saved(frame, suffix), "task.tsv", quoted=True)
         assert rows(task) == [(" ".join(a.split()), " ".join(b.split()), s) for a, b, s in written]
         assert task.fingerprint == task_from_frame(frame).fingerprint
 
