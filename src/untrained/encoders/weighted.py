@@ -2,15 +2,14 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from torch import Tensor
 
+from untrained.encoders.boe import BOE
 from untrained.encoders.pooling import Pooling
-from untrained.encoders.words import Reader, WordEncoder
 from untrained.errors import InputError
 from untrained.text import Sentence
 
@@ -21,19 +20,11 @@ class Frequencies(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True)
-class WeightedAverage(WordEncoder):
+class WeightedAverage(BOE):
     """h = mean(weight(w_1) e_1, ..., weight(w_n) e_n), as wide as the word vectors."""
 
     pooling: Pooling = field(default="mean", init=False)
     _frequencies: Frequencies | None = field(default=None, init=False, repr=False)
-
-    @property
-    def dim(self) -> int:
-        return self.vectors.dim
-
-    @property
-    def _width(self) -> int:
-        return self.dim
 
     @abstractmethod
     def _counted(self, sentence: Sentence) -> Iterable[str]:
@@ -69,9 +60,6 @@ class WeightedAverage(WordEncoder):
         matrix, known = super()._look_up(words)
         matrix *= self._weights_of(words)[:, None]
         return matrix, known
-
-    def _readers(self, words: Tensor) -> Iterator[Reader]:
-        yield self._bag_reader(lambda numbers, step: words.index_select(0, numbers))
 
     @property
     def _finishes(self) -> bool:
