@@ -79,7 +79,7 @@ def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> M
     """The value is the test score on the first `folds` folds. Only ours is timed on all."""
     rows, protocol = Rows(read_task(name, options.data)), Protocol(usepytorch=side != "sklearn")
     encoder = BOE(HashedVectors(dim), device=options.device)
-    ((features,),) = encode_tasks([encoder], [rows], protocol, SEED)
+    ((features,),) = encode_tasks([encoder], [rows], [protocol], SEED)
     root = Path(find_tasks(name, SentEvalData(options.data))[0].location["root"])
 
     def main_score(scores: Any) -> float:

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from untrained.auditing.api import audit
+    from untrained.auditing.leaks import check_leaks
     from untrained.encoders.boe import BOE
     from untrained.encoders.borep import BOREP
     from untrained.encoders.dan import DAN
@@ -38,6 +40,8 @@ __all__ = [
     "RandTransformer",
     "SentenceVectorizer",
     "UntrainedError",
+    "audit",
+    "check_leaks",
     "evaluate",
     "load_encoder",
     "load_vectors",
@@ -60,6 +64,8 @@ _HOMES = {
     "RandTransformer": "encoders.randtransformer",
     "SentenceVectorizer": "encoders.vectorizer",
     "UntrainedError": "errors",
+    "audit": "auditing.api",
+    "check_leaks": "auditing.leaks",
     "evaluate": "evaluation.api",
     "load_encoder": "encoders.saving",
     "load_vectors": "vectors.sources",

@@ -15,7 +15,7 @@ from untrained.encoders import custom
 from untrained.encoders.foreign import as_encoder
 from untrained.encoders.precomputed import Precomputed
 from untrained.errors import InputError
-from untrained.launch.single import single_config
+from untrained.launch.embedded import single_config
 from untrained.results.store import Store
 
 

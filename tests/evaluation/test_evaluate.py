@@ -88,7 +88,7 @@ def test_se_calls_prepare_and_batcher_as_senteval_does(root):
 def test_predictions_are_kept_in_file_order(encoder):
     for name, tested in (("CR", "train"), ("SICK-E", "test")):
         rows = Rows(read(name))
-        ((features,),) = encode_tasks([encoder], [rows], Protocol(), 0)
+        ((features,),) = encode_tasks([encoder], [rows], [Protocol()], 0)
         scores = score(rows, features, Protocol(kfold=2), 0)
         assert np.array_equal(scores.targets, rows.task.splits[tested].targets)
         accuracy = 100 * np.mean(scores.predictions == scores.targets)
@@ -150,7 +150,7 @@ def test_a_batch_dependent_encoder_gets_batches_of_128(demo_vectors, order, monk
     monkeypatch.setattr(
         encoder, "_features", lambda batch, *rest: batches.append(batch) or encode(batch, *rest)
     )
-    ((features,),) = encode_tasks([encoder], [rows], Protocol(), 0)
+    ((features,),) = encode_tasks([encoder], [rows], [Protocol()], 0)
     seen = [sentence for batch in batches for sentence in batch]
     assert [len(batch) for batch in batches[:-1]] == [128] * 3
     assert sorted(seen) == sorted(rows.sentences)
@@ -179,7 +179,7 @@ def test_features_past_the_limit_go_to_a_file_and_score_the_same(demo_vectors, m
     monkeypatch.setattr(Workspace, "_on_disk", lambda *args: spilled.append(1) or on_disk(*args))
     for share in (0.9, 0):
         monkeypatch.setattr("untrained.evaluation.memory._SHARE_FOR_FEATURES", share)
-        ((features,),) = encode_tasks([encoder], [rows], Protocol(), 0)
+        ((features,),) = encode_tasks([encoder], [rows], [Protocol()], 0)
         outcomes.append((len(spilled), score(rows, features, Protocol(), 0).metrics))
     assert outcomes == [(0, outcomes[0][1]), (1, outcomes[0][1])]
 
@@ -187,7 +187,7 @@ def test_features_past_the_limit_go_to_a_file_and_score_the_same(demo_vectors, m
 def test_what_cannot_fit_is_refused_with_the_figure(demo_vectors):
     huge = untrained.RandLSTM(demo_vectors, dim=1_000_000, device="cpu")
     with pytest.raises(UntrainedError, match=r"needs about 8,00\d\.\d GB .* only 2\.0 GB"):
-        next(encode_tasks([huge], [Rows(read("CR"))], Protocol(), 0, memory_gb=2))
+        next(encode_tasks([huge], [Rows(read("CR"))], [Protocol()], 0, memory_gb=2))
     too_many = shutil.disk_usage(os.environ["UNTRAINED_CACHE"]).total
     with pytest.raises(UntrainedError, match="UNTRAINED_CACHE at a larger disk"):
         Workspace(torch.device("cpu"), 0, 2).allocate(too_many, 1)
@@ -209,7 +209,7 @@ def test_the_original_package_gives_our_scores(encoder, name):
         pytest.skip("needs SENTEVAL, a checkout of facebookresearch/SentEval")
     (reference,) = find_tasks(name, DemoData(100))
     rows, protocol, state = Rows(reference.read()), Protocol(**QUICK), torch.get_rng_state()
-    ((features,),) = encode_tasks([encoder], [rows], protocol, 3)
+    ((features,),) = encode_tasks([encoder], [rows], [protocol], 3)
     ours, theirs = (
         evaluator.score(rows, reference, features, protocol, 3).metrics
         for evaluator in (Builtin(), OriginalSentEval(checkout))

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -20,6 +21,8 @@ from untrained.evaluation.encoding import coverage_warnings, encode_tasks, group
 from untrained.evaluation.evaluators import PaddingShares
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.scoring import Scores
+from untrained.files import digest
+from untrained.probes.protocol import Protocol
 from untrained.progress import say
 from untrained.results.cell import Cell
 from untrained.results.store import Result, pack
@@ -37,6 +40,15 @@ class _Entry:
     reference: Reference
     task: Task
     run: str | None
+
+    @cached_property
+    def variant(self) -> str:
+        """Equal for the entries of a job that get the same features."""
+        return digest(self.cell.setup.settings)
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        return protocol_of(self.config)
 
 
 def run_job(file: JobFile, parts: Parts | None = None) -> dict[str, str]:
@@ -83,38 +95,40 @@ class _Job:
 
     def _run_group(self, group: Sequence[_Entry], tasks: Sequence[Rows]) -> None:
         """Cells whose tasks have the same sentences."""
-        config, seed = group[0].config, group[0].cell.setup.seed
-        evaluator, protocol = make(config["evaluator"], "evaluator"), protocol_of(config)
+        config = group[0].config
+        evaluator = make(config["evaluator"], "evaluator")
         place = {rows.task: index for index, rows in enumerate(tasks)}
         if isinstance(evaluator, PaddingShares):
             for entry in group:
                 self._save(entry, evaluator.measure(tasks[place[entry.task]]), None, {}, "cpu")
             return
-        setups = {entry.cell.setup.id: self._encoder(entry) for entry in group}
+        variants = {entry.variant: self._encoder(entry) for entry in group}
         # The job's first encoder does the shared work for all, so weights are built only once.
         lead = next(iter(self.encoders.values()))
+        protocols = [entry.protocol for entry in group]
         encoded = encode_tasks(
-            list(setups.values()), tasks, protocol, seed, config["memory_gb"], lead
+            list(variants.values()), tasks, protocols, config["seed"], config["memory_gb"], lead
         )
-        for setup_id in setups:
+        for variant in variants:
             started = time.perf_counter()
             features = next(encoded)
             coverage = lead._coverage(tasks[0].task.sentences())
             seconds = {"encoding": time.perf_counter() - started}
-            for entry in (entry for entry in group if entry.cell.setup.id == setup_id):
+            for entry in (entry for entry in group if entry.variant == variant):
                 with self._guarding([entry.cell]):
                     started, index = time.perf_counter(), place[entry.task]
+                    seed = entry.cell.setup.seed
                     scores = evaluator.score(
-                        tasks[index], entry.reference, features[index], protocol, seed
+                        tasks[index], entry.reference, features[index], entry.protocol, seed
                     )
                     seconds["scoring"] = time.perf_counter() - started
                     self._save(entry, scores, coverage, seconds, lead._device.type)
             del features  # so that their memory is free for the next
 
     def _encoder(self, entry: _Entry) -> Encoder:
-        if entry.cell.setup.id not in self.encoders:
-            self.encoders[entry.cell.setup.id] = self.parts.encoder(entry.config)[0]
-        return self.encoders[entry.cell.setup.id]
+        if entry.variant not in self.encoders:
+            self.encoders[entry.variant] = self.parts.encoder(entry.config)[0]
+        return self.encoders[entry.variant]
 
     def _save(
         self,

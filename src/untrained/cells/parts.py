@@ -60,8 +60,6 @@ def _custom(config: Config) -> Custom:
     group = config["encoder"]
     if group["_target_"] is None:
         raise InputError("encoder=custom needs encoder._target_=package.module.Class.")
-    if str(Path.cwd()) not in sys.path:  # last, so that a user's files hide no library
-        sys.path.append(str(Path.cwd()))
     values = {name: value for name, value in group.items() if name not in ("_target_", "_name_")}
     values |= {name: config[name] for name in ("seed", "dim", "device")}
     values |= {"factory": target_of(group), "target": group["_target_"]}

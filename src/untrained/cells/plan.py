@@ -59,8 +59,9 @@ def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]
         config["seed"],
         synthetic,
     )
-    shared = {**setup.as_json(), "settings": encoder._pass}
-    return setup, digest([shared, [config[name] for name in ("device", "memory_gb")]])
+    seed = None if encoder._ignores_seed and "init" not in vectors else setup.seed
+    shared = {**setup.as_json(), "settings": encoder._pass, "protocol": None, "seed": seed}
+    return setup, digest([shared, [config[name] for name in ("device", "tf32", "memory_gb")]])
 
 
 class Planner:

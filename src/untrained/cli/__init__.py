@@ -14,6 +14,7 @@ from untrained.errors import UntrainedError, UntrainedWarning, describe
 _COMMANDS = {
     "run": "compute the cells of a sweep that have no result yet",
     "status": "count a sweep's done, running, failed and missing cells",
+    "audit": "measure how much of an encoder's score is free, against matched random baselines",
     "report": "make the paper's tables and figure from results",
     "export": "write a store's results as one CSV file",
     "ui": "browse a store's results in MLflow",
@@ -23,13 +24,14 @@ _COMMANDS = {
     "train": "train InferSent on natural language inference data",
 }
 _TAKE_HYDRA_FLAGS = ("run", "status")
+_TAKE_KEYS = ("audit", "encode")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
-    if arguments.command == "encode":  # argparse takes only the first run of KEY=VALUE
+    if arguments.command in _TAKE_KEYS:  # argparse takes only the first run of KEY=VALUE
         arguments.keys = [*arguments.keys, *(word for word in rest if not word.startswith("-"))]
         rest = [word for word in rest if word.startswith("-")]
     if rest and arguments.command not in _TAKE_HYDRA_FLAGS:

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from untrained.cli.options import add_data, listed
 from untrained.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write the distinct sentences of these tasks, suites or tables (with commas) instead",
     )
     parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="what to write")
-    parser.add_argument("--data", metavar="DIR", help="SentEval's data folder, or demo (download)")
+    add_data(parser)
     parser.add_argument("--fit", type=Path, metavar="FILE", help="the corpus for tfidf and sif")
     parser.add_argument("--save", type=Path, metavar="FILE", help="save the encoder")
     parser.add_argument("--load", type=Path, metavar="FILE", help="use a saved encoder")
@@ -57,7 +58,7 @@ def _check(arguments: argparse.Namespace) -> None:
     for_text = arguments.keys or arguments.fit or arguments.save or arguments.load
     if not arguments.text and for_text:
         raise InputError("--sentences-of takes only --data and --out.")
-    tables = map(Path, (arguments.sentences_of or "").split(","))
+    tables = map(Path, listed(arguments.sentences_of or ""))
     taken = {p.resolve() for p in (arguments.text, arguments.fit, arguments.load, *tables) if p}
     for output in filter(None, (arguments.out, arguments.save)):
         if output.is_dir() or output.resolve() in taken:
@@ -71,7 +72,7 @@ def _write_sentences(names: str, data: str | None, out: Path) -> None:
     from untrained.lines import as_line
     from untrained.text import as_text
 
-    tasks = load_tasks([name.strip() for name in names.strip("[]").split(",")], data)
+    tasks = load_tasks(listed(names), data)
     lines = sorted({as_line(as_text(sentence)) for task in tasks for sentence in task.sentences()})
     write_text(out, "".join(f"{line}\n" for line in lines))
     print(f"Wrote {len(lines):,} sentences to {out}. Encode every line, blank ones too, in order.")
@@ -97,14 +98,14 @@ def _encode(arguments: argparse.Namespace) -> None:
 def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
     from untrained.cells.parts import Parts
     from untrained.encoders.saving import load_encoder
-    from untrained.launch.single import single_config
+    from untrained.launch.embedded import group_of, single_config
 
     usable = ["vectors", "device"]
     usable += [] if saved else ["encoder", "dim", "init", "pooling", "seed", "project_to"]
     for key in keys:
-        if "=" not in key or key.lstrip("+").partition("=")[0].partition(".")[0] not in usable:
+        if "=" not in key or group_of(key) not in usable:
             raise InputError(f"Cannot use {key!r}: KEY=VALUE may set {', '.join(usable)} here.")
-    if saved and not any(key.lstrip("+").startswith("vectors") for key in keys):
+    if saved and not any(group_of(key) == "vectors" for key in keys):
         _require_glove(saved)
     config = single_config(["vectors=glove", *keys])
     if saved:

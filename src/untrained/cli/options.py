@@ -11,6 +11,16 @@ def add_store(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--store", default="store", metavar="DIR", help="the results (store)")
 
 
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", metavar="DIR", help="SentEval's data folder, or demo (download)")
+
+
+def listed(text: str) -> list[str]:
+    """The items of `a,b` or `[a,b]`."""
+    items = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    return [item.strip() for item in items.split(",") if item.strip()]
+
+
 def add_mlflow(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mlflow",

@@ -109,6 +109,16 @@ class Encoder(Settings, ABC):
         return self._identity
 
     @property
+    def _ignores_seed(self) -> bool:
+        """True for a trained model, whose one costly pass then serves every classifier seed."""
+        return False
+
+    @property
+    def _random_twin(self) -> dict[str, Any] | None:
+        """For a trained model, the changes of settings that give it random weights."""
+        return None
+
+    @property
     def _weight_bytes(self) -> int:
         return 0
 

@@ -95,6 +95,15 @@ class HubEncoder(TextEncoder):
         return identity | ({"prefix": self.prefix} if self.prefix else {})
 
     @property
+    def _ignores_seed(self) -> bool:
+        return self.weights == "trained"
+
+    @property
+    def _random_twin(self) -> dict[str, Any] | None:
+        is_transformer = bool(self._sizes.layer_widths)
+        return {"weights": "random"} if self.weights == "trained" and is_transformer else None
+
+    @property
     def _weight_bytes(self) -> int:
         return self._sizes.weight_bytes
 

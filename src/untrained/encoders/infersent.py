@@ -114,6 +114,15 @@ class InferSent(LSTMEncoder):
             )
 
     @property
+    def _ignores_seed(self) -> bool:
+        return self.weights == "trained" and not self.batch_dependent  # it may shuffle the batches
+
+    @property
+    def _random_twin(self) -> dict[str, Any] | None:
+        twin = {"weights": "random", "checkpoint": None, "pool_padding": None}
+        return twin if self._trained else None
+
+    @property
     def _identity(self) -> dict[str, Any]:
         return {**super()._identity, "checkpoint": self._trained and self._trained.content}
 

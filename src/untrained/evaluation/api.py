@@ -1,7 +1,7 @@
 """`untrained.evaluate`: scores an encoder from Python, with no store and no sweep."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -21,8 +21,8 @@ from untrained.evaluation.encoding import (
     group_by_sentences,
 )
 from untrained.evaluation.rows import Rows
-from untrained.evaluation.scoring import check_size, score
-from untrained.probes.protocol import protocol_from
+from untrained.evaluation.scoring import Scores, check_size, score
+from untrained.probes.protocol import Protocol, protocol_from
 from untrained.settings import checked_seed
 from untrained.tasks.sources import DataSource, DemoData, SentEvalData, find_tasks
 from untrained.tasks.tables import task_from_frame
@@ -48,34 +48,42 @@ def evaluate(
 
     An encoder with `fit` is copied, and the copy is fitted on each task's training sentences.
     """
-    model, settings = _copy_to_fit(as_encoder(encoder)), protocol_from(protocol)
+    model, settings = copy_to_fit(as_encoder(encoder)), protocol_from(protocol)
     seed = getattr(model, "seed", 1111) if seed is None else checked_seed(seed)
     loaded = load_tasks(tasks, data)
     for task in loaded:
         check_size(task, settings)
-    records = {}
-    with torch.no_grad(), float32_products():
-        for group in group_by_sentences(loaded):
-            ordered = [Rows(task) for task in group]
-            (all_features,) = encode_tasks([model], ordered, settings, seed)
-            coverage = model._coverage(group[0].sentences())
-            for rows, features in zip(ordered, all_features, strict=True):
-                check_finite(features, rows)
-                scores, name = score(rows, features, settings, seed), rows.task.name
-                for message in coverage_warnings(coverage) + scores.warnings:
-                    warn(f"{name}: {message}.")
-                records[rows.task] = [
-                    (name, m, *values, coverage) for m, values in scores.metrics.items()
-                ]
-            del all_features, features  # before the next task's are made
-    table = pd.DataFrame(
-        [record for task in loaded for record in records[task]],
-        columns=["task", "metric", "dev", "test", "coverage"],
-    )
+    records = [
+        (task.name, metric, *values, coverage)
+        for task, ((scores,), coverage) in score_tasks(model, loaded, [(settings, seed)]).items()
+        for metric, values in scores.metrics.items()
+    ]
+    table = pd.DataFrame(records, columns=["task", "metric", "dev", "test", "coverage"])
     return table.astype({"dev": float, "coverage": float})
 
 
-def _copy_to_fit(encoder: Encoder) -> Encoder:
+def score_tasks(
+    encoder: Encoder, tasks: Sequence[Task], classifiers: Sequence[tuple[Protocol, int]]
+) -> dict[Task, tuple[list[Scores], float | None]]:
+    """Each task's scores under each protocol and seed, from one encoding, and its coverage."""
+    scored = {}
+    protocols, seeds = zip(*classifiers, strict=True)
+    with torch.no_grad(), float32_products():
+        for group in group_by_sentences(tasks):
+            ordered = [Rows(task) for task in group]
+            (all_features,) = encode_tasks([encoder], ordered, protocols, seeds[0])
+            coverage = encoder._coverage(group[0].sentences())
+            for rows, features in zip(ordered, all_features, strict=True):
+                check_finite(features, rows)
+                own = [score(rows, features, *classifier) for classifier in classifiers]
+                for message in coverage_warnings(coverage) + own[0].warnings:
+                    warn(f"{rows.task.name}: {message}.")
+                scored[rows.task] = own, coverage
+            del all_features, features  # before the next task's are made
+    return {task: scored[task] for task in tasks}
+
+
+def copy_to_fit(encoder: Encoder) -> Encoder:
     """Each task fits the encoder anew, which must not change the caller's."""
     inner = encoder.encoder if isinstance(encoder, Projected) else encoder
     if isinstance(inner, WordEncoder):

@@ -33,10 +33,17 @@ def group_by_sentences(tasks: Iterable[Task]) -> list[list[Task]]:
     return list(groups.values())
 
 
+def fit_to_task(encoder: Encoder, task: Task) -> None:
+    everything = list(task.sentences())
+    training = task.splits.get("train")
+    fitted_on = [s for column in training.columns for s in column] if training else everything
+    encoder._fit(fitted_on, everything)
+
+
 def encode_tasks(
     variants: Sequence[Encoder],
     tasks: Sequence[Rows],
-    protocol: Protocol,
+    protocols: Sequence[Protocol],
     seed: int,
     memory_gb: float | None = None,
     lead: Encoder | None = None,
@@ -44,22 +51,18 @@ def encode_tasks(
     """For each variant, the features of each task. They are valid until the next variant's.
 
     The variants must share their `_pass` with `lead`, whose weights are used, and the tasks must
-    share their sentences.
+    share their sentences. Memory is left for the classifier of any of `protocols`.
     """
     lead, task = lead or variants[0], tasks[0].task
-    everything = list(task.sentences())
-    training = task.splits.get("train")
-    fitted_on = [s for column in training.columns for s in column] if training else everything
-    lead._fit(fitted_on, everything)
-    unique, _ = distinct(everything)
-    working = lead._weight_bytes + max(
-        lead._working_bytes(unique), *(_probe_bytes(lead, rows, protocol) for rows in tasks)
-    )
+    fit_to_task(lead, task)
+    unique, _ = distinct(list(task.sentences()))
+    probes = [_probe_bytes(lead, rows, protocol) for rows in tasks for protocol in protocols]
+    working = lead._weight_bytes + max(lead._working_bytes(unique), *probes)
     allocate = Workspace(lead._device, working, memory_gb).allocate
     if lead._batch_order:
         for variant in variants:
             if variant is not lead:
-                variant._fit(fitted_on, everything)
+                fit_to_task(variant, task)
             yield [
                 _batch_by_batch(variant, rows, lead._batch_order, seed, allocate) for rows in tasks
             ]

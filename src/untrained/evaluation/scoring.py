@@ -12,7 +12,7 @@ from untrained.evaluation.rows import Rows
 from untrained.probes.features import Features
 from untrained.probes.fitting import Problem, pearson
 from untrained.probes.protocol import Protocol
-from untrained.probes.schemes import Outcome, Validation
+from untrained.probes.schemes import Outcome, Validation, folds
 from untrained.tasks.task import Task
 
 _RELATEDNESS = Protocol(epoch_size=50, tenacity=3, max_epoch=1000)  # whatever the user's settings
@@ -29,9 +29,21 @@ class Scores:
     targets: np.ndarray | None = None
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def main(self) -> tuple[float | None, float]:
+        return next(iter(self.metrics.values()))
+
 
 def tested_splits(task: Task) -> list[str]:
     return ["test"] if "test" in task.splits else list(task.splits)
+
+
+def averaged_rows(task: Task, protocol: Protocol) -> list[np.ndarray]:
+    """Groups of tested rows, in file order. The main metric is the mean of the groups' values."""
+    ends = np.cumsum([len(task.splits[name]) for name in tested_splits(task)])
+    if task.kind == "scores" and "test" not in task.splits:
+        return [test for _, test in folds(task.order(task.splits["train"]), None, protocol.kfold)]
+    return np.split(np.arange(ends[-1]), ends[:-1])
 
 
 def protocol_for(task: Task, protocol: Protocol) -> Protocol:

@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
 
 from untrained.cells.job import run_job
 from untrained.cells.jobfile import JobFile
-from untrained.cells.parts import Config, Parts
+from untrained.cells.parts import Config, Parts, make
 from untrained.devices import find_device
 from untrained.launch.handover import Hydra
 from untrained.settings import Settings
@@ -25,6 +28,11 @@ class Launcher(Settings, ABC):
     @abstractmethod
     def run(self, hydra: Hydra, jobs: Sequence[JobFile]) -> dict[str, str]:
         """Returns when the jobs have ended or are queued, with any cells' errors that it knows."""
+
+
+def launcher_of(config: DictConfig) -> Launcher:
+    group: Any = OmegaConf.to_container(config.launcher, resolve=True)
+    return make(group, f"launcher={config.hydra.runtime.choices.launcher}")
 
 
 @dataclass(eq=False)

@@ -3,13 +3,11 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from hydra.types import HydraContext
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from untrained.cells.activity import Activity
-from untrained.cells.parts import make
 from untrained.cells.plan import Planner
 from untrained.errors import CellsFailed, InputError
 from untrained.files import as_argument
@@ -17,6 +15,7 @@ from untrained.launch import terminal
 from untrained.launch.driver import Driver
 from untrained.launch.grids import Grids
 from untrained.launch.handover import Hydra
+from untrained.launch.launchers import launcher_of
 from untrained.launch.winners import Winners
 from untrained.progress import progress
 from untrained.results.store import Store
@@ -37,9 +36,7 @@ def sweep(
     context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
 ) -> None:
     store = Store(config.store)
-    group: Any = OmegaConf.to_container(config.launcher, resolve=True)
-    chosen = config.hydra.runtime.choices.launcher
-    launcher = make(group, f"launcher={chosen}")
+    launcher = launcher_of(config)
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched

@@ -26,6 +26,16 @@ def _percent(accuracy: float) -> float:
     return round(100 * accuracy, 2)
 
 
+def folds(
+    rows: np.ndarray, labels: np.ndarray | None, count: int, seed: int = _NESTED_FOLD_SEED
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The training and test rows of each fold, stratified where there are labels."""
+    from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
+
+    splitter = (KFold if labels is None else StratifiedKFold)(count, shuffle=True, random_state=seed)
+    return [(rows[train], rows[test]) for train, test in splitter.split(rows, labels)]
+
+
 @dataclass(frozen=True, eq=False)
 class Validation:
     problem: Problem
@@ -80,7 +90,7 @@ class Validation:
             searched = self.backend(self.problem, searches, advance)
             accuracies = np.array([[model.dev for model in models] for models in searched])
             dev_scores = [
-                [_percent(np.mean(folds.tolist())) for folds in case.T]
+                [_percent(np.mean(by_fold.tolist())) for by_fold in case.T]
                 for case in np.split(accuracies, len(cases))
             ]
             refits = [
@@ -116,15 +126,12 @@ class Validation:
         ]
         mean_dev, mean_test = np.mean(scores, axis=0).tolist()
         tested = train if test is None else test
-        folds = [np.searchsorted(tested, fit.test) for fit in fits]
-        return Outcome(mean_dev, mean_test, predictions, folds)
+        places = [np.searchsorted(tested, fit.test) for fit in fits]
+        return Outcome(mean_dev, mean_test, predictions, places)
 
     def _folds(self, rows: np.ndarray, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
-
-        kind = StratifiedKFold if self.problem.classes else KFold
-        folds = kind(self.problem.protocol.kfold, shuffle=True, random_state=seed)
-        return [(rows[a], rows[b]) for a, b in folds.split(rows, self.problem.targets[rows])]
+        labels = self.problem.targets[rows] if self.problem.classes else None
+        return folds(rows, labels, self.problem.protocol.kfold, seed)
 
     def _holding_out(self, share: float, rows: np.ndarray, test: np.ndarray, l2: float) -> Fit:
         """A fit that stops early on `share` of its own rows. scikit-learn needs none."""

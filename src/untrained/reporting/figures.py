@@ -124,7 +124,7 @@ def scores_by_setting(summaries: Sequence[Summary]) -> Figure:
 
 def _dots(figure: SubFigure, summary: Summary) -> None:
     tasks, places = list(summary.scores), np.arange(len(summary.scores))
-    labels = [_shortened(" ".join(filter(None, row)), 70) for row in summary.labels.to_numpy()]
+    labels = [shortened(" ".join(filter(None, row)), 70) for row in summary.labels.to_numpy()]
     panels = figure.subplots(
         math.ceil(len(tasks) / _ACROSS), min(_ACROSS, len(tasks)), squeeze=False
     )
@@ -134,7 +134,7 @@ def _dots(figure: SubFigure, summary: Summary) -> None:
         axes.errorbar(
             summary.means[task], places, xerr=summary.stds[task], fmt="o", ms=3.5, color="#14557f"
         )
-        axes.set(title=_shortened(task, 24), ylim=(len(places) - 0.5, -0.5), yticks=[])
+        axes.set(title=shortened(task, 24), ylim=(len(places) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if index % _ACROSS == 0:
             axes.set_yticks(places, labels)
@@ -142,6 +142,6 @@ def _dots(figure: SubFigure, summary: Summary) -> None:
         axes.set_axis_off()
 
 
-def _shortened(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     printable = "".join(character if character.isprintable() else " " for character in text)
     return printable if len(text) <= most else printable[: most - 1] + "…"

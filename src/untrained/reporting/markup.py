@@ -1,13 +1,22 @@
-"""Sheets as Markdown and as LaTeX. Whatever a name contains, it stays text."""
+"""Sheets as HTML, plain text, Markdown and LaTeX. Whatever a name contains, it stays text."""
 
+import io
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
 
 from untrained.reporting.sheets import Sheet, Text
 
 HOW_TO_COMPLETE = "To complete it, with the store= and the data options of the earlier runs:"
 
+_LINE_WIDTH = 80
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LATEX = {
@@ -30,6 +39,36 @@ _LATEX = {
     "ß": r"\ss{}",
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0306\u0308\u030c\u0327", "`'^~u\"vc", strict=True))
+
+
+def as_page(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("untrained", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template).render(**values)
+
+
+def as_plain_text(sheet: Sheet) -> str:
+    """The grid alone."""
+    sides = ["left"] * sheet.labels + ["right"] * (len(sheet.header) - sheet.labels)
+    columns = [Column(name, justify=side) for name, side in zip(sheet.header, sides, strict=True)]  # type: ignore[arg-type]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for block in sheet.blocks:
+        for line in block:
+            table.add_row(*(text.value + text.spread + text.marks for text in line))
+    file = io.StringIO()
+    plain = {"markup": False, "emoji": False, "color_system": None, "force_jupyter": False}
+    Console(file=file, width=200, **plain).print(table)  # type: ignore[arg-type]
+    return file.getvalue().rstrip()
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
 
 
 def as_markdown(sheet: Sheet) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
-from untrained.files import replacing
+from untrained.files import write_files
 from untrained.reporting import figures, markup, paper, sheets
 from untrained.reporting.comparison import compare, headline
 from untrained.reporting.conditions import RULE, Scope
@@ -53,10 +52,7 @@ class Report:
         """Returns the page's path."""
         texts, images = self._texts(), self._images()
         texts["index.html"] = self._page(images)
-        files = {name: text.encode() for name, text in texts.items()} | images
-        for name, content in files.items():
-            with replacing(folder / name) as draft:
-                draft.write_bytes(content)
+        write_files(folder, {name: text.encode() for name, text in texts.items()} | images)
         for name in set(_SUMMARY_FILES) - images.keys():  # an earlier report's
             (folder / name).unlink(missing_ok=True)
         return folder / "index.html"
@@ -104,16 +100,9 @@ class Report:
         }
 
     def _page(self, images: dict[str, bytes]) -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("untrained.reporting", "."),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
         everything = [*self.tables[:2], self.figure, *self.tables[2:]]  # the paper's order
-        return environment.get_template("page.html.jinja").render(
+        return markup.as_page(
+            "reporting/page.html.jinja",
             headline=self.headline,
             note=self._note,
             scope=self._scope,

@@ -76,8 +76,8 @@ def comparison_sheet(comparison: pd.DataFrame) -> Sheet:
         [
             [
                 *map(Text, [title, f"{cell.group} {cell.row}".strip(), cell.column]),
-                Text(_number(cell.mean), _spread(cell.std), cell.marks),
-                Text(_number(cell.published), _spread(cell.published_std)),
+                Text(number(cell.mean), _spread(cell.std), cell.marks),
+                Text(number(cell.published), _spread(cell.published_std)),
                 Text(f"{cell.difference:+.2f}".replace("-", "−")),
                 Text(cell.verdict, bold=not cell.within_tolerance),
             ]
@@ -129,10 +129,10 @@ def _summary_text(text: str) -> Text:
 def _text(entry: Entry, best: bool) -> Text:
     if entry.mean is None:
         return Text(MISSING, faint=True)
-    return Text(_number(entry.mean), _spread(entry.std), entry.symbols, best, not entry.measured)
+    return Text(number(entry.mean), _spread(entry.std), entry.symbols, best, not entry.measured)
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{round(value, 1) + 0:.1f}".replace("-", "−")  # adding 0 turns -0.0 into 0.0
 
 

@@ -35,6 +35,10 @@ def pack(values: np.ndarray | None) -> str:
     return "" if values is None else " ".join(f"{value:.7g}" for value in values.tolist())
 
 
+def unpack(values: str) -> np.ndarray:
+    return np.array(values.split(), float)
+
+
 class Store:
     def __init__(self, folder: str | Path) -> None:
         if not str(folder).strip():  # an unset shell variable, say

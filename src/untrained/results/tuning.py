@@ -16,6 +16,7 @@ from untrained.tasks.catalogue import SUITES
 Grid = Mapping[str, Sequence[Any]]  # each setting's values; None also stands for an absent setting
 
 PAPER_WIDTH = 4096
+PAPER_SEEDS = (10, 100, 1000, 10000, 100000)
 RANDOM_ENCODERS = ("borep", "randlstm", "esn")
 DOWNSTREAM = SUITES["downstream"]
 CORRELATION = ["SICK-R", "STSB"]

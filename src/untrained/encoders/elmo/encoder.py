@@ -107,6 +107,14 @@ class ELMo(Encoder):
         return {name: value for name, value in self._identity.items() if name != "pooling"}
 
     @property
+    def _ignores_seed(self) -> bool:
+        return self.weights == "trained"
+
+    @property
+    def _random_twin(self) -> dict[str, Any] | None:
+        return {"weights": "random", "checkpoint": None} if self._file else None
+
+    @property
     def _weight_bytes(self) -> int:
         return 4 * sum(map(math.prod, weight_shapes(self._sizes).values()))
 

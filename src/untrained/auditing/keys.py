@@ -1,0 +1,38 @@
+"""An audit's arguments, as the keys of a sweep."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from untrained.errors import InputError
+from untrained.launch.embedded import group_of
+from untrained.probes.protocol import protocol_from
+
+_SHARED = ("data", "vectors", "protocol", "device", "memory_gb", "launcher", "store")
+_OWN = ("encoder", "dim", "init", "pooling", "seed", "project_to")
+
+
+def split_keys(overrides: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The keys that the encoder shares with its baselines, and those that are its own."""
+    if isinstance(overrides, str):
+        raise InputError("overrides should be a list of KEY=VALUE strings, not one string.")
+    for key in overrides:
+        if not isinstance(key, str) or "=" not in key or group_of(key) not in (*_SHARED, *_OWN):
+            usable = ", ".join([*_OWN, *_SHARED])
+            raise InputError(f"Cannot use {key!r}: in an audit, KEY=VALUE may set {usable}.")
+    shared = [key for key in overrides if group_of(key) in _SHARED]
+    return shared, [key for key in overrides if key not in shared]
+
+
+def data_keys(data: str | os.PathLike[str] | None) -> list[str]:
+    if data in (None, "senteval", "demo"):
+        return [f"data={data or 'senteval'}"]
+    return ["data=senteval", f"data.root={data}"]
+
+
+def protocol_keys(protocol: str | Mapping[str, Any]) -> list[str]:
+    checked = protocol_from(protocol)
+    if isinstance(protocol, str):
+        return [f"protocol={protocol}"]
+    return [f"protocol.{name}={json.dumps(getattr(checked, name))}" for name in protocol]

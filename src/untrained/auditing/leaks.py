@@ -1,0 +1,240 @@
+"""Checks that a sentence's vector depends on that sentence alone."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from untrained.devices import float32_products
+from untrained.encoders.base import Allocate, BatchOrder, Encoder, Sentences
+from untrained.encoders.foreign import as_encoder
+from untrained.errors import InputError
+from untrained.evaluation.api import copy_to_fit, score_tasks
+from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE, coverage_warnings
+from untrained.evaluation.scoring import check_size
+from untrained.probes.protocol import Protocol
+from untrained.progress import progress
+from untrained.tasks.task import Split, Task
+from untrained.text import Sentence, as_sentences, as_text
+
+Leak = Literal["second call", "order", "batch mates", "batch size"]
+_LEAKS: dict[Leak, str] = {
+    "second call": "when the same batch is encoded again",
+    "order": "with its place in the batch",
+    "batch mates": "with the other sentences of its batch",
+    "batch size": "when it is encoded alone",
+}
+_MOST_SENTENCES = 1024
+_FEWEST_FOR_CONSTANTS = 16
+_KEPT, _MATES = 4, 4  # in a batch so small that an encoder will hardly cut it into its own
+_ALONE = 32
+_FLOAT32_NOISE = 1e-4
+_HALF_TYPES = (torch.bfloat16, torch.float16)
+_ABOVE_REPEAT = 3  # an encoder that never repeats itself differs in every comparison
+_CLASSIFIER_SEED = 1111
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`size` is a share (of a vector's length, the sentences, dimensions or tokens), or points."""
+
+    kind: Leak | Literal["worth", "not finite", "constant", "coverage"]
+    size: float
+    message: str
+
+    @property
+    def is_leak(self) -> bool:
+        return self.kind in _LEAKS
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def check_leaks(
+    encoder: Any,
+    sentences: Sentences,
+    labels: Iterable[Any] | None = None,
+    *,
+    tolerance: float | None = None,
+) -> list[Finding]:
+    """Returns what is wrong with the encoder's vectors for these sentences: nothing, if it is clean.
+
+    encoder    one of ours, or any object whose `encode` takes a list of strings
+    labels     a class for each sentence; with them, a leak's worth is measured in points
+    tolerance  the change that counts as float noise, as a share of a vector's length;
+               by default 1e-4, and more for half precision
+    """
+    if tolerance is not None and not tolerance >= 0:
+        raise InputError(f"tolerance={tolerance} is not valid: it should be at least 0.")
+    model, given = copy_to_fit(as_encoder(encoder)), as_sentences(sentences)
+    task = None if labels is None else _labelled(given, list(labels))
+    model._fit(given, given)
+    findings = examine(model, given, tolerance) + low_coverage(model._coverage(given), "The text")
+    if task and any(finding.is_leak for finding in findings):
+        findings += worth(model, [task], Protocol())
+    return findings
+
+
+def _labelled(sentences: list[Sentence], labels: list[Any]) -> Task:
+    if len(labels) != len(sentences):
+        raise InputError(f"There are {len(labels):,} labels for {len(sentences):,} sentences.")
+    classes, targets = np.unique([str(label) for label in labels], return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("The labels need at least two classes.")
+    split = Split((sentences,), targets)
+    task = Task("these sentences", "classes", {"train": split}, tuple(classes.tolist()))
+    check_size(task, Protocol())
+    return task
+
+
+def low_coverage(coverage: float | None, subject: str) -> list[Finding]:
+    return [
+        Finding("coverage", coverage or 0.0, f"{subject}: {message}.")
+        for message in coverage_warnings(coverage)
+    ]
+
+
+def examine(
+    encoder: Encoder, sentences: Iterable[Sentence], tolerance: float | None = None
+) -> list[Finding]:
+    """Leaks, and values that are not finite or never change, in a seeded sample."""
+    pool = list(dict.fromkeys(sentences))
+    if len(pool) < 3:
+        raise InputError(f"Leak checks need at least 3 different sentences, not {len(pool)}.")
+    sample = random.Random(0).sample(pool, min(len(pool), _MOST_SENTENCES))
+    with progress("Checking for leaks", None), torch.no_grad(), float32_products():
+        vectors = _encode(encoder, sample)
+        finite = np.isfinite(vectors).all(axis=1)
+        findings = [*_not_finite(sample, finite), *_constant(vectors[finite])]
+        usable = [sentence for sentence, ok in zip(sample, finite, strict=True) if ok]
+        if len(usable) < 3:
+            return findings
+        changes = _changes(encoder, usable[: 2 * SENTEVAL_BATCH_SIZE])
+    length = float(np.sqrt(np.mean(np.sum(vectors[finite] ** 2, axis=1)))) or 1.0
+    noise = _noise(encoder, vectors[finite]) if tolerance is None else tolerance
+    return [*_leaks({kind: change / length for kind, change in changes.items()}, noise), *findings]
+
+
+def _encode(encoder: Encoder, sentences: Sequence[Sentence]) -> np.ndarray:
+    """One call with just these sentences, which `encode` would sort and rid of repeats."""
+    return encoder._features(sentences, encoder._in_memory).cpu().double().numpy()
+
+
+def _changes(encoder: Encoder, sentences: list[Sentence]) -> dict[Leak, float]:
+    """How far any sentence's vector moves when one thing about its call is changed."""
+
+    def distance(first: np.ndarray, second: np.ndarray) -> float:
+        return float(np.nan_to_num(np.linalg.norm(first - second, axis=1), nan=np.inf).max())
+
+    batch, others = sentences[:SENTEVAL_BATCH_SIZE], sentences[SENTEVAL_BATCH_SIZE:]
+    first, again = _encode(encoder, batch), _encode(encoder, batch)
+    _encode(encoder, others or batch[:1])  # some state shows only after other sentences
+    repeat = max(distance(first, again), distance(first, _encode(encoder, batch)))
+    order = distance(first, _encode(encoder, batch[::-1])[::-1])
+
+    by_length = sorted(sentences, key=lambda sentence: (len(sentence), len(as_text(sentence))))
+    count = min(_MATES, len(sentences) // 3)
+    short, middle, long = by_length[:count], by_length[count:-count], by_length[-count:]
+    mates = 0.0
+    for start in range(0, len(middle), max(_KEPT, len(middle) // 8)):
+        kept = middle[start : start + _KEPT]
+        among = [_encode(encoder, [*own[:1], *kept, *own[1:]]) for own in (short, long)]
+        mates = max(mates, distance(*(vectors[1 : 1 + len(kept)] for vectors in among)))
+
+    alone = np.vstack([_encode(encoder, [sentence]) for sentence in batch[:_ALONE]])
+    size = distance(first[:_ALONE], alone)
+    return {"second call": repeat, "order": order, "batch mates": mates, "batch size": size}
+
+
+def _noise(encoder: Encoder, vectors: np.ndarray) -> float:
+    """Half precision shows in a model's weights, or in values that it holds exactly."""
+    model, values = getattr(encoder, "model", None), torch.from_numpy(vectors)
+    types = {p.dtype for p in model.parameters()} if isinstance(model, torch.nn.Module) else set()
+    are_counts = values.equal(values.round())
+    for half in _HALF_TYPES:
+        if half in types or (not are_counts and values.equal(values.to(half).double())):
+            return 8 * torch.finfo(half).eps
+    return _FLOAT32_NOISE
+
+
+def _leaks(changes: dict[Leak, float], noise: float) -> Iterator[Finding]:
+    for kind, change in changes.items():
+        floor = 0 if kind == "second call" else _ABOVE_REPEAT * changes["second call"]
+        if change > max(noise, floor):
+            size = min(change, 1e6)  # a NaN has no distance, and JSON no infinity
+            yield Finding(
+                kind,
+                size,
+                f"A sentence's vector changes {_LEAKS[kind]}, by up to {size:.2%} of a vector's "
+                f"length. Float noise is taken to stay below {noise:.2%}.",
+            )
+
+
+def _not_finite(sentences: Sequence[Sentence], finite: np.ndarray) -> Iterator[Finding]:
+    if len(bad := np.flatnonzero(~finite)):
+        yield Finding(
+            "not finite",
+            len(bad) / len(sentences),
+            f"The vectors of {len(bad):,} of {len(sentences):,} sentences hold NaN or infinity, "
+            f"such as that of {as_text(sentences[bad[0]])[:80]!r}.",
+        )
+
+
+def _constant(vectors: np.ndarray) -> Iterator[Finding]:
+    if len(vectors) < _FEWEST_FOR_CONSTANTS:
+        return
+    constant = np.ptp(vectors, axis=0) <= 1e-6 * np.abs(vectors).max(axis=0)
+    if not constant.all() and np.mean(vectors[:, ~constant] == 0) > 0.5:
+        constant &= vectors[0] != 0  # word counts, say: a sample leaves many of them unused
+    if count := int(constant.sum()):
+        yield Finding(
+            "constant",
+            count / len(constant),
+            f"{count:,} of {len(constant):,} dimensions are the same for all {len(vectors):,} "
+            "sentences that were tried, so the encoder is narrower than it seems.",
+        )
+
+
+@dataclass(eq=False)
+class _InBatches(Encoder):
+    """Another encoder, which gets a task in batches of 128 in the given order."""
+
+    encoder: Encoder
+    order: BatchOrder
+
+    @property
+    def _width(self) -> int:
+        return self.encoder._width
+
+    @property
+    def _batch_order(self) -> BatchOrder:
+        return self.order
+
+    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        self.encoder._fit(training, everything)
+
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+        return self.encoder._features(sentences, allocate)
+
+
+def worth(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> list[Finding]:
+    """What SentEval's batches, which are sorted by length and then by label, add to each score."""
+
+    def scores(order: BatchOrder) -> list[float]:
+        batched = _InBatches(encoder, order, device=encoder.device)
+        scored = score_tasks(batched, tasks, [(protocol, _CLASSIFIER_SEED)])
+        return [own.main[1] for (own,), _ in scored.values()]
+
+    return [
+        Finding(
+            "worth",
+            by_label - shuffled,
+            f"On {task.name}, the leak is worth {by_label - shuffled:+.1f} points: {by_label:.1f} "
+            f"in batches sorted as SentEval sorts them, {shuffled:.1f} in shuffled ones (one seed).",
+        )
+        for task, by_label, shuffled in zip(tasks, scores("sorted"), scores("shuffled"), strict=True)
+    ]
