@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+import untrained
+from untrained.auditing.comparison import compare
+from untrained.auditing.intervals import accuracy, pearson
+from untrained.auditing.runs import ENCODER, Run, majority_runs, runs_of_object, tested_targets
+from untrained.evaluation.api import load_tasks
+from untrained.evaluation.scoring import averaged_rows
+from untrained.probes.protocol import Protocol
+from untrained.tasks.task import Split, Task
+
+tested_targets.__test__ = False
+ROWS = 1000
+VIEWS = [Protocol(), Protocol(standardise=True)]
+
+
+def task_called(name):
+    """Its majority class is right on 60% of the rows."""
+    split = Split(([(name, str(row)) for row in range(ROWS)],), (np.arange(ROWS) >= 600) * 1)
+    return Task(name, "classes", {"train": split, "test": split}, ("a", "b"))
+
+
+def scoring(task, model, dev, test, views=(False, True)):
+    targets = tested_targets(task)
+    predictions = np.where(np.arange(ROWS) < test * ROWS / 100, targets, 1 - targets)
+    return [Run(v, task.name, model, seed, dev, test, predictions) for v in views for seed in range(5)]
+
+
+def test_verdicts_on_a_table_that_can_be_checked_by_eye():
+    tasks = up, level, down = [task_called(name) for name in ("up", "level", "down")]
+    runs = [run for task in tasks for run in majority_runs(task, VIEWS)]
+    runs += scoring(up, ENCODER, 90, 90) + scoring(up, "best on dev", 85, 80)
+    runs += scoring(up, "best on test", 84, 95)
+    runs += scoring(level, ENCODER, 80, 80.1) + scoring(level, "BOE", 80, 80)
+    runs += scoring(down, ENCODER, 70, 70, [False]) + scoring(down, ENCODER, 80, 80, [True])
+    runs += scoring(down, "BOE", 80, 80)
+    gains, average = compare(runs, tasks, Protocol())
+
+    plain = gains[~gains["standardised"]]
+    assert list(plain["baseline"]) == ["best on dev", "BOE", "BOE"]
+    assert list(plain["gain"]) == pytest.approx([10, 0.1, -10])
+    assert list(plain["verdict"]) == ["better", "not distinguishable", "worse"]
+    assert list(plain["free"]) == pytest.approx([20 / 30, 20 / 20.1, 1])
+    assert list(plain["verdict_changes"]) == [False, False, True]
+    assert list(average["gain"]) == pytest.approx([0.1 / 3, 10.1 / 3])
+    assert list(average["verdict"]) == ["not distinguishable", "better"]
+
+
+def test_a_gain_that_stands_alone_falls_to_the_correction():
+    tasks = [task_called(str(index)) for index in range(6)]
+    runs = [run for task in tasks for run in scoring(task, "BOE", 80, 80)]
+    runs += [run for task in tasks[1:] for run in scoring(task, ENCODER, 80, 80)]
+    runs += scoring(tasks[0], ENCODER, 80, 80.5)
+    first = compare(runs, tasks, Protocol())[0].iloc[0]
+    assert first["holm_low"] < 0 < first["low"]
+    assert first["verdict"] == "not distinguishable"
+
+
+@pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R", "STS14", "scores without a test set"])
+def test_the_bootstrap_resamples_the_very_score_that_is_reported(name, demo_vectors):
+    (task,) = load_tasks("SICK-R" if " " in name else name, "demo")
+    if " " in name:
+        task = Task(name, "scores", {"train": task.splits["train"]})
+    protocol, metric = Protocol(kfold=3), accuracy if task.kind == "classes" else pearson
+    run = next(runs_of_object(untrained.BOE(demo_vectors), [task], [protocol]))
+    scores = [
+        metric(np.ones((1, len(rows))), run.predictions[None, rows], tested_targets(task)[rows])
+        for rows in averaged_rows(task, protocol)
+    ]
+    assert np.mean(scores) == pytest.approx(run.test, abs=0.05)
