@@ -35,7 +35,9 @@ def sixth_seed(store):
     keys = ["encoder=borep", "dim=64", "seed=6", "protocol.kfold=3", "--baselines", "borep"]
     options = ["--tasks", "CR,TREC,SICK-R", "--data", "demo", "--store", store]
     out = store.parent / "sixth"
-    return commands.untrained("audit", *keys, *options, "--out", out, "--fail-under", 0, code=1), out
+    return commands.untrained(
+        "audit", *keys, *options, "--out", out, "--fail-under", 0, code=1
+    ), out
 
 
 def test_a_sixth_seed_of_borep_gains_nothing_over_borep(sixth_seed):
@@ -57,12 +59,16 @@ def test_an_object_reuses_the_baselines_of_the_command(sixth_seed, store, demo_v
     assert "Plan: 40 cells, 40 done, 0 to run" in capfd.readouterr().err
     assert "better" not in {*result.gains["verdict"], *result.average["verdict"]}
     own = result.scores.query("model == 'encoder' and seed == 100 and not standardised")
-    assert list(own["test"]) == list(untrained.evaluate(encoder, ["CR", "TREC"], seed=100, **QUICK)["test"])
+    assert list(own["test"]) == list(
+        untrained.evaluate(encoder, ["CR", "TREC"], seed=100, **QUICK)["test"]
+    )
 
 
 def test_a_sweep_finds_the_cells_of_an_audit_done(sixth_seed, store):
     keys = ["dim=64", "seed=10,100", "pooling=mean,max", "protocol.standardise=true,false"]
-    output = commands.untrained("run", *keys, "tasks=CR", "protocol.kfold=3", f"store={store}", "--dry-run")
+    output = commands.untrained(
+        "run", *keys, "tasks=CR", "protocol.kfold=3", f"store={store}", "--dry-run"
+    )
     assert "8 cells, 8 done" in output
 
 
@@ -78,7 +84,9 @@ def test_an_encoder_that_knows_the_labels_is_better(store, reviews, tmp_path):
     result = untrained.audit(Oracle(), {"frame": reviews, "name": "my_reviews"}, **options, **QUICK)
     assert set(result.gains["verdict"]) == {"better"}
     assert f"On my_reviews, {NAME} is better than" in " ".join(str(result).split())
-    assert "<b>50" not in (tmp_path / "index.html").read_text() + (tmp_path / "audit.md").read_text()
+    assert (
+        "<b>50" not in (tmp_path / "index.html").read_text() + (tmp_path / "audit.md").read_text()
+    )
     if shutil.which("pdflatex"):
         (tmp_path / "all.tex").write_text(latex_document(["audit"]))
         command = ["pdflatex", "-halt-on-error", "all.tex"]
@@ -123,7 +131,9 @@ def test_a_model_gets_baselines_on_its_own_table_and_its_own_architecture(tiny_b
 @pytest.mark.parametrize(
     ("name", "found"), [("PoolsOverPadding", "batch mates"), ("HasDropout", "second call")]
 )
-def test_a_leak_is_reported_with_its_worth_and_fails_the_command(name, found, store, tmp_path, capfd):
+def test_a_leak_is_reported_with_its_worth_and_fails_the_command(
+    name, found, store, tmp_path, capfd
+):
     keys = ["encoder=custom", f"encoder._target_=tests.auditing.flawed.{name}", "protocol.kfold=3"]
     options = ["--tasks=TREC", "--data=demo", "--baselines=boe", "--fail-under=-100"]
     assert main(["audit", *keys, *options, f"--store={store}", f"--out={tmp_path}"]) == 1
@@ -156,6 +166,8 @@ def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
     ],
 )
 def test_bad_input_is_refused_before_any_cell_runs(arguments, message, tmp_path, capfd):
-    assert main(["audit", "--data=demo", "--tasks=CR", f"--store={tmp_path}", *arguments.split()]) == 1
+    assert (
+        main(["audit", "--data=demo", "--tasks=CR", f"--store={tmp_path}", *arguments.split()]) == 1
+    )
     assert message in capfd.readouterr().err
     assert not list(Store(tmp_path).results())

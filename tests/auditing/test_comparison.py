@@ -24,7 +24,9 @@ def task_called(name):
 def scoring(task, model, dev, test, views=(False, True)):
     targets = tested_targets(task)
     predictions = np.where(np.arange(ROWS) < test * ROWS / 100, targets, 1 - targets)
-    return [Run(v, task.name, model, seed, dev, test, predictions) for v in views for seed in range(5)]
+    return [
+        Run(v, task.name, model, seed, dev, test, predictions) for v in views for seed in range(5)
+    ]
 
 
 def test_verdicts_on_a_table_that_can_be_checked_by_eye():

@@ -16,7 +16,9 @@ def simulated_gain(trial, metric, own_seeds, model_effect, seed_effect, noise):
     def runs(seeds):
         own = model_effect * draw.normal(size=ROWS) + noise * draw.normal(size=(seeds, ROWS))
         luck = seed_effect * draw.normal(size=(seeds, 1))
-        return (shared + own + luck > -1) * 1.0 if metric is accuracy else shared + own * np.exp(luck)
+        return (
+            (shared + own + luck > -1) * 1.0 if metric is accuracy else shared + own * np.exp(luck)
+        )
 
     predictions = np.vstack([runs(own_seeds), runs(SEEDS)])
     targets = np.ones(ROWS) if metric is accuracy else shared

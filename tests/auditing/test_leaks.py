@@ -53,7 +53,9 @@ def test_the_size_is_a_share_of_the_length_and_tolerance_hides_it(texts):
     class GrowsWhenAlone(flawed.Clean):
         def encode(self, texts):
             vectors = super().encode(texts)
-            return vectors / np.linalg.norm(vectors, axis=1)[:, None] * (1 + 0.02 * (len(texts) == 1))
+            return (
+                vectors / np.linalg.norm(vectors, axis=1)[:, None] * (1 + 0.02 * (len(texts) == 1))
+            )
 
     (finding,) = untrained.check_leaks(GrowsWhenAlone(), texts)
     assert (finding.kind, finding.size) == ("batch size", pytest.approx(0.02, abs=1e-5))

@@ -11,11 +11,13 @@ import pandas as pd
 from untrained.auditing import keys
 from untrained.auditing.baselines import Baselines, checked_kinds, vector_keys
 from untrained.auditing.comparison import compare
+from untrained.auditing.findings import Finding, low_coverage
 from untrained.auditing.inputs import listed_tasks
-from untrained.auditing.leaks import Finding, examine, low_coverage, worth
+from untrained.auditing.leaks import examine
 from untrained.auditing.result import Audit
 from untrained.auditing.runs import ENCODER, Run, majority_runs, runs_of_object, stored_run
 from untrained.auditing.subjects import Subject, subject_of
+from untrained.auditing.worth import worth
 from untrained.cells.parts import Config, make
 from untrained.cells.plan import Planner, Work, protocol_of
 from untrained.cells.provenance import provenance
@@ -134,13 +136,20 @@ def _findings(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> li
 
 
 def _coverage_findings(runs: Sequence[Run]) -> Iterator[Finding]:
-    coverages = {(run.task, run.model == ENCODER): run.coverage for run in runs if run.coverage is not None}
+    coverages = {
+        (run.task, run.model == ENCODER): run.coverage for run in runs if run.coverage is not None
+    }
     for (task, is_encoder), coverage in coverages.items():
-        yield from low_coverage(coverage, f"{task}, for the {'encoder' if is_encoder else 'baselines'}")
+        yield from low_coverage(
+            coverage, f"{task}, for the {'encoder' if is_encoder else 'baselines'}"
+        )
 
 
 def _about(
-    subject: Subject, planned: Sequence[tuple[str, Work]], widths: dict[Task, int], protocol: Protocol
+    subject: Subject,
+    planned: Sequence[tuple[str, Work]],
+    widths: dict[Task, int],
+    protocol: Protocol,
 ) -> dict[str, Any]:
     cells = [work.cell for model, work in planned if model != ENCODER]
     return {

@@ -16,21 +16,20 @@ from untrained.encoders.projected import Projected
 from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError, UntrainedError, describe, unknown, warn
 from untrained.launch.embedded import configs, group_of, single_config
+from untrained.results.tuning import NAMES, PAPER_WIDE
 from untrained.settings import setting_names
-from untrained.tasks.demo import demo_vectors_file
 from untrained.vectors.cache import FileVectors
+from untrained.vectors.keys import name_of
 from untrained.vectors.published import PUBLICATIONS
 from untrained.vectors.sources import HubVectors
 
-TITLES = {"boe": "BOE", "borep": "BOREP", "randlstm": "RandLSTM", "esn": "ESN"}
 ARCHITECTURE = "architecture"
 _TWIN_TITLE = "random weights"
 _POOLINGS = ("mean", "max")
-_WIDEST = 24_576  # the paper's widest
 
 
 def checked_kinds(kinds: str | Sequence[str] | None) -> list[str]:
-    choices = [*TITLES, ARCHITECTURE]
+    choices = [*NAMES, ARCHITECTURE]
     wanted = choices if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds)
     for kind in wanted or [""]:
         if kind not in choices:
@@ -41,8 +40,7 @@ def checked_kinds(kinds: str | Sequence[str] | None) -> list[str]:
 def vector_keys(vectors: Any) -> dict[str, Any]:
     """The config group for a name, a path, or what `load_vectors` returned."""
     if isinstance(vectors, FileVectors):
-        known = {own.downloads[0].path: name for name, own in PUBLICATIONS.items()}
-        if name := {**known, demo_vectors_file(): "demo"}.get(vectors.path):
+        if name := name_of(vectors):
             return _vectors(name)
         return _vectors("file", path=str(vectors.path), member=vectors.member)
     if not isinstance(vectors, str | Path):
@@ -73,7 +71,7 @@ class Baselines:
         self._base = single_config(overrides)
         if vectors or not any(group_of(override) == "vectors" for override in overrides):
             self._base["vectors"] = vectors or _own_table(self._model) or self._base["vectors"]
-        self._plain = list(self._plain_baselines([kind for kind in kinds if kind in TITLES]))
+        self._plain = list(self._plain_baselines([kind for kind in kinds if kind in NAMES]))
         self._twin = _twin(self._model) if ARCHITECTURE in kinds else None
         if not self._plain and not self._twin:
             raise InputError("This encoder's architecture cannot be built with random weights.")
@@ -84,14 +82,14 @@ class Baselines:
             words = {name: getattr(self._model, name) for name in ("unknown_words", "max_tokens")}
         for point in configs([f"encoder={','.join(kinds)}"], len(kinds)) if kinds else []:
             for pooling in _POOLINGS:
-                title = f"{TITLES[point['encoder']['_name_']]} {pooling}"
+                title = f"{NAMES[point['encoder']['_name_']]} {pooling}"
                 yield title, {"encoder": point["encoder"] | words, "pooling": pooling}
 
     def at_width(self, width: int) -> Iterator[tuple[str, Config]]:
         """Each baseline's title and config."""
-        if width > _WIDEST:
+        if width > PAPER_WIDE:
             raise InputError(
-                f"The encoder has {width:,} features, and baselines are built up to {_WIDEST:,}. "
+                f"The encoder has {width:,} features, and baselines are built up to {PAPER_WIDE:,}. "
                 "Audit a projection of it: project_to=4096, or untrained.Projected in Python."
             )
         for title, own in self._plain:

@@ -19,10 +19,8 @@ from untrained.text import TokenisedText, as_text
 def listed_tasks(tasks: Any, data: DataSource, parts: Parts, tables: Path) -> dict[Task, Any]:
     """Each distinct task, with the item of `tasks=` that names it."""
     items = tasks if isinstance(tasks, list | tuple) else [tasks]
-    listed = {}
-    for reference in find_tasks([_on_disk(item, tables) for item in items], data):
-        location = reference.location
-        listed[parts.task(reference)] = location if reference.data == "file" else location["task"]
+    references = find_tasks([_on_disk(item, tables) for item in items], data)
+    listed = {parts.task(reference): reference.as_item() for reference in references}
     if all(task.kind == "similarity" for task in listed):
         raise InputError(
             "The best baseline is chosen on dev scores, which STS12 to STS16 lack. "

@@ -2,32 +2,25 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from untrained.auditing.findings import LEAKS, Finding, Leak, low_coverage
+from untrained.auditing.worth import worth
 from untrained.devices import float32_products
-from untrained.encoders.base import Allocate, BatchOrder, Encoder, Sentences
+from untrained.encoders.base import Encoder, Sentences
 from untrained.encoders.foreign import as_encoder
 from untrained.errors import InputError
-from untrained.evaluation.api import copy_to_fit, score_tasks
-from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE, coverage_warnings
+from untrained.evaluation.api import copy_to_fit
+from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE
 from untrained.evaluation.scoring import check_size
 from untrained.probes.protocol import Protocol
 from untrained.progress import progress
 from untrained.tasks.task import Split, Task
 from untrained.text import Sentence, as_sentences, as_text
 
-Leak = Literal["second call", "order", "batch mates", "batch size"]
-_LEAKS: dict[Leak, str] = {
-    "second call": "when the same batch is encoded again",
-    "order": "with its place in the batch",
-    "batch mates": "with the other sentences of its batch",
-    "batch size": "when it is encoded alone",
-}
 _MOST_SENTENCES = 1024
 _FEWEST_FOR_CONSTANTS = 16
 _KEPT, _MATES = 4, 4  # in a batch so small that an encoder will hardly cut it into its own
@@ -35,23 +28,6 @@ _ALONE = 32
 _FLOAT32_NOISE = 1e-4
 _HALF_TYPES = (torch.bfloat16, torch.float16)
 _ABOVE_REPEAT = 3  # an encoder that never repeats itself differs in every comparison
-_CLASSIFIER_SEED = 1111
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`size` is a share (of a vector's length, the sentences, dimensions or tokens), or points."""
-
-    kind: Leak | Literal["worth", "not finite", "constant", "coverage"]
-    size: float
-    message: str
-
-    @property
-    def is_leak(self) -> bool:
-        return self.kind in _LEAKS
-
-    def __str__(self) -> str:
-        return self.message
 
 
 def check_leaks(
@@ -89,13 +65,6 @@ def _labelled(sentences: list[Sentence], labels: list[Any]) -> Task:
     task = Task("these sentences", "classes", {"train": split}, tuple(classes.tolist()))
     check_size(task, Protocol())
     return task
-
-
-def low_coverage(coverage: float | None, subject: str) -> list[Finding]:
-    return [
-        Finding("coverage", coverage or 0.0, f"{subject}: {message}.")
-        for message in coverage_warnings(coverage)
-    ]
 
 
 def examine(
@@ -169,7 +138,7 @@ def _leaks(changes: dict[Leak, float], noise: float) -> Iterator[Finding]:
             yield Finding(
                 kind,
                 size,
-                f"A sentence's vector changes {_LEAKS[kind]}, by up to {size:.2%} of a vector's "
+                f"A sentence's vector changes {LEAKS[kind]}, by up to {size:.2%} of a vector's "
                 f"length. Float noise is taken to stay below {noise:.2%}.",
             )
 
@@ -197,44 +166,3 @@ def _constant(vectors: np.ndarray) -> Iterator[Finding]:
             f"{count:,} of {len(constant):,} dimensions are the same for all {len(vectors):,} "
             "sentences that were tried, so the encoder is narrower than it seems.",
         )
-
-
-@dataclass(eq=False)
-class _InBatches(Encoder):
-    """Another encoder, which gets a task in batches of 128 in the given order."""
-
-    encoder: Encoder
-    order: BatchOrder
-
-    @property
-    def _width(self) -> int:
-        return self.encoder._width
-
-    @property
-    def _batch_order(self) -> BatchOrder:
-        return self.order
-
-    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
-        self.encoder._fit(training, everything)
-
-    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        return self.encoder._features(sentences, allocate)
-
-
-def worth(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> list[Finding]:
-    """What SentEval's batches, which are sorted by length and then by label, add to each score."""
-
-    def scores(order: BatchOrder) -> list[float]:
-        batched = _InBatches(encoder, order, device=encoder.device)
-        scored = score_tasks(batched, tasks, [(protocol, _CLASSIFIER_SEED)])
-        return [own.main[1] for (own,), _ in scored.values()]
-
-    return [
-        Finding(
-            "worth",
-            by_label - shuffled,
-            f"On {task.name}, the leak is worth {by_label - shuffled:+.1f} points: {by_label:.1f} "
-            f"in batches sorted as SentEval sorts them, {shuffled:.1f} in shuffled ones (one seed).",
-        )
-        for task, by_label, shuffled in zip(tasks, scores("sorted"), scores("shuffled"), strict=True)
-    ]

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from untrained.auditing import summary
-from untrained.auditing.leaks import Finding
+from untrained.auditing.findings import Finding
 from untrained.auditing.plot import gains_by_task
 from untrained.files import write_files
 from untrained.reporting import figures, markup

@@ -64,7 +64,8 @@ def majority_runs(task: Task, protocols: Sequence[Protocol]) -> Iterator[Run]:
     train, targets = task.splits["train"], tested_targets(task)
     guess = np.bincount(train.targets).argmax()
     dev, test = (
-        100 * float(np.mean(own == guess)) for own in (task.splits.get("dev", train).targets, targets)
+        100 * float(np.mean(own == guess))
+        for own in (task.splits.get("dev", train).targets, targets)
     )
     predictions = np.full(len(targets), guess)
     for protocol in protocols:

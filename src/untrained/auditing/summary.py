@@ -100,7 +100,11 @@ def score_sheets(audit: "Audit") -> list[Sheet]:
         for model, own in audit.scores[audit.scores["standardised"] == view].groupby("model"):
             tests = dict(list(own.groupby("task")["test"]))
             lines[model] = [Text(str(model))] + [
-                Text(number(tests[task].mean()), f"±{tests[task].std(ddof=0):.1f}", bold=best == model)
+                Text(
+                    number(tests[task].mean()),
+                    f"±{tests[task].std(ddof=0):.1f}",
+                    bold=best == model,
+                )
                 if task in tests
                 else Text(MISSING, faint=True)
                 for task, best in chosen.items()
@@ -120,7 +124,9 @@ def about_sheet(audit: "Audit") -> Sheet:
         "Baselines' word vectors": about["baseline_vectors"],
         "Tested rows": [f"{task} {count:,}" for task, count in rows.items()],
         "Protocol": [about["protocol"]["name"]],
-        "Software": [f"{name} {version}" for name, version in about["provenance"].items() if version],
+        "Software": [
+            f"{name} {version}" for name, version in about["provenance"].items() if version
+        ],
     }
     lines = [[Text(name), Text(", ".join(map(str, own)))] for name, own in facts.items() if own]
     return Sheet("about", "How it was run", "", ["", ""], 2, [lines])

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from untrained.encoders.weight_files import read_once
+from untrained.encoders.reading import read_once
 from untrained.errors import InputError
 from untrained.files import canonical_json, replacing
 

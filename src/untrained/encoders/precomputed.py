@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from untrained.encoders.base import Allocate, TextEncoder
-from untrained.encoders.weight_files import content_hash
+from untrained.encoders.reading import content_hash
 from untrained.errors import InputError
 from untrained.files import digest
 from untrained.lines import as_line, stream_lines

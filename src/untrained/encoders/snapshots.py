@@ -7,7 +7,7 @@ from typing import NamedTuple
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from untrained.downloads import is_offline
-from untrained.encoders.weight_files import content_hash
+from untrained.encoders.reading import content_hash
 from untrained.errors import InputError
 from untrained.files import cache_folder, digest, write_text
 from untrained.progress import progress

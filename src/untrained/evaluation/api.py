@@ -22,7 +22,7 @@ from untrained.evaluation.encoding import (
 )
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.scoring import Scores, check_size, score
-from untrained.probes.protocol import Protocol, protocol_from
+from untrained.probes.protocol import SENTEVAL_SEED, Protocol, protocol_from
 from untrained.settings import checked_seed
 from untrained.tasks.sources import DataSource, DemoData, SentEvalData, find_tasks
 from untrained.tasks.tables import task_from_frame
@@ -49,7 +49,7 @@ def evaluate(
     An encoder with `fit` is copied, and the copy is fitted on each task's training sentences.
     """
     model, settings = copy_to_fit(as_encoder(encoder)), protocol_from(protocol)
-    seed = getattr(model, "seed", 1111) if seed is None else checked_seed(seed)
+    seed = getattr(model, "seed", SENTEVAL_SEED) if seed is None else checked_seed(seed)
     loaded = load_tasks(tasks, data)
     for task in loaded:
         check_size(task, settings)

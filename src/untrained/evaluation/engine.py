@@ -16,7 +16,7 @@ from untrained.evaluation.memory import Workspace
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.scoring import cosines, score, tested_splits
 from untrained.probes.features import Features
-from untrained.probes.protocol import Protocol
+from untrained.probes.protocol import SENTEVAL_SEED, Protocol
 from untrained.progress import progress
 from untrained.settings import checked_seed, setting_names
 from untrained.tasks.catalogue import ENTRIES, find_entry
@@ -49,7 +49,13 @@ class SE:
         batcher: Callable[[Params, list[list[str]]], Any],
         prepare: Callable[[Params, list[list[str]]], Any] | None = None,
     ) -> None:
-        defaults = {"usepytorch": True, "seed": 1111, "batch_size": 128, "nhid": 0, "kfold": 5}
+        defaults = {
+            "usepytorch": True,
+            "seed": SENTEVAL_SEED,
+            "batch_size": 128,
+            "nhid": 0,
+            "kfold": 5,
+        }
         self.params = Params(defaults | dict(params))
         self.params.classifier = self.params.classifier or {"nhid": 0}
         self.batcher, self.prepare = batcher, prepare
@@ -88,7 +94,7 @@ class SE:
         tested = tested_splits(rows.task)[0]
         sizes = {"ndev": len(rows.of.get("dev", rows.of["train"])), "ntest": len(rows.of[tested])}
         test = {metric: value for metric, (_, value) in scores.metrics.items()}
-        dev = next(iter(scores.metrics.values()))[0] or 0.0
+        dev = scores.main[0] or 0.0
         if rows.task.kind == "classes":
             return {"devacc": dev, "acc": test.pop("accuracy"), **test, **sizes}
         return {

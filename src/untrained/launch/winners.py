@@ -63,8 +63,8 @@ class Winners:
             yield _with(config, self._settings([work.cell for work in deciding], request.dim))
             return
         for work in deciding:
-            own = work.task.location if work.task.data == "file" else work.task.location["task"]
-            yield _with({**config, "tasks": [own]}, self._settings([work.cell], request.dim))
+            own = {**config, "tasks": [work.task.as_item()]}
+            yield _with(own, self._settings([work.cell], request.dim))
 
     @cached_property
     def _scores(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from pydantic import Field
 from untrained.errors import InputError, unknown
 from untrained.settings import Count, Fraction, Natural, Settings, build
 
+SENTEVAL_SEED = 1111  # its classifier's, by default
 _OPTIMISERS: dict[str, Any] = {
     kind.lower(): getattr(torch.optim, kind)
     for kind in ("Adadelta", "Adagrad", "Adam", "Adamax", "ASGD", "RMSprop", "Rprop", "SGD")

@@ -32,7 +32,9 @@ def folds(
     """The training and test rows of each fold, stratified where there are labels."""
     from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
 
-    splitter = (KFold if labels is None else StratifiedKFold)(count, shuffle=True, random_state=seed)
+    splitter = (KFold if labels is None else StratifiedKFold)(
+        count, shuffle=True, random_state=seed
+    )
     return [(rows[train], rows[test]) for train, test in splitter.split(rows, labels)]
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 from untrained.reporting.published import published
 from untrained.reporting.rows import SCORES, at_width, sweep_overrides, trained_row
-from untrained.reporting.study import NAMES, PAPER_WORD_WIDTH, Study
+from untrained.reporting.study import PAPER_WORD_WIDTH, Study
 from untrained.reporting.tables import AVERAGE, Row, Table, difference, with_average
 from untrained.results.tuning import (
     CLASSIFICATION,
     CORRELATION,
     DOWNSTREAM,
     GRIDS,
+    NAMES,
     PAPER_WIDTH,
     RANDOM_ENCODERS,
     Grid,

@@ -57,7 +57,9 @@ def as_plain_text(sheet: Sheet) -> str:
     """The grid alone."""
     sides = ["left"] * sheet.labels + ["right"] * (len(sheet.header) - sheet.labels)
     columns = [Column(name, justify=side) for name, side in zip(sheet.header, sides, strict=True)]  # type: ignore[arg-type]
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+    )
     for block in sheet.blocks:
         for line in block:
             table.add_row(*(text.value + text.spread + text.marks for text in line))

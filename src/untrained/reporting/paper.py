@@ -7,12 +7,14 @@ from typing import Any
 from untrained.reporting import appendix
 from untrained.reporting.published import published
 from untrained.reporting.rows import SCORES, at_width, sweep_overrides, trained_row
-from untrained.reporting.study import NAMES, PAPER_WIDE, PAPER_WIDTHS, PAPER_WORD_WIDTH, Study
+from untrained.reporting.study import PAPER_WIDTHS, PAPER_WORD_WIDTH, Study
 from untrained.reporting.tables import AVERAGE, Entries, Row, Table, difference, with_average
 from untrained.results.tuning import (
     CLASSIFICATION,
     DOWNSTREAM,
     GRIDS,
+    NAMES,
+    PAPER_WIDE,
     PAPER_WIDTH,
     RANDOM_ENCODERS,
 )

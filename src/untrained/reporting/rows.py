@@ -6,10 +6,7 @@ from typing import Any
 from untrained.reporting.published import published
 from untrained.reporting.study import Study
 from untrained.reporting.tables import Row
-from untrained.results.tuning import (
-    DOWNSTREAM,
-    PAPER_WIDTH,
-)
+from untrained.results.tuning import DOWNSTREAM, PAPER_WIDTH
 
 SCORES = "Test accuracy, or 100 times Pearson's r on SICK-R and STSB; mean ± std over seeds."
 

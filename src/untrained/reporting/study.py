@@ -20,10 +20,9 @@ from untrained.reporting.tables import (
 )
 from untrained.results import tuning
 from untrained.results.table import main_scores
-from untrained.results.tuning import DOWNSTREAM, GRIDS, PAPER_WIDTH, Grid, Winner
+from untrained.results.tuning import DOWNSTREAM, GRIDS, NAMES, PAPER_WIDE, PAPER_WIDTH, Grid, Winner
 
-NAMES = {"boe": "BOE", "borep": "BOREP", "randlstm": "RandLSTM", "esn": "ESN"}
-PAPER_WIDE, PAPER_WORD_WIDTH = 24576, 300
+PAPER_WORD_WIDTH = 300
 PAPER_WIDTHS = [512, 1024, 2048, 4096, 8192, 12288, 24576]
 _TRAINED: Grid = {"weights": ["trained", None], "pool_padding": [None]}
 # Few columns, and text as Python objects: these are sliced thousands of times.

@@ -6,8 +6,9 @@ from statistics import fmean
 from typing import Literal
 
 from untrained.reporting.published import CITATION, Published
+from untrained.results.tuning import PAPER_SEEDS
 
-SEEDS = 5
+SEEDS = len(PAPER_SEEDS)
 FEWER_SEEDS, SMALLER_GRID, SHORTER_SEARCH, QUOTED = "†", "‡", "¶", "§"
 OTHER_MODELS = "◊"
 MEANINGS = {

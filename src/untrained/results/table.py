@@ -1,6 +1,5 @@
 """The results table: a row for each cell and metric. Its CSV form is the export."""
 
-import codecs
 import csv
 import io
 import json
@@ -14,6 +13,7 @@ import pandas as pd
 
 from untrained.errors import InputError, warn
 from untrained.files import canonical_json, write_text
+from untrained.lines import marked_encoding
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.results.store import Result
 
@@ -129,8 +129,7 @@ def read_export(path: Path) -> pd.DataFrame:
 
 def _as_text(content: bytes) -> pd.DataFrame:
     """The rows below the header, indexed by their line."""
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if utf16 else "utf-8-sig")
+    text = content.decode(marked_encoding(content) or "utf-8").removeprefix("\ufeff")
     separator = re.search(r"cell_id\W*?([,;\t])|([,;\t])\W*?cell_id", text)
     delimiter = separator[1] or separator[2] if separator else ","
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)

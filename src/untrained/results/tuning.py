@@ -15,8 +15,9 @@ from untrained.tasks.catalogue import SUITES
 
 Grid = Mapping[str, Sequence[Any]]  # each setting's values; None also stands for an absent setting
 
-PAPER_WIDTH = 4096
+PAPER_WIDTH, PAPER_WIDE = 4096, 24576
 PAPER_SEEDS = (10, 100, 1000, 10000, 100000)
+NAMES = {"boe": "BOE", "borep": "BOREP", "randlstm": "RandLSTM", "esn": "ESN"}
 RANDOM_ENCODERS = ("borep", "randlstm", "esn")
 DOWNSTREAM = SUITES["downstream"]
 CORRELATION = ["SICK-R", "STSB"]

@@ -1,6 +1,5 @@
 """Readers for the files of a SentEval data folder."""
 
-import codecs
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from untrained.errors import InputError, unknown
+from untrained.lines import marked_encoding
 from untrained.tasks.task import Split
 from untrained.text import Sentence
 
@@ -24,12 +24,9 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if content.startswith(codecs.BOM_UTF8):
-        content, encoding = content.removeprefix(codecs.BOM_UTF8), "utf-8"
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
+    encoding = marked_encoding(content) or encoding
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not {encoding} text.") from None

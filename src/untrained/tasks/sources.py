@@ -30,6 +30,10 @@ class Reference:
         prefix = DEMO_PREFIX if self.data == "demo" else ""
         return find_entry(self.location["task"]).read(Path(self.location["root"]), prefix)
 
+    def as_item(self) -> Any:
+        """What names it in the list `tasks=`."""
+        return self.location if self.data == "file" else self.location["task"]
+
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

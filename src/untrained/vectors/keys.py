@@ -12,14 +12,19 @@ from untrained.vectors.published import PUBLICATIONS
 from untrained.vectors.sources import HubVectors
 
 
+def name_of(vectors: FileVectors) -> str | None:
+    """The value of `vectors=` that opens this file, if it is one of ours."""
+    for name, publication in PUBLICATIONS.items():
+        if vectors.path == publication.downloads[0].path.absolute():
+            return name
+    return "demo" if vectors.path.is_relative_to(cache_folder("demo")) else None
+
+
 def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) -> str | None:
     """None for vectors that come from neither a file nor a hub model."""
     if isinstance(vectors, FileVectors):
-        for name, publication in PUBLICATIONS.items():
-            if vectors.path == publication.downloads[0].path.absolute():
-                return f"vectors={name}"
-        if vectors.path.is_relative_to(cache_folder("demo")):
-            return "vectors=demo"
+        if name := name_of(vectors):
+            return f"vectors={name}"
         member = f" vectors.member={shlex.quote(vectors.member)}" if vectors.member else ""
         return f"vectors=file vectors.path={spell(vectors.path)}{member}"
     identity = vectors.identity

@@ -24,7 +24,8 @@ from untrained.encoders.elmo.weights import (
     weight_shapes,
 )
 from untrained.encoders.pooling import Pooling
-from untrained.encoders.weight_files import content_hash, read_published
+from untrained.encoders.reading import content_hash
+from untrained.encoders.weight_files import read_published
 from untrained.errors import InputError
 from untrained.files import digest
 from untrained.settings import Count, Natural

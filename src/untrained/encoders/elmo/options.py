@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from untrained.encoders.weight_files import read_once
+from untrained.encoders.reading import read_once
 from untrained.errors import InputError
 from untrained.settings import Count, Natural, Positive
 

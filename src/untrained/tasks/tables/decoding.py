@@ -1,30 +1,21 @@
 """From the bytes of a text file to its lines."""
 
-import codecs
 import io
 import re
 from pathlib import Path
 
 from untrained.errors import InputError, warn
+from untrained.lines import marked_encoding
 from untrained.tasks.tables import limits
 
-# UTF-32's marks begin with UTF-16's, so they come first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 _UNMARKED_UTF16 = {"utf-16-le": rb"(?:[^\0]\0){4}", "utf-16-be": rb"(?:\0[^\0]){4}"}
 # Signs of another encoding: a UTF-8 character, or a word that is all outside ASCII.
 _NOT_WESTERN = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\xc0-\xff]{4}")
 
 
 def _evident_encoding(content: bytes) -> str | None:
-    marked = (name for mark, name in _MARKS.items() if content.startswith(mark))
     unmarked = (name for name, start in _UNMARKED_UTF16.items() if re.match(start, content))
-    return next(marked, None) or next(unmarked, None)
+    return marked_encoding(content) or next(unmarked, None)
 
 
 def _decode(path: Path, content: bytes, encoding: str) -> str:
