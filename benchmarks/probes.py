@@ -82,16 +82,11 @@ def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> M
     ((features,),) = encode_tasks([encoder], [rows], [protocol], SEED)
     root = Path(find_tasks(name, SentEvalData(options.data))[0].location["root"])
 
-    def main_score(scores: Any) -> float:
-        return next(iter(scores.metrics.values()))[1]
-
     def ours() -> float:
-        return main_score(score(rows, features, protocol, SEED))
+        return score(rows, features, protocol, SEED).main[1]
 
     def senteval() -> float:
-        return main_score(
-            original.score(options.senteval, name, root, rows, features, protocol, SEED)
-        )
+        return original.score(options.senteval, name, root, rows, features, protocol, SEED).main[1]
 
     modules: list[Any] = [sklearn.model_selection, plain]
     if options.senteval:

@@ -47,7 +47,7 @@ def test_a_sixth_seed_of_borep_gains_nothing_over_borep(sixth_seed):
     verdicts = [row["verdict"] for row in saved["gains"] + saved["average"]]
     assert len(verdicts) == 8
     assert "better" not in verdicts
-    assert "--fail-under: the average gain's interval reaches down to -" in output
+    assert "--fail-under: the average gain may be as low as -" in output
     for text in (output, *((out / n).read_text() for n in ("index.html", "audit.tex", "audit.md"))):
         assert "SYNTHETIC" in text
         assert "demo/TREC" in text
@@ -161,7 +161,7 @@ def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
         ("encoder=boe --tasks STS14", "chosen on dev scores"),
         ("encoder=boe --fail-under nan", "no number"),
         (f"encoder=boe --out {__file__}/below", "is a file"),
-        ("encoder=borep dim=30000", "built up to 24,576"),
+        ("encoder=borep dim=30000", "go up to 24,576"),
         ("encoder=custom encoder._target_=tests.auditing.flawed.FailsOnLongTexts", "NaN"),
     ],
 )

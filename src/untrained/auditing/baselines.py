@@ -89,7 +89,7 @@ class Baselines:
         """Each baseline's title and config."""
         if width > PAPER_WIDE:
             raise InputError(
-                f"The encoder has {width:,} features, and baselines are built up to {PAPER_WIDE:,}. "
+                f"The encoder has {width:,} features, but baselines go up to {PAPER_WIDE:,}. "
                 "Audit a projection of it: project_to=4096, or untrained.Projected in Python."
             )
         for title, own in self._plain:

@@ -13,7 +13,7 @@ from untrained.files import digest, write_text
 from untrained.tasks.sources import DataSource, find_tasks
 from untrained.tasks.tables import task_from_frame
 from untrained.tasks.task import Task
-from untrained.text import TokenisedText, as_text
+from untrained.text import Sentence, TokenisedText
 
 
 def listed_tasks(tasks: Any, data: DataSource, parts: Parts, tables: Path) -> dict[Task, Any]:
@@ -38,14 +38,17 @@ def _on_disk(item: Any, folder: Path) -> Any:
     text = "".join(f"{json.dumps(row)}\n" for row in _rows(task))
     path = folder / f"{digest(text)}.jsonl"
     write_text(path, text)
-    tokenised = not isinstance(next(task.sentences()), TokenisedText)
-    return {"path": str(path), "name": task.name, "kind": task.kind, "tokenised": tokenised}
+    return {"path": str(path), "name": task.name, "kind": task.kind}
 
 
 def _rows(task: Task) -> Iterator[dict[str, Any]]:
     for name, split in task.splits.items():
         columns = ["text"] if len(split.columns) == 1 else ["sentence1", "sentence2"]
         for *sentences, target in zip(*split.columns, split.targets.tolist(), strict=True):
-            row = dict(zip(columns, map(as_text, sentences), strict=True))
+            row = dict(zip(columns, map(_as_cell, sentences), strict=True))
             row |= {"label": task.classes[target]} if task.classes else {"score": target}
             yield {**row, "split": name}
+
+
+def _as_cell(sentence: Sentence) -> str | list[str]:
+    return sentence.text if isinstance(sentence, TokenisedText) else list(sentence)

@@ -37,7 +37,7 @@ def check_leaks(
     *,
     tolerance: float | None = None,
 ) -> list[Finding]:
-    """Returns what is wrong with the encoder's vectors for these sentences: nothing, if it is clean.
+    """Returns what is wrong with these sentences' vectors: nothing, if all is well.
 
     encoder    one of ours, or any object whose `encode` takes a list of strings
     labels     a class for each sentence; with them, a leak's worth is measured in points

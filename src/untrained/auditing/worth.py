@@ -48,7 +48,7 @@ def worth(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> list[F
             "worth",
             by_label - shuffled,
             f"On {task.name}, the leak is worth {by_label - shuffled:+.1f} points: {by_label:.1f} "
-            f"in batches sorted as SentEval sorts them, {shuffled:.1f} in shuffled ones (one seed).",
+            f"in SentEval's sorted batches, {shuffled:.1f} in shuffled ones (one seed).",
         )
         for task, by_label, shuffled in zip(
             tasks, scores("sorted"), scores("shuffled"), strict=True

@@ -80,5 +80,5 @@ def _require(result: "Audit", points: float) -> None:
         raise UntrainedError("--fail-under: the encoder failed a leak check.")
     if (low := result.average["low"].iloc[0]) < points:
         raise UntrainedError(
-            f"--fail-under: the average gain's interval reaches down to {low:.2f}, below {points:g}."
+            f"--fail-under: the average gain may be as low as {low:.2f}, below {points:g}."
         )
