@@ -21,6 +21,7 @@ from benchmarks.harness import (
 )
 from tests.encoders.plain import torch_lstm
 from untrained import ESN, RandLSTM
+from untrained.encoders.products import multiply
 from untrained.evaluation.rows import Rows
 from untrained.files import canonical_json
 from untrained.text import Sentence, distinct
@@ -30,11 +31,15 @@ PEERS_STRIDE = 10  # a peer encodes every tenth batch, unless --whole is given
 
 
 def product_rate(device: str) -> float:
-    """The best float32 GFLOP/s of five large products."""
-    a, b = torch.rand(4096, 2048, device=device), torch.rand(2048, 8192, device=device)
-    out = a @ b
-    best = min(timed(lambda: torch.mm(a, b, out=out)[0, 0].item()).seconds for _ in range(5))
-    return 2 * a.numel() * b.shape[1] / best / 1e9
+    """The best float32 GFLOP/s of five large products, by `torch.mm` and by what we use."""
+    a, b = torch.rand(4096, 2048, device=device), torch.rand(8192, 2048, device=device)
+    out = a @ b.T
+    ways = [
+        lambda: torch.mm(a, b.T, out=out)[0, 0].item(),
+        lambda: multiply(a, b, out)[0, 0].item(),
+    ]
+    best = min(timed(way).seconds for way in ways * 5)
+    return 2 * a.numel() * len(b) / best / 1e9
 
 
 def needed_gflop(encoder: Any, sentences: Sequence[Sentence]) -> float:

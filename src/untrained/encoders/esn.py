@@ -71,7 +71,7 @@ class ESN(RecurrentEncoder):
         )
         measured_sparsity = 0.0 if self.radius_before_sparsity else self.sparsity
         radius = _reservoir_radius(self.seed, name, units, measured_sparsity)
-        recurrent = _reservoir(self.seed, name, units, self.sparsity)
+        recurrent = _reservoir(self.seed, name, units, self.sparsity).contiguous()
         return Weights(inputs, recurrent.mul_(self.spectral_radius / (radius or 1)), None)
 
     def _advance(self, drive: Tensor, memory: Tensor | None) -> tuple[Tensor, Tensor | None]:

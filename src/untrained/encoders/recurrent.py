@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from untrained.devices import working_bytes
+from untrained.encoders.products import multiply
 from untrained.encoders.words import Reader, WordEncoder, on_device, word_projector
 from untrained.errors import InputError
 from untrained.settings import Count, Natural
@@ -105,10 +106,10 @@ class RecurrentEncoder(WordEncoder):
                     memory = buffers.select(f"memory {depth % 2}", memory, level.parents)
                 drive = project(level.words, buffers.take("drive", len(level.words), width))
                 if previous is not None and len(previous) == len(drive):
-                    drive.addmm_(previous, weights.recurrent.T)
+                    multiply(previous, weights.recurrent, drive, add=True)
                 elif previous is not None:  # siblings share their parent's product
                     product = buffers.take("product", len(previous), width)
-                    torch.mm(previous, weights.recurrent.T, out=product)
+                    multiply(previous, weights.recurrent, product)
                     drive += buffers.select("spread", product, level.parent_places)
                 hidden, memory = self._advance(drive, memory)
                 yield buffers.select(
