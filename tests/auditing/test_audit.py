@@ -77,7 +77,7 @@ def test_an_encoder_that_knows_the_labels_is_better(store, reviews, tmp_path):
 
     class Oracle(flawed.Clean):
         def encode(self, texts):
-            return super().encode(texts) + [[5 * labels.get(text, 0)] for text in texts]
+            return super().encode(texts) + [[20 * labels.get(text, 0) - 10] for text in texts]
 
     Oracle.__name__ = NAME
     options = {"vectors": "demo", "baselines": ["boe"], "store": store, "out": tmp_path}
@@ -145,7 +145,7 @@ def test_a_leak_is_reported_with_its_worth_and_fails_the_command(
 def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
     keys = ["encoder=borep", "dim=64", "seed=6", "protocol.kfold=3", "--baselines=borep"]
     options = ["--tasks=CR", "--data=demo", f"--store={store}", f"--out={tmp_path}"]
-    assert main(["audit", *keys, *options, "--fail-under=-20"]) == 0
+    assert main(["audit", *keys, *options, "--fail-under=-50"]) == 0
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,6 @@ def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
         ("encoder=boe experiment=demo", "Cannot use 'experiment=demo'"),
         ("encoder=boe --baselines lstm", "Did you mean 'randlstm'"),
         ("encoder=boe --baselines architecture", "cannot be built with random weights"),
-        ("encoder=boe --tasks STS14", "chosen on dev scores"),
         ("encoder=boe --fail-under nan", "no number"),
         (f"encoder=boe --out {__file__}/below", "is a file"),
         ("encoder=borep dim=30000", "go up to 24,576"),
@@ -171,3 +170,14 @@ def test_bad_input_is_refused_before_any_cell_runs(arguments, message, tmp_path,
     )
     assert message in capfd.readouterr().err
     assert not list(Store(tmp_path).results())
+
+
+def test_similarity_tasks_take_the_baseline_that_is_best_on_the_others(real_data, tmp_path):
+    vectors = untrained.load_vectors(real_data / "vectors/glove.840B.300d.sick.txt")
+    options = {"data": real_data / "senteval", "baselines": "boe", "store": tmp_path}
+    encoder = untrained.DAN(vectors, dim=8)
+    with pytest.raises(untrained.UntrainedError, match="chosen on dev scores"):
+        untrained.audit(encoder, "STS13", **options)
+    with pytest.warns(UserWarning, match="cover only"):
+        result = untrained.audit(encoder, ["STS13", "SICK-E"], **options)
+    assert result.gains.groupby("standardised")["baseline"].nunique().tolist() == [1, 1]

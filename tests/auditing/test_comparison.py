@@ -37,7 +37,7 @@ def test_verdicts_on_a_table_that_can_be_checked_by_eye():
     runs += scoring(level, ENCODER, 80, 80.1) + scoring(level, "BOE", 80, 80)
     runs += scoring(down, ENCODER, 70, 70, [False]) + scoring(down, ENCODER, 80, 80, [True])
     runs += scoring(down, "BOE", 80, 80)
-    gains, average = compare(runs, tasks, Protocol())
+    gains, average = compare(runs, tasks, Protocol(), True)
 
     plain = gains[~gains["standardised"]]
     assert list(plain["baseline"]) == ["best on dev", "BOE", "BOE"]
@@ -54,16 +54,18 @@ def test_a_gain_that_stands_alone_falls_to_the_correction():
     runs = [run for task in tasks for run in scoring(task, "BOE", 80, 80)]
     runs += [run for task in tasks[1:] for run in scoring(task, ENCODER, 80, 80)]
     runs += scoring(tasks[0], ENCODER, 80, 80.5)
-    first = compare(runs, tasks, Protocol())[0].iloc[0]
+    first = compare(runs, tasks, Protocol(), True)[0].iloc[0]
     assert first["holm_low"] < 0 < first["low"]
     assert first["verdict"] == "not distinguishable"
 
 
-@pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R", "STS14", "scores without a test set"])
+@pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R", "no test set", "only subsets"])
 def test_the_bootstrap_resamples_the_very_score_that_is_reported(name, demo_vectors):
     (task,) = load_tasks("SICK-R" if " " in name else name, "demo")
-    if " " in name:
+    if name == "no test set":
         task = Task(name, "scores", {"train": task.splits["train"]})
+    if name == "only subsets":
+        task = Task(name, "similarity", {"a": task.splits["train"], "b": task.splits["dev"]})
     protocol, metric = Protocol(kfold=3), accuracy if task.kind == "classes" else pearson
     run = next(runs_of_object(untrained.BOE(demo_vectors), [task], [protocol]))
     scores = [

@@ -25,7 +25,7 @@ def kinds(encoder, texts, **options):
         (flawed.CentresTheBatch, {"batch mates", "batch size"}),
         (flawed.KeepsState, {"second call"}),
         (flawed.HasDropout, {"second call"}),
-        (flawed.SortsItsOutput, {"order", "batch size"}),
+        (flawed.SortsItsOutput, {"order", "batch mates", "batch size"}),
         (flawed.HasDeadUnits, {"constant"}),
         (flawed.FailsOnLongTexts, {"not finite"}),
     ],

@@ -89,7 +89,7 @@ def audit(
 
     result = Audit(
         subject.title,
-        *compare(runs, list(listed), settings),
+        *compare(runs, list(listed), settings, subject.is_redrawn),
         pd.DataFrame([{name: getattr(run, name) for name in _SCORE_COLUMNS} for run in runs]),
         [*findings, *_coverage_findings(runs)],
         _about(subject, planned, widths, settings),

@@ -23,6 +23,7 @@ class _Pair:
     encoder: Resampled
     baseline: Resampled
     guess: float  # the majority class's accuracy, or a correlation of 0
+    redrawn: bool  # whether each seed gives the encoder new weights
 
     @classmethod
     def average(cls, tasks: Sequence["_Pair"]) -> "_Pair":
@@ -30,11 +31,12 @@ class _Pair:
             Resampled.average([pair.encoder for pair in tasks]),
             Resampled.average([pair.baseline for pair in tasks]),
             float(np.mean([pair.guess for pair in tasks])),
+            tasks[0].redrawn,
         )
 
     @property
     def gain(self) -> Gain:
-        return Gain.between(self.encoder, self.baseline)
+        return Gain.between(self.encoder, self.baseline, self.redrawn)
 
     def columns(self, p: float) -> dict[str, Any]:
         score, baseline = float(self.encoder.scores.mean()), float(self.baseline.scores.mean())
@@ -54,7 +56,7 @@ class _Pair:
 
 
 def compare(
-    runs: Iterable[Run], tasks: Sequence[Task], protocol: Protocol
+    runs: Iterable[Run], tasks: Sequence[Task], protocol: Protocol, redrawn: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The gains on each task and their average, with and without standardised features."""
     views: dict[bool, dict[str, Models]] = defaultdict(lambda: defaultdict(dict))
@@ -64,7 +66,7 @@ def compare(
     for standardised, by_task in views.items():
         best = [_best_on_dev(by_task, task.name) for task in tasks]
         pairs = [
-            _pair(task, by_task[task.name], baseline, protocol)
+            _pair(task, by_task[task.name], baseline, protocol, redrawn)
             for task, baseline in zip(tasks, best, strict=True)
         ]
         corrected = holm([pair.gain.p for pair in pairs])
@@ -99,7 +101,7 @@ def _best_on_dev(by_task: dict[str, Models], task: str) -> str:
     return max((model for model in by_task[task] if model != ENCODER), key=mean_dev)
 
 
-def _pair(task: Task, models: Models, baseline: str, protocol: Protocol) -> _Pair:
+def _pair(task: Task, models: Models, baseline: str, protocol: Protocol, redrawn: bool) -> _Pair:
     runs, own = [*models[ENCODER], *models[baseline]], len(models[ENCODER])
     # Tasks with the same test sentences, such as SICK-R and SICK-E, get the same draws.
     tested = [task.splits[name].columns for name in tested_splits(task)]
@@ -113,5 +115,8 @@ def _pair(task: Task, models: Models, baseline: str, protocol: Protocol) -> _Pai
     scores = np.array([run.test for run in runs])
     guess = models[MAJORITY][0].test if MAJORITY in models else 0.0
     return _Pair(
-        Resampled(scores[:own], shifts[:, :own]), Resampled(scores[own:], shifts[:, own:]), guess
+        Resampled(scores[:own], shifts[:, :own]),
+        Resampled(scores[own:], shifts[:, own:]),
+        guess,
+        redrawn,
     )

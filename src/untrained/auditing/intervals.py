@@ -87,21 +87,20 @@ class Gain:
     freedom: float  # the degrees of freedom of Student's t
 
     @classmethod
-    def between(cls, encoder: Resampled, baseline: Resampled) -> "Gain":
+    def between(cls, encoder: Resampled, baseline: Resampled, redrawn: bool) -> "Gain":
         """error² = the bootstrap variance of the paired difference + sum of seed_variance / seeds
 
-        Few seeds give a rough variance, which Satterthwaite's degrees of freedom allow for. An
-        encoder with one seed is taken to vary between seeds as the baseline does.
+        Few seeds give a rough variance, which Satterthwaite's degrees of freedom allow for.
+        Unless the encoder is `redrawn` for each seed, its weights are one draw, perhaps a lucky
+        one, and are taken to vary at least as one seed of the baseline does.
         """
         difference = encoder.shifts.mean(1) - baseline.shifts.mean(1)
         own_seeds, seeds = len(encoder.scores), len(baseline.scores)
-        if own_seeds == 1:
-            terms = [(baseline.seed_variance * (1 + 1 / seeds), seeds - 1)]
+        own = encoder.seed_variance / own_seeds if own_seeds > 1 else 0.0
+        if own_seeds > 1 and (redrawn or own > baseline.seed_variance):
+            terms = [(own, own_seeds - 1), (baseline.seed_variance / seeds, seeds - 1)]
         else:
-            terms = [
-                (encoder.seed_variance / own_seeds, own_seeds - 1),
-                (baseline.seed_variance / seeds, seeds - 1),
-            ]
+            terms = [(baseline.seed_variance * (1 + 1 / seeds), seeds - 1)]
         variance = float(difference.var(ddof=1)) + sum(term for term, _ in terms)
         roughness = sum(term**2 / freedom for term, freedom in terms)
         points = round(float(encoder.scores.mean() - baseline.scores.mean()), 9)

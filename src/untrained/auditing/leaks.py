@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ def examine(
     with progress("Checking for leaks", None), torch.no_grad(), float32_products():
         vectors = _encode(encoder, sample)
         finite = np.isfinite(vectors).all(axis=1)
-        findings = [*_not_finite(sample, finite), *_constant(vectors[finite])]
+        findings = [*_not_finite(sample, finite), *_constant(encoder, sample, vectors[finite])]
         usable = [sentence for sentence, ok in zip(sample, finite, strict=True) if ok]
         if len(usable) < 3:
             return findings
@@ -153,12 +154,18 @@ def _not_finite(sentences: Sequence[Sentence], finite: np.ndarray) -> Iterator[F
         )
 
 
-def _constant(vectors: np.ndarray) -> Iterator[Finding]:
+def _constant(
+    encoder: Encoder, sentences: Sequence[Sentence], vectors: np.ndarray
+) -> Iterator[Finding]:
     if len(vectors) < _FEWEST_FOR_CONSTANTS:
         return
-    constant = np.ptp(vectors, axis=0) <= 1e-6 * np.abs(vectors).max(axis=0)
+    constant = ~_varies(vectors)
     if not constant.all() and np.mean(vectors[:, ~constant] == 0) > 0.5:
         constant &= vectors[0] != 0  # word counts, say: a sample leaves many of them unused
+    if constant.any():  # a max may be held by a word that all have, such as the full stop
+        with suppress(InputError):  # precomputed vectors exist for whole sentences only
+            halves = _encode(encoder, [*_halves(sentences[:SENTEVAL_BATCH_SIZE])])
+            constant &= ~_varies(np.vstack([vectors[0], halves]))
     if count := int(constant.sum()):
         yield Finding(
             "constant",
@@ -166,3 +173,13 @@ def _constant(vectors: np.ndarray) -> Iterator[Finding]:
             f"{count:,} of {len(constant):,} dimensions are the same for all {len(vectors):,} "
             "sentences that were tried, so the encoder is narrower than it seems.",
         )
+
+
+def _varies(vectors: np.ndarray) -> np.ndarray:
+    return np.ptp(vectors, axis=0) > 1e-6 * np.abs(vectors).max(axis=0)
+
+
+def _halves(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    for sentence in sentences:
+        middle = len(sentence) // 2
+        yield from (sentence[:middle], sentence[middle:]) if middle else [sentence]

@@ -28,6 +28,12 @@ class Subject:
     vectors: dict[str, Any] | None = None  # the config group of the word vectors that it reads
     settings: dict[str, Any] | None = None
 
+    @property
+    def is_redrawn(self) -> bool:
+        """Whether each seed is known to give it new weights, and not only a new classifier."""
+        inner = self.encoder.encoder if isinstance(self.encoder, Projected) else self.encoder
+        return bool(self.points) and hasattr(inner, "seed") and not inner._ignores_seed
+
 
 def subject_of(
     given: Any, shared: Sequence[str], own: Sequence[str], task: Any, planner: Planner
