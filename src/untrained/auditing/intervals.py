@@ -73,8 +73,7 @@ class Resampled:
     def seed_variance(self) -> float:
         """The variance between seeds, less what their differing errors on these rows explain.
 
-        The rows' bootstrap already holds that part. Resampling seeds as well would count it three
-        times, and a 95% interval would then cover the truth nearly always.
+        The rows' bootstrap already holds that part, and it must not count twice.
         """
         explained = self.shifts.var(axis=1, ddof=1).mean()
         return max(0.0, float(self.scores.var(ddof=1) - explained))
