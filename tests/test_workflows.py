@@ -62,5 +62,11 @@ def test_arguments_reach_their_steps(tmp_path):
     ]
 
 
+def test_a_dry_run_plans_what_needs_no_winners(tmp_path):
+    first, last = workflow("paper.sh", "--dry-run", commands=recording(tmp_path)).splitlines()
+    assert first.endswith("|dry_run=true|")
+    assert "depend on the winners" in last
+
+
 def test_a_failed_step_ends_the_workflow(tmp_path):
     assert len(workflow("paper.sh", commands=recording(tmp_path, 1), code=1).splitlines()) == 1

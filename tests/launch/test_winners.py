@@ -78,3 +78,8 @@ def test_winners_under_another_condition_do_not_count(plan, other):
     command = str(refusal.value).splitlines()[-1]
     assert command.startswith("  untrained run -m experiment=table1 data=demo")
     assert other.lstrip("+") in command
+
+
+def test_probing_asks_for_table_1_at_its_own_width(plan):
+    with pytest.raises(InputError, match=r"experiment=table1 .* dim=32$"):
+        plan("experiment=table3", "dim=32", "protocol=prototyping")

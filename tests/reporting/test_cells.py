@@ -12,9 +12,11 @@ from untrained.reporting.appendix import table4, table5, table7, table8
 from untrained.reporting.comparison import compare, headline
 from untrained.reporting.conditions import choose_scope
 from untrained.reporting.paper import TABLES, figure1, table1, table2, table3
+from untrained.reporting.report import Report
 from untrained.reporting.study import Study
 from untrained.results.summary import summarise
 from untrained.results.tuning import CLASSIFICATION, CORRELATION, DOWNSTREAM, GRIDS
+from untrained.vectors.sources import HubVectors
 
 HUB = {"name": "hub", "model": "mini", "dim": 384}
 EXCERPT = {"name": "file", "content": "0123456789", "dim": 300, "stands_for": "glove"}
@@ -184,6 +186,7 @@ def test_small_sweeps_fill_the_tables_at_their_own_widths():
     ("other", "wanted"),
     [
         ({"vectors": HUB}, {"vectors": "mini"}),
+        ({"vectors": HUB}, {"vectors": "hub"}),
         ({"protocol": "paper(kfold=2)"}, {"protocol": "paper("}),
         ({"data": "demo"}, {"data": "demo"}),
     ],
@@ -219,7 +222,9 @@ def test_verdicts_allow_for_both_deviations():
         [-1.6, "lower", False],
         [1.6, "agrees", True],
     ]
-    assert headline(cells).startswith("4 cells are compared with the paper; 2 (50%) lie within")
+    assert headline(cells).endswith(
+        "2 of the 4 compared, or 50% (Table 1: 2 of 4). With fewer seeds or a smaller search: 4."
+    )
 
 
 @pytest.mark.parametrize(
@@ -233,10 +238,52 @@ def test_verdicts_allow_for_both_deviations():
         ({"protocol": "prototyping"}, 0),
         ({"data": "demo"}, 0),
         ({"dim": 512}, 0),
+        ({"vectors": {**EXCERPT, "dim": 50}}, 0),
+        ({"init": "he"}, 0),
+        ({"pooling": "sum"}, 0),
+        ({"max_tokens": None}, 1),
     ],
 )
 def test_only_the_papers_conditions_are_compared(changes, count):
     assert len(compared(scored("borep", "CR", 1, 79, **changes))) == count
+
+
+def test_a_stray_run_at_the_papers_width_does_not_empty_table_1():
+    runs = [scored("borep", ["CR", "MR"], 1, 50, dim=1024), scored("borep", "CR", 1, 60)]
+    assert rows_of(table1, *runs)["BOREP"]["CR"].mean == 50
+    runs += [scored("borep", "MR", 1, 60, seeds=[10])]
+    assert rows_of(table1, *runs)["BOREP"]["CR"].mean == 60
+
+
+def test_beside_the_papers_table_1_table_2_keeps_the_papers_width():
+    runs = [scored("borep", "CR", 1, 50), scored("borep", "CR", 1, 60, dim=8192)]
+    assert rows_of(table2, *runs)["BOREP"]["CR"].mean is None
+
+
+def test_tables_say_where_they_depart_from_the_paper():
+    results = table_of(scored("boe", "CR", 1, 1, vectors=HUB, protocol="prototyping"))
+    tables = Report(results, choose_scope(results, {})).tables
+    assert [tables[number - 1].departures for number in (1, 6, 8)] == [
+        f"Not as in the paper: word vectors {results.vectors[0]}; protocol prototyping.",
+        "",
+        "Not as in the paper: protocol prototyping.",
+    ]
+
+
+@pytest.mark.parametrize(("std", "keys"), [(HubVectors.std, []), (None, ["vectors.std=null"])])
+def test_the_command_for_missing_cells_has_the_same_vectors(std, keys):
+    scope = choose_scope(table_of(scored("boe", "CR", 1, 1, vectors={**HUB, "std": std})), {})
+    assert scope.condition.overrides(True) == ["vectors=hub", "vectors.model=mini", *keys]
+
+
+def test_a_task_without_dev_scores_does_not_stop_a_summary_from_choosing():
+    runs = [
+        scored("boe", "CR", dev=2, test=1, pooling="mean"),
+        scored("boe", "CR", dev=1, test=2, pooling="max"),
+        scored("boe", "STS12", dev=None, test=3),
+    ]
+    chosen, apart = summarise(table_of(*runs), [], most_rows=1)
+    assert (chosen.means.to_dict("list"), list(apart.means)) == ({"CR": [1]}, ["STS12"])
 
 
 def test_a_summary_names_the_model_even_if_it_is_the_only_one():

@@ -60,17 +60,19 @@ class Winners:
         tasks = _TASK_GROUPS.get(request.best_on, config["tasks"])
         deciding = self._planner.cells_of({**config, "tasks": tasks})
         if request.best_on in _TASK_GROUPS:
-            yield _with(config, self._settings([work.cell for work in deciding], request.dim))
+            cells = [work.cell for work in deciding]
+            yield _with(config, self._settings(cells, request.dim, config["dim"]))
             return
         for work in deciding:
             own = {**config, "tasks": [work.task.as_item()]}
-            yield _with(own, self._settings([work.cell], request.dim))
+            yield _with(own, self._settings([work.cell], request.dim, tuning.PAPER_WIDTH))
 
     @cached_property
     def _scores(self) -> pd.DataFrame:
         return tuning.matching(main_scores(results_table(self._store.results())), tuning.PLAIN)
 
-    def _settings(self, cells: Sequence[Cell], dim: int | None) -> dict[str, Any]:
+    def _settings(self, cells: Sequence[Cell], dim: int | None, advised: int) -> dict[str, Any]:
+        """`advised` is the width at which to run Table 1, if the store has none of it."""
         setup = cells[0].setup
         condition = {
             "data": cells[0].data,
@@ -88,7 +90,7 @@ class Winners:
         key = canonical_json([setup.encoder, condition, kept, versions, dim])
         if key not in self._chosen:
             runs = self._scores[(self._scores[list(condition)] == condition).all(axis="columns")]
-            width = dim or tuning.table1_width(runs) or tuning.PAPER_WIDTH
+            width = dim or tuning.table1_width(runs) or advised
             runs = runs[runs["data_id"] == runs["task"].map(versions).astype(str)]
             runs = runs[runs["encoder"] == setup.encoder]
             if setup.encoder in tuning.RANDOM_ENCODERS:  # BOE is as wide as its word vectors

@@ -11,7 +11,8 @@ _POINTS, _DEVIATIONS, _ROUNDING = 1.5, 2, 0.05
 _TOLERANCE = "1.5 points or two published deviations"
 VERDICTS = (
     "Agrees: the difference is within two combined deviations, the root of the sum of both "
-    f"variances. Close: it is larger, but within {_TOLERANCE}. Higher or lower: it is neither."
+    f"variances. Close: it is larger, but within {_TOLERANCE}. Higher or lower: it is neither. "
+    f"Bold: beyond {_TOLERANCE}, whatever the verdict."
 )
 CONDITIONS = (
     "A cell is compared only if its data, word vectors, protocol and width are the paper's. A "
@@ -47,9 +48,8 @@ def headline(comparison: pd.DataFrame) -> str:
         f"{title}: {own.sum()} of {len(own)}" for title, own in within.groupby(comparison["table"])
     )
     marked = (comparison["marks"] != "").sum()
-    return (
-        f"{len(within)} cells are compared with the paper; {within.sum()} ({within.mean():.0%}) "
-        f"lie within {_TOLERANCE} ({by_table})."
-        + f" {marked} of the {len(within)} have fewer seeds or a smaller search."
-        * bool(marked)
+    text = (
+        f"Cells within {_TOLERANCE} of the paper's: {within.sum()} of the {len(within)} "
+        f"compared, or {within.mean():.0%} ({by_table})."
     )
+    return text + f" With fewer seeds or a smaller search: {marked}." * bool(marked)

@@ -17,6 +17,7 @@ RULE = (
     "real data before demo data, then the paper's protocol, then GloVe, then the newest "
     "computation, then the most results; and of each task's data, the version with most results"
 )
+_HUB_STD = 0.38  # as in conf/vectors/hub.yaml
 
 
 @cache
@@ -62,6 +63,13 @@ class Condition:
         del values["vectors_settings"]
         return {name: str(value) for name, value in values.items() if value}
 
+    def departures(self, with_vectors: bool = True) -> str:
+        """A sentence on what is not the paper's, for a table that is read on its own."""
+        other_vectors = with_vectors and self.family not in ("glove", "none", "demo")
+        parts = [f"word vectors {self.vectors}"] * other_vectors
+        parts += [f"protocol {self.protocol}"] * (self.protocol != "paper")
+        return f"Not as in the paper: {'; '.join(parts)}." if parts else ""
+
     def overrides(self, with_vectors: bool) -> list[str]:
         """What a sweep needs besides its experiment. Results record no paths, so one is `PATH`."""
         name, _, changes = self.protocol.removesuffix(")").partition("(")
@@ -71,12 +79,14 @@ class Condition:
             "vectors": vectors.get("name"),
             "vectors.path": "PATH" if vectors.get("name") == "file" else None,
             **{f"vectors.{key}": vectors.get(key) for key in ("stands_for", "model")},
+            "vectors.std": json.dumps(vectors["std"]) if "std" in vectors else None,
             "protocol": name,
             **{f"protocol.{k}": v for k, v in re.findall(r"(\w+)=(\S+?)(?:, |$)", changes)},
             "evaluator": self.evaluator,
         }
         usual = ("senteval", "paper", "builtin", "demo" if self.data == "demo" else "glove")
         defaults = dict(zip(("data", "protocol", "evaluator", "vectors"), usual, strict=True))
+        defaults["vectors.std"] = str(_HUB_STD)
         return [
             f"{key}='{value}'" if "," in str(value) else f"{key}={value}"
             for key, value in values.items()
@@ -144,7 +154,10 @@ def _first_wanted(conditions: list[Condition], wanted: Mapping[str, Any]) -> Con
         return conditions[0] if conditions else Condition()
     for fits in (str.__eq__, str.startswith):
         for condition in conditions:
-            if all(fits(condition.options().get(name, ""), text) for name, text in wanted.items()):
+            options = condition.options()
+            if wanted.get("vectors") == condition.family:
+                options["vectors"] = condition.family
+            if all(fits(options.get(name, ""), text) for name, text in wanted.items()):
                 return condition
     choices = "".join(f"\n  {_as_options(condition.options())}" for condition in conditions)
     raise InputError(f"No results fit {_as_options(wanted)}. Choices:{choices or ' none.'}")

@@ -81,7 +81,7 @@ def scores_by_width(table: Table, synthetic: bool) -> Figure:
     if any(entry.marks for _, _, entry in table.cells()):
         hollow = "hollow: fewer seeds or a smaller search than the paper's"
         keys.append(Line2D([], [], label=hollow, color="0.3", marker="o", mfc="white", ls=""))
-    title = SYNTHETIC if synthetic else None
+    title = SYNTHETIC if synthetic else shortened(table.departures, 150) or None
     figure.legend(
         handles=keys,
         loc="outside upper center",

@@ -61,7 +61,7 @@ def table_sheet(table: Table, table1: Table, synthetic: bool) -> Sheet:
     return Sheet(
         table.name,
         table.title,
-        f"{SYNTHETIC} " * synthetic + table.caption,
+        " ".join(filter(None, [SYNTHETIC * synthetic, table.departures, table.caption])),
         header + [shown_name(column, synthetic) for column in table.columns],
         len(header),
         blocks,
@@ -151,6 +151,11 @@ def _notes(table: Table, synthetic: bool) -> Iterator[str]:
             yield f"{symbol} {meaning}{f' ({listed})' * bool(listed)}."
     if synthetic and any(row.role == "trained" for row in table.rows):
         yield "Published figures of trained encoders are not shown beside synthetic scores."
+    derived = [
+        entry for row in table.rows if row.role == "derived" for entry in row.entries.values()
+    ]
+    if table.departures and any(entry.mean is None for entry in derived):
+        yield "A difference from a quoted figure is given only under the paper's conditions."
     if table.shortfall:
         yield f"Incomplete: {table.shortfall}."
 

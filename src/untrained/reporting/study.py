@@ -38,6 +38,7 @@ _READ |= {
     "coverage": float,
 }
 _LEAST_COVERAGE = 0.99  # of a task's tokens, for a file that stands for published vectors
+_DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not the paper's model
 
 
 class Study:
@@ -53,11 +54,11 @@ class Study:
         plain = tuning.matching(main, tuning.PLAIN)
         widths = [tuning.table1_width(runs) for runs in (plain, random, main)]
         self.width: int = next(filter(None, [dim, *widths, PAPER_WIDTH]))
-        self.width_rule = "chosen with --dim" if dim else "the width with most results"
+        self.width_rule = "chosen with --dim" if dim else "the width that fills most cells"
         sized = plain["encoder"].isin(tuning.RANDOM_ENCODERS) & plain["task"].isin(DOWNSTREAM)
         run = set(plain["dim"][sized].tolist())
         wider = max((width for width in run if width > self.width), default=6 * self.width)
-        self.wide: int = PAPER_WIDE if PAPER_WIDE in run else wider
+        self.wide: int = PAPER_WIDE if PAPER_WIDE in run or self.width == PAPER_WIDTH else wider
         self.widths = sorted({self.width, *run, *PAPER_WIDTHS * (self.width == PAPER_WIDTH)})
         self.word_width = json.loads(self.condition.vectors_settings).get("dim", PAPER_WORD_WIDTH)
         drawn = {json.loads(text).get("dim") for text in set(random["vectors_settings"])}
@@ -165,6 +166,7 @@ class Study:
         if (shared := min(search.shared_seeds, best.shared_seeds)) < min(SEEDS, len(runs)):
             marks[SHORTER_SEARCH] = f"{name}: {_seeds(shared)}"
         fair = paper_sized and vectors_family(first["vectors_settings"]) in ("glove", "random")
+        fair &= all(best.settings.get(key) in grid[key] for key in _DEFINING if key in grid)
         return self._scored(runs, _describe(best.settings, grid), marks, fair)
 
     def _scored(self, runs: pd.DataFrame, setting: str, marks: dict[str, str], fair: bool) -> Entry:
@@ -202,9 +204,11 @@ def _competed(earlier: Winner, runs: pd.DataFrame, grid: Grid) -> bool:
 
 def _covered(runs: pd.DataFrame, tasks: Sequence[str]) -> bool:
     """A declared file may be an excerpt, which stands for the whole only where it has the words."""
-    if "stands_for" not in json.loads(runs["vectors_settings"].iloc[0]):
+    vectors = json.loads(runs["vectors_settings"].iloc[0])
+    if "stands_for" not in vectors:
         return True
-    return bool((runs["coverage"][runs["task"].isin(tasks)] >= _LEAST_COVERAGE).all())
+    coverage = runs["coverage"][runs["task"].isin(tasks)]
+    return vectors["dim"] == PAPER_WORD_WIDTH and bool((coverage >= _LEAST_COVERAGE).all())
 
 
 def _describe(settings: Mapping[str, Any], grid: Grid) -> str:

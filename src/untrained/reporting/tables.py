@@ -66,6 +66,7 @@ class Table:
     overrides: Sequence[str]  # for that experiment
     needs_winners: bool = False
     has_best: bool = True
+    departures: str = ""  # from the paper's vectors and protocol
 
     @property
     def title(self) -> str:

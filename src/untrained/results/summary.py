@@ -27,9 +27,10 @@ class Summary:
 def summarise(table: pd.DataFrame, task_order: Sequence[str], most_rows: int) -> Iterator[Summary]:
     """Past `most_rows` settings, each encoder and width gets one row: its best on dev, per task."""
     shown = pd.concat([main_scores(table), table[table["evaluator"] == "padding"]])
-    for (synthetic, padding), part in shown.groupby(
-        [shown["data"] == "demo", shown["evaluator"] == "padding"]
-    ):
+    # Tasks without dev scores allow no choice, so they stand apart wherever one is made.
+    crowded = len(shown.drop_duplicates([*SETTING, *_CONDITION])) > most_rows
+    parts = shown["data"] == "demo", shown["evaluator"] == "padding", shown["dev"].isna() & crowded
+    for (synthetic, padding, _), part in shown.groupby(list(parts)):
         part = part.assign(column=_column_names(part))
         place = {name: index for index, name in enumerate(task_order)}
         bare = part["task"].str.removeprefix("demo/")

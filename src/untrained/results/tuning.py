@@ -110,10 +110,14 @@ def best_on_dev(runs: pd.DataFrame, tasks: Sequence[str]) -> Winner | None:
 
 
 def table1_width(runs: pd.DataFrame) -> int | None:
-    """The paper's width if it was run; else the one with most results, the narrowest in a tie."""
+    """The width that fills most cells; in a tie the paper's, most results, then the narrowest."""
     downstream = runs["task"].str.removeprefix("demo/").isin(DOWNSTREAM)
-    counts = Counter(runs["dim"][downstream & runs["encoder"].isin(RANDOM_ENCODERS)].tolist())
-    return min(counts, key=lambda dim: (dim != PAPER_WIDTH, -counts[dim], dim), default=None)
+    runs = runs[downstream & runs["encoder"].isin(RANDOM_ENCODERS)]
+    results = Counter(runs["dim"].tolist())
+    cells = Counter(runs.drop_duplicates(["dim", "encoder", "task"])["dim"].tolist())
+    return min(
+        cells, key=lambda dim: (-cells[dim], dim != PAPER_WIDTH, -results[dim], dim), default=None
+    )
 
 
 def _setting_keys(runs: pd.DataFrame) -> list[tuple[str, ...]]:
