@@ -23,6 +23,21 @@ class PoolsOverPadding(Clean):
         return np.where(lengths[:, None] < lengths.max(), vectors.clip(0), vectors)
 
 
+class HidesBehindAConstant(PoolsOverPadding):
+    def encode(self, texts):
+        return np.pad(super().encode(texts), [(0, 0), (0, 1)], constant_values=1e6)
+
+
+class Retrained(Clean):
+    """Its weights are in a file, which may change."""
+
+    def __init__(self, path):
+        self.weights = np.load(path)
+
+    def encode(self, texts):
+        return super().encode(texts) * self.weights
+
+
 class KeepsState(Clean):
     state = 0
 

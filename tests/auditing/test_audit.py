@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,7 +37,7 @@ def sixth_seed(store):
     options = ["--tasks", "CR,TREC,SICK-R", "--data", "demo", "--store", store]
     out = store.parent / "sixth"
     return commands.untrained(
-        "audit", *keys, *options, "--out", out, "--fail-under", 0, code=1
+        "audit", *keys, *options, "--out", out, "--fail-under", 0, code=3
     ), out
 
 
@@ -136,10 +137,28 @@ def test_a_leak_is_reported_with_its_worth_and_fails_the_command(
 ):
     keys = ["encoder=custom", f"encoder._target_=tests.auditing.flawed.{name}", "protocol.kfold=3"]
     options = ["--tasks=TREC", "--data=demo", "--baselines=boe", "--fail-under=-100"]
-    assert main(["audit", *keys, *options, f"--store={store}", f"--out={tmp_path}"]) == 1
+    assert main(["audit", *keys, *options, f"--store={store}", f"--out={tmp_path}"]) == 3
     assert "failed a leak check" in capfd.readouterr().err
     kinds = [one["kind"] for one in json.loads((tmp_path / "audit.json").read_text())["findings"]]
     assert (kinds[0], kinds[-1]) == (found, "worth")
+
+
+def test_a_retrained_encoder_is_scored_again_and_an_unchanged_one_is_not(store, tmp_path):
+    path = tmp_path / "weights.npy"
+    keys = ["encoder=custom", "encoder._target_=tests.auditing.flawed.Retrained", "seed=10,100"]
+    keys += [f"+encoder.args.path={path}"]
+
+    def cells(weight):
+        np.save(path, weight)
+        with pytest.warns(UserWarning, match="only 2 seeds"):
+            result = untrained.audit(
+                None, "TREC", baselines="boe", store=store, overrides=keys, **QUICK
+            )
+        return set(result.scores.query("model == 'encoder'")["cell_id"])
+
+    first = cells(1.0)
+    assert cells(1.0) == first
+    assert not cells(2.0) & first
 
 
 def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
@@ -154,6 +173,8 @@ def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
         ("", "Name the encoder"),
         ("one two", "one model, but got one and two"),
         ("one encoder=boe", "not both"),
+        ("sif", "write encoder=sif"),
+        (f"encoder=boe vectors={__file__}", "write vectors=file vectors.path="),
         ("encoder=boe,borep", "give each key but seed one value"),
         ("encoder=boe experiment=demo", "Cannot use 'experiment=demo'"),
         ("encoder=boe --baselines lstm", "Did you mean 'randlstm'"),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -57,6 +59,15 @@ def test_a_gain_that_stands_alone_falls_to_the_correction():
     first = compare(runs, tasks, Protocol(), True)[0].iloc[0]
     assert first["holm_low"] < 0 < first["low"]
     assert first["verdict"] == "not distinguishable"
+
+
+@pytest.mark.parametrize(("redrawn", "verdict"), [(True, "not distinguishable"), (False, "better")])
+def test_only_a_baseline_with_random_weights_tells_how_lucky_a_draw_can_be(redrawn, verdict):
+    task = task_called("one")
+    runs = scoring(task, ENCODER, 90, 90, [False])
+    for seed, test in enumerate([74, 77, 80, 83, 86]):
+        runs += [replace(scoring(task, "baseline", 80, test)[0], seed=seed, redrawn=redrawn)]
+    assert compare(runs, [task], Protocol(), False)[0]["verdict"].item() == verdict
 
 
 @pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R", "no test set", "only subsets"])

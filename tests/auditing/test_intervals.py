@@ -27,7 +27,7 @@ def simulated_gain(trial, metric, own_seeds, model_effect, seed_effect, noise):
     return Gain.between(
         Resampled(scores[:own_seeds], shifts[:, :own_seeds]),
         Resampled(scores[own_seeds:], shifts[:, own_seeds:]),
-        redrawn=True,
+        one_draw=False,
     )
 
 
@@ -50,7 +50,7 @@ def test_500_rows_alone_give_the_binomial_error():
     predictions = np.array([np.arange(500) < 430, np.zeros(500)], float).repeat(SEEDS, axis=0)
     shifts = bootstrap(accuracy, predictions, np.ones(500), [np.arange(500)], 0)
     encoder = Resampled(np.full(SEEDS, 86.0), shifts[:, :SEEDS])
-    gain = Gain.between(encoder, Resampled(np.zeros(SEEDS), shifts[:, SEEDS:]), True)
+    gain = Gain.between(encoder, Resampled(np.zeros(SEEDS), shifts[:, SEEDS:]), False)
     reach = 1.96 * 100 * np.sqrt(0.86 * 0.14 / 500)
     assert gain.interval() == pytest.approx((86 - reach, 86 + reach), abs=0.15)
 
@@ -69,15 +69,15 @@ def test_counts_give_the_scores_of_the_drawn_rows():
 
 def test_equal_runs_have_no_gain_and_no_doubt():
     same = Resampled(np.full(SEEDS, 80.0), np.zeros((100, SEEDS)))
-    gain = Gain.between(same, same, True)
+    gain = Gain.between(same, same, False)
     assert (gain.points, gain.p, gain.interval()) == (0, 1, (0, 0))
 
 
 def test_a_lucky_draw_of_weights_is_no_gain_however_often_it_is_scored():
     still = np.zeros((100, SEEDS))
     lucky, baseline = Resampled(np.full(SEEDS, 83.0), still), Resampled(np.arange(78.0, 83), still)
-    assert Gain.between(lucky, baseline, redrawn=True).p < ALPHA
-    assert Gain.between(lucky, baseline, redrawn=False) == Gain(3, np.sqrt(2.5 * 1.2), 4)
+    assert Gain.between(lucky, baseline, one_draw=False).p < ALPHA
+    assert Gain.between(lucky, baseline, one_draw=True) == Gain(3, np.sqrt(2.5 * 1.2), 4)
 
 
 def test_holm_by_hand():

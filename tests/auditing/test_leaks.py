@@ -22,6 +22,7 @@ def kinds(encoder, texts, **options):
         (flawed.Clean, set()),
         (flawed.HalfPrecision, set()),
         (flawed.PoolsOverPadding, {"batch mates", "batch size"}),
+        (flawed.HidesBehindAConstant, {"batch mates", "batch size", "constant"}),
         (flawed.CentresTheBatch, {"batch mates", "batch size"}),
         (flawed.KeepsState, {"second call"}),
         (flawed.HasDropout, {"second call"}),
@@ -70,9 +71,21 @@ def test_a_leak_is_worth_points_where_sorting_puts_the_label_into_the_batch():
 
     # Random labels of one-word sentences: only the batches can tell them.
     words, labels = [f"w{index}" for index in range(512)], [0, 1] * 256
-    *_, worth = untrained.check_leaks(AddsTheBatchMean(), words, labels)
+    with pytest.warns(UserWarning, match="all have one length"):
+        *_, worth = untrained.check_leaks(AddsTheBatchMean(), words, labels)
     assert worth.kind == "worth"
     assert worth.size > 35
+
+
+def test_one_batch_cannot_show_what_a_leak_is_worth(texts):
+    with pytest.warns(UserWarning, match="worth cannot be measured"):
+        found = kinds(flawed.PoolsOverPadding(), texts[:128], labels=[0, 1] * 64)
+    assert found == {"batch mates", "batch size"}
+
+
+def test_a_class_is_no_encoder(texts):
+    with pytest.raises(untrained.UntrainedError, match="Give an instance"):
+        untrained.check_leaks(flawed.Clean, texts)
 
 
 def test_unknown_words_are_counted(demo_vectors, texts):

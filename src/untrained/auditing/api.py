@@ -58,8 +58,8 @@ def audit(
     overrides  keys of a sweep, such as "launcher=slurm"
     """
     kinds = checked_kinds(baselines)
-    if out is not None:
-        _check_folder(Path(out))
+    for needed in (store, out) if out is not None else (store,):
+        _check_folder(Path(needed))
     given, own = keys.split_keys(overrides)
     shared = [*keys.data_keys(data), *keys.protocol_keys(protocol), f"store={store}", *given]
     runner, base, planner = Runner(shared), single_config(shared), Planner()
@@ -73,13 +73,13 @@ def audit(
     subject = subject_of(encoder, shared, own, next(iter(listed.values())), planner)
     words = subject.vectors if vectors is None else vector_keys(vectors)
     matched = Baselines(subject.encoder, kinds, shared, words, folder / "models")
-    widths = {task: _width_on(task, subject.encoder) for task in listed}
-    planned = [
-        (model, work)
-        for task, item in listed.items()
-        for model, point in _points(subject, matched, widths[task], protocols)
-        for work in planner.cells_of({**point, "tasks": [item]})
-    ]
+    widths: dict[Task, int] = {}
+    planned: list[tuple[str, Work]] = []
+    for task, item in listed.items():
+        fit_to_task(subject.encoder, task)  # a vocabulary may decide its width
+        widths[task] = subject.encoder._width
+        for model, point in _points(subject.points_on(task), matched, widths[task], protocols):
+            planned += [(model, work) for work in planner.cells_of({**point, "tasks": [item]})]
     findings = _findings(subject.encoder, list(listed), settings)
 
     runs = [] if subject.points else list(runs_of_object(subject.encoder, [*listed], protocols))
@@ -106,15 +106,10 @@ def _check_folder(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {nearest} is a file, or is read-only.")
 
 
-def _width_on(task: Task, encoder: Encoder) -> int:
-    fit_to_task(encoder, task)  # a vocabulary may decide it
-    return encoder._width
-
-
 def _points(
-    subject: Subject, baselines: Baselines, width: int, protocols: Sequence[Protocol]
+    own: Sequence[Config], baselines: Baselines, width: int, protocols: Sequence[Protocol]
 ) -> Iterator[tuple[str, Config]]:
-    models = [(ENCODER, point) for point in subject.points] + [
+    models = [(ENCODER, point) for point in own] + [
         (title, {**point, "seed": seed})
         for title, point in baselines.at_width(width)
         for seed in PAPER_SEEDS

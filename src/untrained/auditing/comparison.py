@@ -23,7 +23,7 @@ class _Pair:
     encoder: Resampled
     baseline: Resampled
     guess: float  # the majority class's accuracy, or a correlation of 0
-    redrawn: bool  # whether each seed gives the encoder new weights
+    one_draw: bool  # each seed gives the baseline new weights, but not the encoder
 
     @classmethod
     def average(cls, tasks: Sequence["_Pair"]) -> "_Pair":
@@ -31,12 +31,12 @@ class _Pair:
             Resampled.average([pair.encoder for pair in tasks]),
             Resampled.average([pair.baseline for pair in tasks]),
             float(np.mean([pair.guess for pair in tasks])),
-            tasks[0].redrawn,
+            any(pair.one_draw for pair in tasks),
         )
 
     @property
     def gain(self) -> Gain:
-        return Gain.between(self.encoder, self.baseline, self.redrawn)
+        return Gain.between(self.encoder, self.baseline, self.one_draw)
 
     def columns(self, p: float) -> dict[str, Any]:
         score, baseline = float(self.encoder.scores.mean()), float(self.baseline.scores.mean())
@@ -118,5 +118,5 @@ def _pair(task: Task, models: Models, baseline: str, protocol: Protocol, redrawn
         Resampled(scores[:own], shifts[:, :own]),
         Resampled(scores[own:], shifts[:, own:]),
         guess,
-        redrawn,
+        one_draw=models[baseline][0].redrawn and not redrawn,
     )

@@ -86,17 +86,17 @@ class Gain:
     freedom: float  # the degrees of freedom of Student's t
 
     @classmethod
-    def between(cls, encoder: Resampled, baseline: Resampled, redrawn: bool) -> "Gain":
+    def between(cls, encoder: Resampled, baseline: Resampled, one_draw: bool) -> "Gain":
         """error² = the bootstrap variance of the paired difference + sum of seed_variance / seeds
 
         Few seeds give a rough variance, which Satterthwaite's degrees of freedom allow for.
-        Unless the encoder is `redrawn` for each seed, its weights are one draw, perhaps a lucky
-        one, and are taken to vary at least as one seed of the baseline does.
+        Weights that are `one_draw`, perhaps a lucky one, are taken to vary at least as one seed of
+        the baseline does, and so is an encoder with a single seed.
         """
         difference = encoder.shifts.mean(1) - baseline.shifts.mean(1)
         own_seeds, seeds = len(encoder.scores), len(baseline.scores)
         own = encoder.seed_variance / own_seeds if own_seeds > 1 else 0.0
-        if own_seeds > 1 and (redrawn or own > baseline.seed_variance):
+        if own_seeds > 1 and (not one_draw or own > baseline.seed_variance):
             terms = [(own, own_seeds - 1), (baseline.seed_variance / seeds, seeds - 1)]
         else:
             terms = [(baseline.seed_variance * (1 + 1 / seeds), seeds - 1)]

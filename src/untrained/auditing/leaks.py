@@ -13,7 +13,7 @@ from untrained.auditing.worth import worth
 from untrained.devices import float32_products
 from untrained.encoders.base import Encoder, Sentences
 from untrained.encoders.foreign import as_encoder
-from untrained.errors import InputError
+from untrained.errors import InputError, warn
 from untrained.evaluation.api import copy_to_fit
 from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE
 from untrained.evaluation.scoring import check_size
@@ -51,6 +51,8 @@ def check_leaks(
     task = None if labels is None else _labelled(given, list(labels))
     model._fit(given, given)
     findings = examine(model, given, tolerance) + low_coverage(model._coverage(given), "The text")
+    if len({len(sentence) for sentence in given}) == 1:
+        warn("The sentences all have one length, so they cannot show a leak through padding.")
     if task and any(finding.is_leak for finding in findings):
         findings += worth(model, [task], Protocol())
     return findings
@@ -84,7 +86,8 @@ def examine(
         if len(usable) < 3:
             return findings
         changes = _changes(encoder, usable[: 2 * SENTEVAL_BATCH_SIZE])
-    length = float(np.sqrt(np.mean(np.sum(vectors[finite] ** 2, axis=1)))) or 1.0
+    varying = vectors[finite][:, _varies(vectors[finite])]  # a large constant would hide a change
+    length = float(np.sqrt(np.mean(np.sum(varying**2, axis=1)))) or 1.0
     noise = _noise(encoder, vectors[finite]) if tolerance is None else tolerance
     return [*_leaks({kind: change / length for kind, change in changes.items()}, noise), *findings]
 

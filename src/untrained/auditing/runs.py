@@ -30,6 +30,7 @@ class Run:
     predictions: np.ndarray  # for each tested row, in file order
     coverage: float | None = None
     cell_id: str | None = None
+    redrawn: bool = False  # for a baseline: whether another seed gives it other features
 
 
 def tested_targets(task: Task) -> np.ndarray:
@@ -42,7 +43,9 @@ def stored_run(model: str, work: Work, store: Store) -> Run:
         raise UntrainedError(f"The result of {cell.describe()} has gone. Run the audit again.")
     standardised, main = cell.setup.protocol["standardise"], result.metrics[0]
     scores = main["dev"], main["test"], unpack(result.predictions)
-    return Run(standardised, cell.task, model, cell.setup.seed, *scores, result.coverage, cell.id)
+    redrawn = cell.setup.encoder != "boe" or cell.setup.vectors.get("name") == "random"
+    stored = result.coverage, cell.id, redrawn
+    return Run(standardised, cell.task, model, cell.setup.seed, *scores, *stored)
 
 
 def runs_of_object(

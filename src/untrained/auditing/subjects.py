@@ -3,7 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 from typing import Any
+
+import torch
 
 from untrained.cells.parts import Config
 from untrained.cells.plan import Planner
@@ -12,12 +16,16 @@ from untrained.encoders.custom import Custom
 from untrained.encoders.foreign import ForeignEncoder, as_encoder
 from untrained.encoders.hub import HubEncoder
 from untrained.encoders.projected import Projected
-from untrained.errors import InputError
+from untrained.errors import InputError, warn
 from untrained.evaluation.api import copy_to_fit
+from untrained.files import digest
+from untrained.launch.app import config_folder
 from untrained.launch.embedded import configs, group_of
 from untrained.results.tuning import PAPER_SEEDS
+from untrained.tasks.task import Task
 
 _MOST_SEEDS = 100
+_SENTENCES_FOR_A_VERSION = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +40,23 @@ class Subject:
     def is_redrawn(self) -> bool:
         """Whether each seed is known to give it new weights, and not only a new classifier."""
         inner = self.encoder.encoder if isinstance(self.encoder, Projected) else self.encoder
-        return bool(self.points) and hasattr(inner, "seed") and not inner._ignores_seed
+        trained = getattr(inner, "weights", None) == "trained"
+        return bool(self.points) and hasattr(inner, "seed") and not trained
+
+    def points_on(self, task: Task) -> Sequence[Config]:
+        """For an encoder that is fitted to the task.
+
+        A user's encoder may have been retrained since its results were stored. Unless it has a
+        version that says so, its vectors stand for one.
+        """
+        is_custom = self.points and self.points[0]["encoder"]["_name_"] == Custom.name
+        if not is_custom or {"version", "own_version"} & set(self.settings or ()):
+            return self.points
+        sample = list(islice(task.sentences(), _SENTENCES_FOR_A_VERSION))
+        with torch.no_grad():
+            vectors = self.encoder._features(sample, self.encoder._in_memory)
+        version = f"vectors-{digest(vectors.cpu().numpy().tobytes().hex())}"
+        return [{**p, "encoder": {**p["encoder"], "version": version}} for p in self.points]
 
 
 def subject_of(
@@ -44,7 +68,12 @@ def subject_of(
         raise InputError("Name the encoder to audit: a model, or encoder=NAME and its keys.")
     if isinstance(given, str | os.PathLike):
         if names_encoder:
-            raise InputError(f"Give either the model {given} or encoder=NAME, not both.")
+            raise InputError(
+                f"Give either the model {given} or encoder=NAME, not both. Lists take commas."
+            )
+        ours = [path.stem for path in (config_folder() / "encoder").iterdir()]
+        if given in ours and not Path(given).is_dir():
+            raise InputError(f"{given} is one of our encoders: write encoder={given}.")
         own = ["encoder=hub", f"encoder.model={given}", *own]
     elif given is not None:
         if own:
@@ -67,7 +96,10 @@ def _one_for_each_seed(keys: Sequence[str]) -> list[Config]:
         raise InputError("An audit is of one encoder: give each key but seed one value.")
     if len(points) > _MOST_SEEDS:
         raise InputError(f"An audit takes at most {_MOST_SEEDS} seeds.")
-    return list({point["seed"]: point for point in points}.values())
+    points = list({point["seed"]: point for point in points}.values())
+    if 1 < len(points) < len(PAPER_SEEDS):
+        warn(f"With only {len(points)} seeds, the 95% intervals may be too narrow. Use five.")
+    return points
 
 
 def _as_written(encoder: Encoder) -> Encoder:

@@ -15,7 +15,7 @@ VIEWS = {False: "As the protocol gives it", True: "With standardised features"}
 CHANGES = "†"
 LEGEND = (
     "Scores are test accuracy or Pearson's r, out of 100, averaged over seeds. The baseline is the "
-    "best on dev. Intervals are 95% over test rows and seeds, Holm-corrected across the tasks. "
+    "best on dev. Intervals are 95% over test rows and seeds; the tasks' are Holm-corrected. "
     "Free is the share of the encoder's lead over guessing that the baseline has too."
 )
 _HEADER = ["Task", "Best baseline", "Its score", "Encoder", "Gain", "Interval", "Free", "Verdict"]
@@ -32,11 +32,11 @@ def headline(audit: "Audit") -> list[str]:
     lines = [SYNTHETIC] * audit.about["synthetic"]
     for index, row in enumerate(audit.average.itertuples()):
         opening = f"{VIEWS[True]}, it" if index else f"{tasks}, {audit.encoder}"
-        free = "" if math.isnan(row.free) else f" {row.free:.0%} of its lead over guessing is free."
+        free = f" About {row.free:.0%} of its lead over guessing is free."
         lines.append(
             f"{opening} {_VERDICTS[row.verdict]} the best untrained baseline: {number(row.score)} "
             f"against {number(row.baseline_score)}, a gain of {_signed(row.gain)} "
-            f"({_range(row.low, row.high)}).{free}"
+            f"({_range(row.low, row.high)}).{free * (not math.isnan(row.free))}"
         )
     changed = [*audit.gains.loc[audit.gains["verdict_changes"], "task"].unique()]
     changed += ["the average"] * bool(count > 1 and audit.average["verdict_changes"].any())
@@ -48,7 +48,7 @@ def headline(audit: "Audit") -> list[str]:
 
 
 def findings(audit: "Audit") -> list[str]:
-    clean = "A sentence's vector does not change with its batch, its place or a second call."
+    clean = "No sampled sentence's vector changed with its batch, its place or a second call."
     leaks = any(finding.is_leak for finding in audit.findings)
     return [clean] * (not leaks) + [finding.message for finding in audit.findings]
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from untrained.auditing.findings import Finding
+from untrained.auditing.runs import tested_targets
 from untrained.encoders.base import Allocate, BatchOrder, Encoder
+from untrained.errors import warn
 from untrained.evaluation.api import score_tasks
+from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE
 from untrained.probes.protocol import SENTEVAL_SEED, Protocol
 from untrained.tasks.task import Task
 from untrained.text import Sentence
@@ -35,8 +38,16 @@ class _InBatches(Encoder):
         return self.encoder._features(sentences, allocate)
 
 
+def _has_batches(task: Task) -> bool:
+    return any(len(split.targets) > SENTEVAL_BATCH_SIZE for split in task.splits.values())
+
+
 def worth(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> list[Finding]:
     """What SentEval's batches, which are sorted by length and then by label, add to each score."""
+    for task in tasks:
+        if not _has_batches(task):
+            warn(f"The leak's worth cannot be measured on {task.name}: a split is one batch.")
+    tasks = list(filter(_has_batches, tasks))
 
     def scores(order: BatchOrder) -> list[float]:
         batched = _InBatches(encoder, order, device=encoder.device)
@@ -48,7 +59,8 @@ def worth(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> list[F
             "worth",
             by_label - shuffled,
             f"On {task.name}, the leak is worth {by_label - shuffled:+.1f} points: {by_label:.1f} "
-            f"in SentEval's sorted batches, {shuffled:.1f} in shuffled ones (one seed).",
+            f"in SentEval's sorted batches, {shuffled:.1f} in shuffled ones "
+            f"(one seed, {len(tested_targets(task)):,} rows).",
         )
         for task, by_label, shuffled in zip(
             tasks, scores("sorted"), scores("shuffled"), strict=True

@@ -2,15 +2,17 @@
 
 import argparse
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from untrained.cli.options import add_data, add_store, listed
-from untrained.errors import InputError, UntrainedError
+from untrained.errors import InputError
 
 if TYPE_CHECKING:
     from untrained.auditing.result import Audit
 
+_FAILED = 3  # 1 is an error, and 2 a mistake in the usage
 _EXAMPLES = """\
 examples:
   untrained audit sentence-transformers/all-MiniLM-L6-v2 --tasks CR,TREC,SICK-R,my_reviews.csv
@@ -47,14 +49,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fail-under",
         type=float,
         metavar="POINTS",
-        help="exit with 1 if the average gain's 95%% interval reaches below this, or on a leak",
+        help=f"exit with {_FAILED} on a leak, or if the average gain's 95%% interval reaches below "
+        "this; with protocol.standardise=true, the gain with standardised features",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     models = [word for word in arguments.keys if "=" not in word or Path(word).is_dir()]
     if len(models) > 1:
-        raise InputError(f"An audit is of one model, but got {' and '.join(models)}.")
+        raise InputError(
+            f"An audit is of one model, but got {' and '.join(models)}. Lists take commas."
+        )
     if arguments.fail_under is not None and not math.isfinite(arguments.fail_under):
         raise InputError(f"--fail-under {arguments.fail_under} is no number of points.")
 
@@ -70,15 +75,15 @@ def run(arguments: argparse.Namespace) -> int:
         overrides=[word for word in arguments.keys if word not in models],
     )
     print(f"\n{result}\n\nReport: {arguments.out / 'index.html'}", flush=True)
-    if arguments.fail_under is not None:
-        _require(result, arguments.fail_under)
+    if arguments.fail_under is not None and (reason := _failure(result, arguments.fail_under)):
+        print(f"--fail-under: {reason}", file=sys.stderr)
+        return _FAILED
     return 0
 
 
-def _require(result: "Audit", points: float) -> None:
+def _failure(result: "Audit", points: float) -> str | None:
     if any(finding.is_leak for finding in result.findings):
-        raise UntrainedError("--fail-under: the encoder failed a leak check.")
+        return "the encoder failed a leak check."
     if (low := result.average["low"].iloc[0]) < points:
-        raise UntrainedError(
-            f"--fail-under: the average gain may be as low as {low:.2f}, below {points:g}."
-        )
+        return f"the average gain may be as low as {low:.2f}, below {points:g}."
+    return None

@@ -65,6 +65,8 @@ class ForeignEncoder(TextEncoder):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.model, type):
+            raise InputError(f"{self.model.__name__} is a class. Give an instance of it.")
         if isinstance(self.model, str) or not callable(getattr(self.model, "encode", None)):
             raise InputError(
                 f"An encoder needs encode(list of str), which {self.model!r:.80} does not have."

@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
@@ -129,6 +130,8 @@ class Grids:
         if overrides not in self._composed:
             for group, name in chosen.items():
                 if name not in (options := self._loader.get_group_options(group)):
+                    if group == "vectors" and Path(name).is_file():
+                        raise InputError(f"For a file, write vectors=file vectors.path={name}")
                     raise unknown(group, name, options)
             composed = self._loader.load_configuration(
                 self._config_name, list(overrides), RunMode.RUN

@@ -82,7 +82,10 @@ def _check_names_differ(references: Sequence[Reference]) -> None:
     for reference in (reference for reference in references if reference.data == "file"):
         name = reference.location["name"]
         if by_name.setdefault(name, reference) != reference:
-            raise InputError(f"Two tasks are called {name!r}. Set `name` for one of them.")
+            raise InputError(
+                f"Two tasks are called {name!r}. Rename a file, or list a YAML file "
+                "that gives its `path` and another `name`."
+            )
 
 
 def find_tasks(tasks: Any, data: DataSource) -> list[Reference]:
