@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from untrained.errors import InputError
-from untrained.launch.embedded import group_of
+from untrained.launch.embedded import ENCODER_KEYS, group_of
 from untrained.probes.protocol import protocol_from
 
 _SHARED = ("data", "vectors", "protocol", "device", "memory_gb", "launcher", "store")
-_OWN = ("encoder", "dim", "init", "pooling", "seed", "project_to")
+_USABLE = (*ENCODER_KEYS, *_SHARED)
 
 
 def split_keys(overrides: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -18,8 +18,8 @@ def split_keys(overrides: Sequence[str]) -> tuple[list[str], list[str]]:
     if isinstance(overrides, str):
         raise InputError("overrides should be a list of KEY=VALUE strings, not one string.")
     for key in overrides:
-        if not isinstance(key, str) or "=" not in key or group_of(key) not in (*_SHARED, *_OWN):
-            usable = ", ".join([*_OWN, *_SHARED])
+        if not isinstance(key, str) or "=" not in key or group_of(key) not in _USABLE:
+            usable = ", ".join(_USABLE)
             raise InputError(f"Cannot use {key!r}: in an audit, KEY=VALUE may set {usable}.")
     shared = [key for key in overrides if group_of(key) in _SHARED]
     return shared, [key for key in overrides if key not in shared]

@@ -98,10 +98,9 @@ def _encode(arguments: argparse.Namespace) -> None:
 def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
     from untrained.cells.parts import Parts
     from untrained.encoders.saving import load_encoder
-    from untrained.launch.embedded import group_of, single_config
+    from untrained.launch.embedded import ENCODER_KEYS, group_of, single_config
 
-    usable = ["vectors", "device"]
-    usable += [] if saved else ["encoder", "dim", "init", "pooling", "seed", "project_to"]
+    usable = ["vectors", "device", *(() if saved else ENCODER_KEYS)]
     for key in keys:
         if "=" not in key or group_of(key) not in usable:
             raise InputError(f"Cannot use {key!r}: KEY=VALUE may set {', '.join(usable)} here.")

@@ -23,6 +23,8 @@ from untrained.launch.schema import SWEEP_KEYS
 from untrained.progress import say
 from untrained.results.store import Store
 
+ENCODER_KEYS = ("encoder", "dim", "init", "pooling", "seed", "project_to")
+
 
 @contextmanager
 def _own_hydra() -> Iterator[ConfigLoader]:
