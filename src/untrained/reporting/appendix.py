@@ -46,7 +46,7 @@ def table4(study: Study) -> Table:
         f"One setting for all tasks, {at_width(study)}: the best on dev over the eight "
         f"classification tasks (class.) or the two correlation tasks (corr.). {SCORES}"
     )
-    return Table("table4", caption, DOWNSTREAM, rows, sweep_overrides(study))
+    return Table("table4", caption, DOWNSTREAM, rows, sweep_overrides(study), study.departures)
 
 
 def table5(study: Study) -> Table:
@@ -69,7 +69,7 @@ def table5(study: Study) -> Table:
         "then by label. Batches by length alone, which the paper does not have, keep the padding "
         "but do not leak the label. Test accuracy; mean ± std over seeds."
     )
-    return Table("table5", caption, tasks, rows, sweep_overrides(study))
+    return Table("table5", caption, tasks, rows, sweep_overrides(study), study.departures)
 
 
 def table6(study: Study) -> Table:
@@ -97,7 +97,9 @@ def table7(study: Study) -> Table:
     ]
     rows = [replace(row, entries=with_average(row.entries)) for row in rows]
     caption = f"Six initialisations {at_width(study)}. {_INITIALISED} {SCORES}"
-    return Table("table7", caption, [*DOWNSTREAM, AVERAGE], rows, sweep_overrides(study))
+    return Table(
+        "table7", caption, [*DOWNSTREAM, AVERAGE], rows, sweep_overrides(study), study.departures
+    )
 
 
 def table8(study: Study) -> Table:
@@ -126,7 +128,9 @@ def table8(study: Study) -> Table:
     if (average := with_average(gain.entries)[AVERAGE].mean) is not None:
         caption += f" The average of the last row is {average:.1f}."
     rows = [*narrow, *wide, *encoders, gain]
-    return Table("table8", caption, DOWNSTREAM, rows, sweep_overrides(study, with_vectors=False))
+    overrides = sweep_overrides(study, with_vectors=False)
+    departures = study.condition.departures(with_vectors=False)
+    return Table("table8", caption, DOWNSTREAM, rows, overrides, departures)
 
 
 def _initialised(

@@ -52,7 +52,7 @@ def table1(study: Study) -> Table:
     for gain in gains:
         if (average := with_average(gain.entries)[AVERAGE].mean) is not None:
             caption += f" The average of {gain.label} is {average:.1f}."
-    return Table("table1", caption, DOWNSTREAM, rows, sweep_overrides(study))
+    return Table("table1", caption, DOWNSTREAM, rows, sweep_overrides(study), study.departures)
 
 
 def table2(study: Study) -> Table:
@@ -70,7 +70,9 @@ def table2(study: Study) -> Table:
         f"its width; trained encoders are projected at random. {_ESN_REUSES} {SCORES}"
     )
     overrides = sweep_overrides(study, [study.wide], [PAPER_WIDE])
-    return Table("table2", caption, DOWNSTREAM, rows, overrides, needs_winners=True)
+    return Table(
+        "table2", caption, DOWNSTREAM, rows, overrides, study.departures, needs_winners=True
+    )
 
 
 def table3(study: Study) -> Table:
@@ -87,7 +89,8 @@ def table3(study: Study) -> Table:
         f"Probing tasks {at_width(study)}. Each encoder has the setting with the best mean dev "
         "score over Table 1's eight classification tasks. Test accuracy; mean ± std over seeds."
     )
-    return Table("table3", caption, tasks, rows, sweep_overrides(study), needs_winners=True)
+    overrides = sweep_overrides(study)
+    return Table("table3", caption, tasks, rows, overrides, study.departures, needs_winners=True)
 
 
 def figure1(study: Study) -> Table:
@@ -99,7 +102,14 @@ def figure1(study: Study) -> Table:
     caption = f"Test score against width, with the best setting on dev for each task. {_ESN_REUSES}"
     overrides = sweep_overrides(study, study.widths, PAPER_WIDTHS)
     return Table(
-        "figure1", caption, DOWNSTREAM, rows, overrides, needs_winners=True, has_best=False
+        "figure1",
+        caption,
+        DOWNSTREAM,
+        rows,
+        overrides,
+        study.departures,
+        needs_winners=True,
+        has_best=False,
     )
 
 

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -32,8 +31,8 @@ class Report:
     ) -> None:
         self._results, self._scope, self._note = results, scope, note
         study = Study(scope, dim)
-        self.tables = [_with_departures(define(study), scope) for define in paper.TABLES]
-        self.figure = _with_departures(paper.figure1(study), scope)
+        self.tables = [define(study) for define in paper.TABLES]
+        self.figure = paper.figure1(study)
         self.comparison = compare(self.tables)
         # Pooling over padding leaks labels, so those scores stay in Table 5.
         scored = tuning.matching(results, {"pool_padding": [None]})
@@ -122,12 +121,6 @@ class Report:
                 if name.endswith(".svg")
             },
         )
-
-
-def _with_departures(table: Table, scope: Scope) -> Table:
-    if table.name == "table6":  # it depends on the data alone
-        return table
-    return replace(table, departures=scope.condition.departures(table.name != "table8"))
 
 
 def _numbers(table: Table, synthetic: bool) -> pd.DataFrame:

@@ -44,6 +44,7 @@ _DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not t
 class Study:
     def __init__(self, scope: Scope, dim: int | None = None) -> None:
         self.condition, self.synthetic = scope.condition, scope.synthetic
+        self.departures = scope.condition.departures()
         self._results = scope.results.assign(task=scope.results["task"].str.removeprefix("demo/"))
         scores = main_scores(self._results)[list(_READ)].astype(_READ)
         self._by_encoder = dict(list(scores.groupby("encoder")))

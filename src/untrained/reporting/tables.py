@@ -64,9 +64,9 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Row]
     overrides: Sequence[str]  # for that experiment
+    departures: str = ""  # from the paper's vectors and protocol
     needs_winners: bool = False
     has_best: bool = True
-    departures: str = ""  # from the paper's vectors and protocol
 
     @property
     def title(self) -> str:
