@@ -41,5 +41,5 @@ $(READY): pyproject.toml constraints.txt
 
 .venv-report/.installed: constraints.txt
 	$(PYTHON) -m venv .venv-report
-	.venv-report/bin/python -m pip install --quiet --constraint constraints.txt jinja2 matplotlib pandas rich
+	.venv-report/bin/python -m pip install --quiet --constraint constraints.txt jinja2 lazy-loader matplotlib pandas rich
 	touch $@

@@ -21,9 +21,9 @@ from benchmarks.harness import (
 )
 from tests.encoders.plain import torch_lstm
 from untrained import ESN, RandLSTM
-from untrained.encoders.products import multiply
+from untrained.encoders.random.products import multiply
 from untrained.evaluation.rows import Rows
-from untrained.files import canonical_json
+from untrained.io.files import canonical_json
 from untrained.text import Sentence, distinct
 
 VECTORS = HashedVectors(300)
@@ -129,10 +129,10 @@ def esn_grid(options: Namespace) -> tuple[float, float]:
             esn = ESN(
                 VECTORS, seed=seed, radius_before_sparsity=True, device=options.device, **settings
             )
-            passes[canonical_json(esn._pass)].append(esn)
+            passes[canonical_json(esn.shared_identity)].append(esn)
         while passes:
             lead = (variants := passes.popitem()[1])[0]
-            for features in lead._features_of_variants(variants, sentences, lead._in_memory):
+            for features in lead.embed_variants(variants, sentences, lead._in_memory):
                 features[0, 0].item()
 
     singles = [timed(lambda seed=seed: encode(seed, {})).seconds for seed in (1, 2)]

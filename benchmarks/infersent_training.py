@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from untrained.encoders.infersent import InferSent
-from untrained.tasks.readers import ParallelFiles
+from untrained.encoders.trained.infersent import InferSent
+from untrained.tasks.senteval.readers import ParallelFiles
 from untrained.tasks.task import Split, Task
 from untrained.training.recipe import Recipe
 from untrained.training.trainer import Trainer

@@ -26,11 +26,12 @@ from benchmarks.harness import (
 )
 from tests.probes import plain
 from untrained import BOE
-from untrained.evaluation import original
 from untrained.evaluation.encoding import encode_tasks
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.scoring import protocol_for, score
-from untrained.probes import fused, schemes
+from untrained.evaluation.senteval import original
+from untrained.probes import schemes
+from untrained.probes.cpu import fused
 from untrained.probes.features import Features
 from untrained.probes.fitting import NO_ROWS, Fit, Problem
 from untrained.probes.protocol import Protocol

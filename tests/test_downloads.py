@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.loopback import server_fixture  # noqa: F401
-from untrained import downloads
-from untrained.downloads import Download, DownloadError, exclusively, fetch
 from untrained.errors import InputError
+from untrained.io import downloads
+from untrained.io.downloads import Download, DownloadError, exclusively, fetch
 
 CONTENT = b"hello\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -3,7 +3,7 @@ defaults:
   - override /hydra/launcher: joblib
 
 launcher:
-  _target_: untrained.launch.local.Local
+  _target_: untrained.sweeps.launchers.local.Local
   workers: null # by default one for each GPU, or else for each core
 
 hydra:

@@ -1,1 +1,1 @@
-_target_: untrained.launch.launchers.Serial
+_target_: untrained.sweeps.launchers.base.Serial

@@ -3,7 +3,7 @@ defaults:
   - override /hydra/launcher: submitit_slurm
 
 launcher:
-  _target_: untrained.launch.slurm.Slurm
+  _target_: untrained.sweeps.launchers.slurm.Slurm
   partition: null
   account: null
   gpus: 0

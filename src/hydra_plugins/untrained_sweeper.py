@@ -28,7 +28,7 @@ class UntrainedSweeper(Sweeper):
         self.hydra_context, self.config = hydra_context, config
 
     def sweep(self, arguments: list[str]) -> Any:
-        from untrained.launch.sweeper import sweep
+        from untrained.sweeps.hydra.sweeper import sweep
 
         assert self.hydra_context is not None and self.config is not None
         return sweep(self.hydra_context, self.config, arguments, self.show_status)

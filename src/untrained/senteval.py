@@ -1,6 +1,6 @@
 """In place of SentEval: `from untrained import senteval`, then `senteval.engine.SE(...)`."""
 
-from untrained.evaluation import engine
-from untrained.evaluation.engine import SE
+from untrained.evaluation.senteval import engine
+from untrained.evaluation.senteval.engine import SE
 
 __all__ = ["SE", "engine"]

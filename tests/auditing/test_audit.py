@@ -98,7 +98,7 @@ def test_an_encoder_that_knows_the_labels_is_better(store, reviews, tmp_path):
 @pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R"])
 def test_a_dataframe_reaches_the_jobs_unchanged(name, tokenised, tmp_path):
     from untrained.auditing.inputs import listed_tasks
-    from untrained.cells.parts import Parts
+    from untrained.sweeps.parts import Parts
     from untrained.tasks.sources import DemoData
 
     (task,) = load_tasks(name, "demo")

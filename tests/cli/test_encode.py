@@ -5,7 +5,7 @@ from tests.commands import ROOT
 from untrained import ESN, SIF
 from untrained.cli import encode, main
 from untrained.errors import InputError
-from untrained.lines import stream_lines
+from untrained.io.lines import stream_lines
 
 TEXT = ["encode", "--text", "in.txt", "--out", "out.npy"]
 

@@ -8,11 +8,11 @@ import pytest
 from scipy.special import expit
 
 from tests.loopback import server_fixture  # noqa: F401
-from untrained.downloads import DownloadError
-from untrained.encoders.elmo import ELMo
-from untrained.encoders.elmo.options import as_options
-from untrained.encoders.elmo.weights import weight_shapes
+from untrained.encoders.trained.elmo import ELMo
+from untrained.encoders.trained.elmo.options import as_options
+from untrained.encoders.trained.elmo.weights import weight_shapes
 from untrained.errors import InputError, UntrainedError
+from untrained.io.downloads import DownloadError
 
 # The clips are low enough to be reached, and words are cut after six bytes.
 OPTIONS = {
@@ -163,12 +163,12 @@ def test_random_weights_follow_the_seed_and_keep_no_state():
 
 
 def test_identity_follows_content_and_not_paths(files, tmp_path):
-    identity = ELMo(**files)._identity
+    identity = ELMo(**files).identity
     copy = write_model(tmp_path / "copy")
     copy["options"].write_text(json.dumps({"epochs": 3, **OPTIONS}, indent=2), "utf-16")
-    assert ELMo(**copy)._identity == identity
-    assert ELMo(**write_model(tmp_path / "other", seed=1))._identity != identity
-    assert ELMo(**{**files, "options": changed("lstm", cell_clip=3)})._identity != identity
+    assert ELMo(**copy).identity == identity
+    assert ELMo(**write_model(tmp_path / "other", seed=1)).identity != identity
+    assert ELMo(**{**files, "options": changed("lstm", cell_clip=3)}).identity != identity
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def test_downloads_the_published_files_once_and_keeps_no_wrong_one(server, files
     with pytest.raises(DownloadError, match="not ELMo's HDF5 file"):
         ELMo()
     server.files[ADDRESS + "weights.hdf5"] = files["checkpoint"].read_bytes()
-    assert ELMo()._identity == ELMo(**files)._identity
+    assert ELMo().identity == ELMo(**files).identity
     np.testing.assert_array_equal(ELMo().encode(SENTENCES), ELMo(**files).encode(SENTENCES))
     assert server.asked == [ADDRESS + "options.json", *[ADDRESS + "weights.hdf5"] * 2]
 

@@ -135,7 +135,7 @@ def test_unknown_words_and_long_sentences(tmp_path):
     assert BOE(vectors, pooling="sum").encode(tokens).tolist() == [[2, 0]]
     recasing = BOE(vectors, pooling="sum", unknown_words="recase", max_tokens=3)
     assert recasing.encode(tokens).tolist() == [[1, 3]]
-    assert (BOE(vectors)._coverage(tokens), recasing._coverage(tokens)) == (0.25, 0.75)
+    assert (BOE(vectors).coverage(tokens), recasing.coverage(tokens)) == (0.25, 0.75)
 
 
 @pytest.mark.parametrize("kind", [BOREP, RandLSTM, ESN])
@@ -166,11 +166,11 @@ def test_variants_that_share_a_pass_get_the_bits_that_they_would_alone(demo_vect
         for pooling in ("mean", "max", "hier")
     ]
     lead, unique = variants[0], sorted(set(map(tuple, sentences)))
-    assert all(variant._pass == lead._pass for variant in variants)
-    shared = lead._features_of_variants(variants, unique, lead._in_memory)
+    assert all(variant.shared_identity == lead.shared_identity for variant in variants)
+    shared = lead.embed_variants(variants, unique, lead._in_memory)
     for variant, features in zip(variants, shared, strict=True):
         assert np.array_equal(features.cpu(), variant.encode(unique))
-    assert ESN(demo_vectors, activation="tanh", input_scale=2)._pass["input_scale"] == 2
+    assert ESN(demo_vectors, activation="tanh", input_scale=2).shared_identity["input_scale"] == 2
 
 
 @pytest.mark.parametrize(

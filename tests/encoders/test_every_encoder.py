@@ -11,7 +11,7 @@ import yaml
 from tests.commands import ROOT
 from tests.encoders.own import Hashing
 from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
-from untrained.cells.parts import Parts, target_of
+from untrained.sweeps.parts import Parts, target_of
 from untrained.text import as_sentences
 
 GROUPS = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("conf/encoder/*.yaml")}
@@ -54,7 +54,7 @@ def make(case, request, sentences, precomputed_files):
     group = GROUPS[name] | own | (precomputed_files if name == "precomputed" else {})
     if name == "hub":
         group["model"] = str(request.getfixturevalue("tiny_bert"))
-    vectors = {"_name_": "demo", "_target_": "untrained.cells.parts.DemoVectors"}
+    vectors = {"_name_": "demo", "_target_": "untrained.sweeps.parts.DemoVectors"}
     config = {"encoder": group, "vectors": vectors, "dim": 16, "init": None, "pooling": None}
 
     def build(seed=10, device="cpu"):

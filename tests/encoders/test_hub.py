@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from untrained import HubEncoder
-from untrained.encoders import pretrained
+from untrained.encoders.trained import pretrained
 from untrained.errors import InputError
 
 
@@ -29,7 +29,7 @@ def test_it_matches_sentence_transformers(real_data, monkeypatch, capfd):
     encoder = HubEncoder("sentence-transformers/all-MiniLM-L6-v2")
     features = encoder.encode(texts)
     assert capfd.readouterr() == ("", "")
-    assert len(encoder._identity["revision"]) == 40
+    assert len(encoder.identity["revision"]) == 40
     expected = library.SentenceTransformer(encoder.model).encode(texts)
     np.testing.assert_allclose(features, expected, atol=1e-5)
 
@@ -64,10 +64,10 @@ def test_random_weights_keep_nothing_but_perhaps_the_word_embeddings(tiny_bert, 
 
 
 def test_a_folder_is_identified_by_its_content(tiny_bert, copy):
-    assert HubEncoder(copy, seed=1)._identity == HubEncoder(tiny_bert, seed=2)._identity
+    assert HubEncoder(copy, seed=1).identity == HubEncoder(tiny_bert, seed=2).identity
     config = json.loads((copy / "config.json").read_text())
     (copy / "config.json").write_text(json.dumps(config | {"hidden_act": "relu"}))
-    assert HubEncoder(copy)._identity != HubEncoder(tiny_bert)._identity
+    assert HubEncoder(copy).identity != HubEncoder(tiny_bert).identity
 
 
 def test_offline_a_whole_cached_model_is_used_and_a_part_is_not(tiny_bert, tmp_path, monkeypatch):
@@ -78,7 +78,7 @@ def test_offline_a_whole_cached_model_is_used_and_a_part_is_not(tiny_bert, tmp_p
         HubEncoder("lab/tiny", revision=commit).encode(["a"])
     (cached / ".no_exist" / commit).mkdir(parents=True)
     (cached / ".no_exist" / commit / "modules.json").touch()
-    assert HubEncoder("lab/tiny", revision=commit)._identity["revision"] == commit
+    assert HubEncoder("lab/tiny", revision=commit).identity["revision"] == commit
 
 
 def pickled(folder):

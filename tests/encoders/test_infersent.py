@@ -9,11 +9,11 @@ from safetensors.torch import save_file
 
 from tests.loopback import server_fixture  # noqa: F401
 from untrained import load_vectors
-from untrained.downloads import DownloadError
-from untrained.encoders import infersent_files
-from untrained.encoders.infersent import InferSent
-from untrained.encoders.infersent_files import write_checkpoint
+from untrained.encoders.trained import infersent_files
+from untrained.encoders.trained.infersent import InferSent
+from untrained.encoders.trained.infersent_files import write_checkpoint
 from untrained.errors import InputError, UntrainedWarning
+from untrained.io.downloads import DownloadError
 from untrained.vectors.published import PUBLICATIONS
 from untrained.vectors.random import RandomVectors
 
@@ -77,8 +77,8 @@ def test_matches_torch(files, lstm, vectors, version, settings, padded):
     encoder = InferSent(vectors, version=version, checkpoint=files[version], **settings)
     expected = plain_features(lstm, vectors, SENTENCES, version, 0 if padded else -np.inf)
     np.testing.assert_allclose(encoder.encode(SENTENCES), expected, atol=1e-6)
-    assert (encoder.dim, encoder._identity["version"]) == (14, version)
-    assert encoder.batch_dependent == ("pool_padding" in encoder._identity) == padded
+    assert (encoder.dim, encoder.identity["version"]) == (14, version)
+    assert encoder.batch_dependent == ("pool_padding" in encoder.identity) == padded
 
 
 def test_max_tokens_keeps_the_markers(files, lstm, vectors):
@@ -103,7 +103,7 @@ def test_random_weights_follow_the_seed(demo_vectors, sentences):
 
 def test_identity_follows_the_weights_and_not_the_file(files, lstm, vectors):
     def identity(path):
-        return InferSent(vectors, version=2, checkpoint=path)._identity
+        return InferSent(vectors, version=2, checkpoint=path).identity
 
     assert identity(files[1]) == identity(files[2])
     torch.save({k: -v for k, v in lstm.state_dict(prefix="enc_lstm.").items()}, files[1])
@@ -185,5 +185,5 @@ def test_downloads_the_published_checkpoint_once(server, files, vectors, version
     server.files[address] = files[version].read_bytes()
     given = InferSent(vectors, version=version, checkpoint=files[version])
     for _ in range(2):
-        assert InferSent(vectors, **settings)._identity == given._identity
+        assert InferSent(vectors, **settings).identity == given.identity
     assert server.asked == [address] * 2

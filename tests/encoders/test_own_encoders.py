@@ -9,14 +9,14 @@ import torch
 
 from tests.encoders import own
 from untrained import BOREP, Projected
-from untrained.cells.parts import Parts
 from untrained.cli import main
-from untrained.encoders import custom
-from untrained.encoders.foreign import as_encoder
-from untrained.encoders.precomputed import Precomputed
+from untrained.encoders.adapters import custom
+from untrained.encoders.adapters.foreign import as_encoder
+from untrained.encoders.adapters.precomputed import Precomputed
 from untrained.errors import InputError
-from untrained.launch.embedded import single_config
 from untrained.results.store import Store
+from untrained.sweeps.hydra.embedded import single_config
+from untrained.sweeps.parts import Parts
 
 
 def built(target, *keys):
@@ -27,11 +27,11 @@ def built(target, *keys):
 def test_arguments_and_versions_are_in_the_identity(monkeypatch):
     encoder = built("tests.encoders.own.Hashing", "encoder.args.width=3", "encoder.version=2")
     expected = {"args": {"width": 3}, "version": "2", "own_version": "1"}
-    assert encoder._identity == {"model": "tests.encoders.own.Hashing", **expected}
+    assert encoder.identity == {"model": "tests.encoders.own.Hashing", **expected}
     assert encoder._width == 3
     monkeypatch.setattr(custom, "_TRAITS", {})
     monkeypatch.setattr(own.Hashing, "version", 7)
-    assert built("tests.encoders.own.Hashing")._identity["own_version"] == "7"
+    assert built("tests.encoders.own.Hashing").identity["own_version"] == "7"
 
 
 def test_a_factory_gets_dim_because_it_asks():
@@ -40,7 +40,7 @@ def test_a_factory_gets_dim_because_it_asks():
 
 def test_no_state_passes_from_one_task_to_the_next():
     encoder = built("tests.encoders.own.Counting", "project_to=4")
-    assert encoder._identity["projected_from"] == 0
+    assert encoder.identity["projected_from"] == 0
     encoder.fit(["one two three"]).encode(["one"])
     assert encoder.fit(["four five"]).encode(["four"]).shape == (1, 4)
     assert encoder.encoder._width == 2
@@ -94,10 +94,10 @@ def test_precomputed_rows_are_found_by_their_line_and_identified_by_content(tmp_
     assert encoder.encode(["d", "b\nc", []]).tolist() == [[4, 5], [2, 3], [0, 1]]
     with pytest.raises(InputError, match="lacks 1 of 2 sentences, such as 'e'"):
         encoder.encode(["d", "e"])
-    identity = encoder._identity
-    assert precomputed(tmp_path / "b", b"\r\nb c\r\nd", matrix)._identity == identity
-    assert precomputed(tmp_path / "c", b"\nd\nb c\n", matrix)._identity != identity
-    assert precomputed(tmp_path / "d", b"\nb c\nd\n", -matrix)._identity != identity
+    identity = encoder.identity
+    assert precomputed(tmp_path / "b", b"\r\nb c\r\nd", matrix).identity == identity
+    assert precomputed(tmp_path / "c", b"\nd\nb c\n", matrix).identity != identity
+    assert precomputed(tmp_path / "d", b"\nb c\nd\n", -matrix).identity != identity
 
 
 @pytest.mark.parametrize(

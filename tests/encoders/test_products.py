@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from untrained.encoders import products
+from untrained.encoders.random import products
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")

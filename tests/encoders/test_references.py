@@ -8,8 +8,9 @@ import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from untrained import BOE, BOREP, DAN, SIF, TFIDF, Projected, RandTransformer
-from untrained.encoders import randtransformer, sif
-from untrained.encoders.positions import sinusoids
+from untrained.encoders.lexical import sif
+from untrained.encoders.random import randtransformer
+from untrained.encoders.random.positions import sinusoids
 from untrained.errors import InputError
 from untrained.text import as_sentences
 
@@ -49,7 +50,7 @@ def test_statistics_come_from_the_latest_training_sentences_alone(kind, demo_vec
         encoder.encode(sentences)
     with pytest.raises(InputError, match="without words"):
         encoder.fit([[]])
-    encoder.fit(sentences[40:])._fit(as_sentences(sentences[:9]), as_sentences(sentences))
+    encoder.fit(sentences[40:]).prepare(as_sentences(sentences[:9]), as_sentences(sentences))
     expected = kind(demo_vectors).fit(sentences[:9]).encode(sentences)
     np.testing.assert_array_equal(encoder.encode(sentences), expected)
 
@@ -89,7 +90,7 @@ def test_projecting_the_mean_word_vector_is_linear(demo_vectors, sentences):
     assert np.abs(matrix).max() == pytest.approx(demo_vectors.dim**-0.5, rel=0.01)
     expected = BOE(demo_vectors).encode(sentences) @ matrix.T
     np.testing.assert_allclose(encoder.encode(sentences), expected, atol=1e-5)
-    assert encoder._identity.items() >= {"dim": 200, "projected_from": demo_vectors.dim}.items()
+    assert encoder.identity.items() >= {"dim": 200, "projected_from": demo_vectors.dim}.items()
 
 
 def test_projected_job_mates_get_the_features_they_would_alone(demo_vectors, sentences):
@@ -97,7 +98,10 @@ def test_projected_job_mates_get_the_features_they_would_alone(demo_vectors, sen
         Projected(BOREP(demo_vectors, dim=9, pooling=pooling, relu=relu), dim=5)
         for pooling, relu in [("min", True), ("max", True), ("max", False), ("mean", False)]
     )
-    assert all(variant._pass == lead._pass != variant.encoder._pass for variant in variants)
-    shared = lead._features_of_variants(variants, as_sentences(sentences), lead._in_memory)
+    assert all(
+        variant.shared_identity == lead.shared_identity != variant.encoder.shared_identity
+        for variant in variants
+    )
+    shared = lead.embed_variants(variants, as_sentences(sentences), lead._in_memory)
     for variant, features in zip(variants, shared, strict=True):
         np.testing.assert_allclose(features, variant.encode(sentences), atol=1e-6)

@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 from tests.probes import plain
 from untrained import UntrainedError
-from untrained.probes import batched, fused, simd
+from untrained.probes import batched
 from untrained.probes.backends import backend_for
+from untrained.probes.cpu import fused, simd
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.probes.fitting import Problem
 from untrained.probes.protocol import Protocol, parse_optimiser, protocol_from, protocol_label

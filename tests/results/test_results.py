@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from untrained import UntrainedError
 from untrained.errors import UntrainedWarning
-from untrained.files import digest
+from untrained.io.files import digest
 from untrained.results import tracking
 from untrained.results.cell import Cell, Setup
 from untrained.results.records import run_name

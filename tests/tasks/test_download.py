@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from tests.loopback import server_fixture, zipped  # noqa: F401
-from untrained.downloads import DownloadError
-from untrained.tasks import download, download_catalogue
+from untrained.io.downloads import DownloadError
 from untrained.tasks.catalogue import ENTRIES, SUITES
-from untrained.tasks.download import fetch_task, task_state
-from untrained.tasks.download_catalogue import task_files
+from untrained.tasks.senteval import download, download_catalogue
+from untrained.tasks.senteval.download import fetch_task, task_state
+from untrained.tasks.senteval.download_catalogue import task_files
 from untrained.tasks.sources import SentEvalData
 
 REVIEWS = "https://dl.fbaipublicfiles.com/senteval/senteval_data/datasmall_NB_ACL12.zip"

@@ -1,6 +1,6 @@
 import pytest
 
-from untrained.tasks import preparation
+from untrained.tasks.senteval import preparation
 
 
 # The right-hand sides are the output of `cat -v` and SentEval's sed script.

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from untrained.encoders.infersent import InferSent
+from untrained.encoders.trained.infersent import InferSent
 from untrained.errors import InputError, UntrainedError
 from untrained.tasks.task import Split
 from untrained.training import trainer as trainer_module

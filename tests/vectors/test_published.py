@@ -1,8 +1,8 @@
 import pytest
 
 from tests.loopback import server_fixture, zipped  # noqa: F401
-from untrained.downloads import DownloadError
 from untrained.errors import InputError
+from untrained.io.downloads import DownloadError
 from untrained.vectors.published import PUBLICATIONS, Publication
 from untrained.vectors.sources import PublishedVectors, load_vectors
 

@@ -18,16 +18,16 @@ from untrained.auditing.result import Audit
 from untrained.auditing.runs import ENCODER, Run, majority_runs, runs_of_object, stored_run
 from untrained.auditing.subjects import Subject, subject_of
 from untrained.auditing.worth import worth
-from untrained.cells.parts import Config, make
-from untrained.cells.plan import Planner, Work, protocol_of
-from untrained.cells.provenance import provenance
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.evaluation.encoding import fit_to_task
 from untrained.evaluation.scoring import check_size
-from untrained.launch.embedded import Runner, single_config
 from untrained.probes.protocol import Protocol, protocol_label
 from untrained.results.tuning import PAPER_SEEDS
+from untrained.sweeps.hydra.embedded import Runner, single_config
+from untrained.sweeps.parts import Config, make
+from untrained.sweeps.plan import Planner, Work, protocol_of
+from untrained.sweeps.provenance import provenance
 from untrained.tasks.task import Task
 
 _SCORE_COLUMNS = ("standardised", "task", "model", "seed", "dev", "test", "cell_id")
@@ -77,7 +77,7 @@ def audit(
     planned: list[tuple[str, Work]] = []
     for task, item in listed.items():
         fit_to_task(subject.encoder, task)  # a vocabulary may decide its width
-        widths[task] = subject.encoder._width
+        widths[task] = subject.encoder.width
         for model, point in _points(subject.points_on(task), matched, widths[task], protocols):
             planned += [(model, work) for work in planner.cells_of({**point, "tasks": [item]})]
     findings = _findings(subject.encoder, list(listed), settings)

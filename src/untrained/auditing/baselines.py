@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from untrained.cells.parts import Config
-from untrained.encoders import pretrained
+from untrained.encoders.adapters.foreign import ForeignEncoder
+from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
-from untrained.encoders.foreign import ForeignEncoder
-from untrained.encoders.hub import HubEncoder
-from untrained.encoders.projected import Projected
+from untrained.encoders.trained import pretrained
+from untrained.encoders.trained.hub import HubEncoder
 from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError, UntrainedError, describe, unknown, warn
-from untrained.launch.embedded import configs, group_of, single_config
 from untrained.results.tuning import NAMES, PAPER_WIDE
 from untrained.settings import setting_names
+from untrained.sweeps.hydra.embedded import configs, group_of, single_config
+from untrained.sweeps.parts import Config
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.keys import name_of
 from untrained.vectors.published import PUBLICATIONS
@@ -115,11 +115,11 @@ def _own_table(model: Encoder) -> dict[str, Any] | None:
 
 def _twin(model: Encoder) -> dict[str, Any] | None:
     """The config group of the same architecture with random weights."""
-    if model._random_twin is None:
+    if model.random_twin is None:
         return None
     kind = type(model)
     names = [name for name in setting_names(kind) if name not in ("vectors", "seed", "device")]
-    settings = {name: getattr(model, name) for name in names} | model._random_twin
+    settings = {name: getattr(model, name) for name in names} | model.random_twin
     plain = {name: str(v) if isinstance(v, Path) else v for name, v in settings.items()}
     return {"_name_": model.name, "_target_": f"{kind.__module__}.{kind.__name__}", **plain}
 

@@ -11,7 +11,7 @@ import pandas as pd
 from untrained.auditing.intervals import ALPHA, Gain, Resampled, accuracy, bootstrap, holm, pearson
 from untrained.auditing.runs import ENCODER, MAJORITY, Run, tested_targets
 from untrained.evaluation.scoring import averaged_rows, tested_splits
-from untrained.files import digest
+from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from untrained.cells.parts import Parts
 from untrained.errors import InputError
-from untrained.files import digest, write_text
+from untrained.io.files import digest, write_text
+from untrained.sweeps.parts import Parts
 from untrained.tasks.sources import DataSource, find_tasks
 from untrained.tasks.tables import task_from_frame
 from untrained.tasks.task import Task

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from untrained.errors import InputError
-from untrained.launch.embedded import ENCODER_KEYS, group_of
 from untrained.probes.protocol import protocol_from
+from untrained.sweeps.hydra.embedded import ENCODER_KEYS, group_of
 
 _SHARED = ("data", "vectors", "protocol", "device", "memory_gb", "launcher", "store")
 _USABLE = (*ENCODER_KEYS, *_SHARED)

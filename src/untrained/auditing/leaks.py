@@ -11,8 +11,8 @@ import torch
 from untrained.auditing.findings import LEAKS, Finding, Leak, low_coverage
 from untrained.auditing.worth import worth
 from untrained.devices import float32_products
+from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder, Sentences
-from untrained.encoders.foreign import as_encoder
 from untrained.errors import InputError, warn
 from untrained.evaluation.api import copy_to_fit
 from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE
@@ -49,8 +49,8 @@ def check_leaks(
         raise InputError(f"tolerance={tolerance} is not valid: it should be at least 0.")
     model, given = copy_to_fit(as_encoder(encoder)), as_sentences(sentences)
     task = None if labels is None else _labelled(given, list(labels))
-    model._fit(given, given)
-    findings = examine(model, given, tolerance) + low_coverage(model._coverage(given), "The text")
+    model.prepare(given, given)
+    findings = examine(model, given, tolerance) + low_coverage(model.coverage(given), "The text")
     if len({len(sentence) for sentence in given}) == 1:
         warn("The sentences all have one length, so they cannot show a leak through padding.")
     if task and any(finding.is_leak for finding in findings):
@@ -94,7 +94,7 @@ def examine(
 
 def _encode(encoder: Encoder, sentences: Sequence[Sentence]) -> np.ndarray:
     """One call with just these sentences, which `encode` would sort and rid of repeats."""
-    return encoder._features(sentences, encoder._in_memory).cpu().double().numpy()
+    return encoder.embed(sentences).cpu().double().numpy()
 
 
 def _changes(encoder: Encoder, sentences: list[Sentence]) -> dict[Leak, float]:

@@ -13,7 +13,7 @@ import pandas as pd
 from untrained.auditing import summary
 from untrained.auditing.findings import Finding
 from untrained.auditing.plot import gains_by_task
-from untrained.files import write_files
+from untrained.io.files import write_files
 from untrained.reporting import figures, markup
 
 FORMAT = 1

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from untrained.cells.plan import Work
 from untrained.encoders.base import Encoder
 from untrained.errors import UntrainedError
 from untrained.evaluation.api import score_tasks
@@ -13,6 +12,7 @@ from untrained.evaluation.scoring import tested_splits
 from untrained.probes.protocol import Protocol
 from untrained.results.store import Store, unpack
 from untrained.results.tuning import PAPER_SEEDS
+from untrained.sweeps.plan import Work
 from untrained.tasks.task import Task
 
 ENCODER = "encoder"  # the model under audit; any other is a baseline

@@ -9,19 +9,19 @@ from typing import Any
 
 import torch
 
-from untrained.cells.parts import Config
-from untrained.cells.plan import Planner
+from untrained.encoders.adapters.custom import Custom
+from untrained.encoders.adapters.foreign import ForeignEncoder, as_encoder
+from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
-from untrained.encoders.custom import Custom
-from untrained.encoders.foreign import ForeignEncoder, as_encoder
-from untrained.encoders.hub import HubEncoder
-from untrained.encoders.projected import Projected
+from untrained.encoders.trained.hub import HubEncoder
 from untrained.errors import InputError, warn
 from untrained.evaluation.api import copy_to_fit
-from untrained.files import digest
-from untrained.launch.app import config_folder
-from untrained.launch.embedded import configs, group_of
+from untrained.io.files import digest
 from untrained.results.tuning import PAPER_SEEDS
+from untrained.sweeps.hydra.app import config_folder
+from untrained.sweeps.hydra.embedded import configs, group_of
+from untrained.sweeps.parts import Config
+from untrained.sweeps.plan import Planner
 from untrained.tasks.task import Task
 
 _MOST_SEEDS = 100
@@ -54,7 +54,7 @@ class Subject:
             return self.points
         sample = list(islice(task.sentences(), _SENTENCES_FOR_A_VERSION))
         with torch.no_grad():
-            vectors = self.encoder._features(sample, self.encoder._in_memory)
+            vectors = self.encoder.embed(sample)
         version = f"vectors-{digest(vectors.cpu().numpy().tobytes().hex())}"
         return [{**p, "encoder": {**p["encoder"], "version": version}} for p in self.points]
 

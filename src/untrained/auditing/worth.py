@@ -25,14 +25,14 @@ class _InBatches(Encoder):
 
     @property
     def _width(self) -> int:
-        return self.encoder._width
+        return self.encoder.width
 
     @property
-    def _batch_order(self) -> BatchOrder:
+    def batch_order(self) -> BatchOrder:
         return self.order
 
-    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
-        self.encoder._fit(training, everything)
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        self.encoder.prepare(training, everything)
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         return self.encoder._features(sentences, allocate)

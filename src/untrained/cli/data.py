@@ -29,11 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
-    from untrained.encoders.weight_files import CHECKPOINTS
+    from untrained.encoders.trained.weight_files import CHECKPOINTS
     from untrained.errors import InputError, unknown
-    from untrained.files import cache_folder
+    from untrained.io.files import cache_folder
     from untrained.tasks.catalogue import ENTRIES, SUITES, Entry, find_entry
-    from untrained.tasks.download import fetch_task
+    from untrained.tasks.senteval.download import fetch_task
     from untrained.vectors.published import PUBLICATIONS
     from untrained.vectors.sources import HubVectors
 
@@ -72,8 +72,8 @@ def _fetch(arguments: argparse.Namespace) -> None:
 
 
 def _fetch_checkpoint(name: str) -> None:
-    from untrained.encoders.elmo import ELMo
-    from untrained.encoders.infersent import published_checkpoint
+    from untrained.encoders.trained.elmo import ELMo
+    from untrained.encoders.trained.infersent import published_checkpoint
 
     if name == "elmo":
         ELMo()  # finds and checks its files, but builds no weights
@@ -82,10 +82,10 @@ def _fetch_checkpoint(name: str) -> None:
 
 
 def _list(arguments: argparse.Namespace) -> None:
-    from untrained.encoders.weight_files import CHECKPOINTS, checkpoint_state
-    from untrained.files import cache_folder
+    from untrained.encoders.trained.weight_files import CHECKPOINTS, checkpoint_state
+    from untrained.io.files import cache_folder
     from untrained.tasks.catalogue import ENTRIES
-    from untrained.tasks.download import task_state
+    from untrained.tasks.senteval.download import task_state
     from untrained.vectors.published import PUBLICATIONS
 
     states = {name: task_state(entry) for name, entry in ENTRIES.items()}

@@ -68,8 +68,8 @@ def _check(arguments: argparse.Namespace) -> None:
 
 def _write_sentences(names: str, data: str | None, out: Path) -> None:
     from untrained.evaluation.api import load_tasks
-    from untrained.files import write_text
-    from untrained.lines import as_line
+    from untrained.io.files import write_text
+    from untrained.io.lines import as_line
     from untrained.text import as_text
 
     tasks = load_tasks(listed(names), data)
@@ -79,7 +79,7 @@ def _write_sentences(names: str, data: str | None, out: Path) -> None:
 
 
 def _encode(arguments: argparse.Namespace) -> None:
-    from untrained.lines import stream_lines
+    from untrained.io.lines import stream_lines
 
     rows = sum(1 for _ in stream_lines(arguments.text))  # finds a bad line before any work
     if not rows:
@@ -92,13 +92,13 @@ def _encode(arguments: argparse.Namespace) -> None:
 
         save_encoder(encoder, arguments.save)
     _write_features(encoder, arguments.text, rows, arguments.out)
-    print(f"Wrote {rows:,} vectors of width {encoder._width:,} to {arguments.out}.")
+    print(f"Wrote {rows:,} vectors of width {encoder.width:,} to {arguments.out}.")
 
 
 def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
-    from untrained.cells.parts import Parts
     from untrained.encoders.saving import load_encoder
-    from untrained.launch.embedded import ENCODER_KEYS, group_of, single_config
+    from untrained.sweeps.hydra.embedded import ENCODER_KEYS, group_of, single_config
+    from untrained.sweeps.parts import Parts
 
     usable = ["vectors", "device", *(() if saved else ENCODER_KEYS)]
     for key in keys:
@@ -131,12 +131,12 @@ def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> Non
 
     from untrained.errors import warn
     from untrained.evaluation.encoding import coverage_warnings
-    from untrained.files import replacing
-    from untrained.lines import stream_lines
+    from untrained.io.files import replacing
+    from untrained.io.lines import stream_lines
     from untrained.progress import progress
 
     lines = stream_lines(text)
-    at_once = min(_MOST_LINES_AT_ONCE, 1 + _VALUES_AT_ONCE // max(1, encoder._width))
+    at_once = min(_MOST_LINES_AT_ONCE, 1 + _VALUES_AT_ONCE // max(1, encoder.width))
     with replacing(out) as draft, draft.open("wb") as file, progress(str(text), rows) as advance:
         for start in range(0, rows, at_once):
             sentences = encoder._as_sentences(islice(lines, at_once))
@@ -149,7 +149,7 @@ def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> Non
                 shape = rows, features.shape[1]
                 header = {"descr": features.dtype.str, "fortran_order": False, "shape": shape}
                 np.lib.format.write_array_header_1_0(file, header)
-                for message in coverage_warnings(encoder._coverage(sentences)):
+                for message in coverage_warnings(encoder.coverage(sentences)):
                     warn(f"{text}, first {len(sentences):,} lines: {message}.")
             file.write(features.tobytes())
             advance(len(features))

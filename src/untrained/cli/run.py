@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from untrained.launch.app import run_hydra
+    from untrained.sweeps.hydra.app import run_hydra
 
     store = [] if arguments.store is None else [f"store={arguments.store}"]
     try:

@@ -16,7 +16,7 @@ def run(arguments: argparse.Namespace) -> int:
     if all(key.startswith("store=") for key in arguments.overrides):
         raise InputError("Name the sweep with its keys, as in: untrained status experiment=demo")
 
-    from untrained.launch.app import run_hydra
+    from untrained.sweeps.hydra.app import run_hydra
 
     store = [f"store={arguments.store}"] if arguments.store else []
     run_hydra([*arguments.overrides, *store, "hydra.sweeper.show_status=true"])

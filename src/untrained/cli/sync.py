@@ -14,10 +14,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from untrained.cells.activity import Activity
     from untrained.progress import progress
     from untrained.results.store import Store
     from untrained.results.tracking import Tracker
+    from untrained.sweeps.activity import Activity
 
     store = Store.existing(arguments.store)
     tracker, results = Tracker(store), store.results()

@@ -48,10 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from untrained.encoders.infersent import InferSent
+    from untrained.encoders.trained.infersent import InferSent
     from untrained.errors import warn
     from untrained.evaluation.encoding import coverage_warnings
-    from untrained.files import as_argument
+    from untrained.io.files import as_argument
     from untrained.results.store import Store
     from untrained.results.training_log import TrainingLog
     from untrained.settings import setting_names
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     start = InferSent(
         vectors, weights="random", dim=arguments.dim, seed=arguments.seed, device=arguments.device
     )
-    for message in coverage_warnings(start._coverage(task.sentences())):
+    for message in coverage_warnings(start.coverage(task.sentences())):
         warn(f"{task.name}: {message}.")
 
     name = f"{'[synthetic] ' * synthetic}train infersent {start.dim} seed {start.seed}"
@@ -93,7 +93,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _data_keys(data: str) -> str:
     """The tasks that go with the training data. A folder of pairs alone has none of its own."""
-    from untrained.files import as_argument
+    from untrained.io.files import as_argument
 
     if data in ("demo", "senteval"):
         return f"data={data}"

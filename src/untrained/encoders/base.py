@@ -55,15 +55,31 @@ class Encoder(Settings, ABC):
     def fit(self: E, corpus: Sentences) -> E:
         """Shows the encoder a task's sentences. Most encoders need nothing from them."""
         sentences = self._as_sentences(corpus)
-        self._fit(sentences, sentences)
+        self.prepare(sentences, sentences)
         return self
 
     @property
     def batch_dependent(self) -> bool:
         """Whether a sentence's vector depends on the others in the same call."""
-        return self._batch_order is not None
+        return self.batch_order is not None
 
-    # The rest is for subclasses and for `untrained.evaluation`.
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return self._width
+
+    @property
+    def wrapped(self) -> "Encoder | None":
+        """The encoder whose features this one changes, if it does that."""
+        return None
+
+    def embed(self, sentences: Sequence[Sentence], allocate: Allocate | None = None) -> Tensor:
+        """[sentences, width] on the device, from one call with just these, in this order."""
+        return self._features(sentences, allocate or self._in_memory)
+
+    def memory(self, sentences: Sequence[Sentence]) -> tuple[int, int]:
+        """Upper estimates in bytes: of the weights, and of the space to encode `sentences`."""
+        return self._weight_bytes, self._working_bytes(sentences)
 
     @property
     @abstractmethod
@@ -73,29 +89,29 @@ class Encoder(Settings, ABC):
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         """[sentences, width]"""
 
-    def _features_of_variants(
+    def embed_variants(
         self: E, variants: Sequence[E], sentences: Sequence[Sentence], allocate: Allocate
     ) -> Iterator[Tensor]:
-        """The features of encoders with this one's `_pass`. Each is valid until the next."""
+        """The features of encoders with this `shared_identity`, each valid until the next."""
         for variant in variants:
             yield variant._features(sentences, allocate)
 
     def _as_sentences(self, sentences: Sentences) -> list[Sentence]:
         return as_sentences(sentences)
 
-    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         """Statistics may come from `training` only; a vocabulary may come from `everything`."""
 
-    def _coverage(self, sentences: Iterable[Sentence]) -> float | None:
+    def coverage(self, sentences: Iterable[Sentence]) -> float | None:
         """The share of tokens that have a word vector, for encoders that look words up."""
         return None
 
     @property
-    def _batch_order(self) -> BatchOrder | None:
+    def batch_order(self) -> BatchOrder | None:
         return None
 
     @property
-    def _identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, Any]:
         """The settings that decide the features, besides the word vectors and the seed."""
         names = [n for n in setting_names(type(self)) if n not in ("vectors", "seed", "device")]
         values = {name: getattr(self, name) for name in names}
@@ -104,17 +120,17 @@ class Encoder(Settings, ABC):
         return values
 
     @property
-    def _pass(self) -> dict[str, Any]:
-        """The part of `_identity` that decides the costly work."""
-        return self._identity
+    def shared_identity(self) -> dict[str, Any]:
+        """The part of `identity` that decides the costly work."""
+        return self.identity
 
     @property
-    def _ignores_seed(self) -> bool:
+    def ignores_seed(self) -> bool:
         """True for a trained model, whose one costly pass then serves every classifier seed."""
         return False
 
     @property
-    def _random_twin(self) -> dict[str, Any] | None:
+    def random_twin(self) -> dict[str, Any] | None:
         """For a trained model, the changes of settings that give it random weights."""
         return None
 

@@ -16,20 +16,20 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
-from untrained.encoders.boe import BOE
-from untrained.encoders.borep import BOREP
-from untrained.encoders.dan import DAN
-from untrained.encoders.esn import ESN
-from untrained.encoders.projected import Projected
-from untrained.encoders.randlstm import RandLSTM
-from untrained.encoders.randtransformer import RandTransformer
-from untrained.encoders.recurrent import RecurrentEncoder
-from untrained.encoders.sif import SIF
-from untrained.encoders.tfidf import TFIDF
-from untrained.encoders.weighted import Frequencies, WeightedAverage
+from untrained.encoders.lexical.sif import SIF
+from untrained.encoders.lexical.tfidf import TFIDF
+from untrained.encoders.lexical.weighted import Frequencies, WeightedAverage
+from untrained.encoders.random.boe import BOE
+from untrained.encoders.random.borep import BOREP
+from untrained.encoders.random.dan import DAN
+from untrained.encoders.random.esn import ESN
+from untrained.encoders.random.randlstm import RandLSTM
+from untrained.encoders.random.randtransformer import RandTransformer
+from untrained.encoders.random.recurrent import RecurrentEncoder
 from untrained.errors import InputError
-from untrained.files import replacing
+from untrained.io.files import replacing
 from untrained.settings import build, setting_names
 from untrained.vectors.base import WordVectors
 from untrained.vectors.keys import as_keys

@@ -64,13 +64,13 @@ class WordEncoder(Encoder):
         return False
 
     @property
-    def _pass(self) -> dict[str, Any]:
-        return {name: value for name, value in self._identity.items() if name != "pooling"}
+    def shared_identity(self) -> dict[str, Any]:
+        return {name: value for name, value in self.identity.items() if name != "pooling"}
 
-    def _fit(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         self._task_vectors = self.vectors.for_vocabulary(list(set(chain(*everything))))
 
-    def _coverage(self, sentences: Iterable[Sentence]) -> float:
+    def coverage(self, sentences: Iterable[Sentence]) -> float:
         counts = Counter(chain.from_iterable(sentences))
         known = self._look_up(list(counts))[1]
         return float(np.dot(known, list(counts.values())) / counts.total()) if counts else 1.0
@@ -81,9 +81,9 @@ class WordEncoder(Encoder):
         return min(8 * self._width * rows, _WORKING_SHARES * working_bytes(self._device))
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        return next(self._features_of_variants([self], sentences, allocate))
+        return next(self.embed_variants([self], sentences, allocate))
 
-    def _features_of_variants(
+    def embed_variants(
         self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate
     ) -> Iterator[Tensor]:
         pooled = self._pool(sentences, {variant.pooling for variant in variants}, allocate)

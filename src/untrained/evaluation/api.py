@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 
 from untrained.devices import float32_products
+from untrained.encoders.adapters.foreign import as_encoder
+from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
-from untrained.encoders.foreign import as_encoder
-from untrained.encoders.projected import Projected
 from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError, warn
 from untrained.evaluation.encoding import (
@@ -72,7 +72,7 @@ def score_tasks(
         for group in group_by_sentences(tasks):
             ordered = [Rows(task) for task in group]
             (all_features,) = encode_tasks([encoder], ordered, protocols, seeds[0])
-            coverage = encoder._coverage(group[0].sentences())
+            coverage = encoder.coverage(group[0].sentences())
             for rows, features in zip(ordered, all_features, strict=True):
                 check_finite(features, rows)
                 own = [score(rows, features, *classifier) for classifier in classifiers]

@@ -37,7 +37,7 @@ def fit_to_task(encoder: Encoder, task: Task) -> None:
     everything = list(task.sentences())
     training = task.splits.get("train")
     fitted_on = [s for column in training.columns for s in column] if training else everything
-    encoder._fit(fitted_on, everything)
+    encoder.prepare(fitted_on, everything)
 
 
 def encode_tasks(
@@ -50,7 +50,7 @@ def encode_tasks(
 ) -> Iterator[list[Features]]:
     """For each variant, the features of each task. They are valid until the next variant's.
 
-    The variants must share their `_pass` with `lead`, whose weights are used, and the tasks must
+    The variants must have the `shared_identity` of `lead`, whose weights are used; the tasks must
     share their sentences. Memory is left for the classifier of any of `protocols`.
     """
     lead, task = lead or variants[0], tasks[0].task
@@ -59,23 +59,23 @@ def encode_tasks(
     probes = [_probe_bytes(lead, rows, protocol) for rows in tasks for protocol in protocols]
     working = lead._weight_bytes + max(lead._working_bytes(unique), *probes)
     allocate = Workspace(lead._device, working, memory_gb).allocate
-    if lead._batch_order:
+    if lead.batch_order:
         for variant in variants:
             if variant is not lead:
                 fit_to_task(variant, task)
             yield [
-                _batch_by_batch(variant, rows, lead._batch_order, seed, allocate) for rows in tasks
+                _batch_by_batch(variant, rows, lead.batch_order, seed, allocate) for rows in tasks
             ]
         return
     place = {sentence: index for index, sentence in enumerate(unique)}
     places = [np.array([place[sentence] for sentence in rows.sentences]) for rows in tasks]
-    for vectors in lead._features_of_variants(variants, unique, allocate):
+    for vectors in lead.embed_variants(variants, unique, allocate):
         yield [rows.features(vectors, own) for rows, own in zip(tasks, places, strict=True)]
 
 
 def _probe_bytes(encoder: Encoder, rows: Rows, protocol: Protocol) -> int:
     task = rows.task
-    width = encoder._width * (4 if task.rules.inference else rows.columns)
+    width = encoder.width * (4 if task.rules.inference else rows.columns)
     if not protocol.usepytorch:
         return 12 * len(rows) * width  # scikit-learn takes whole matrices, and copies them
     units = protocol_for(task, protocol).nhid or len(task.classes) or 5
@@ -94,10 +94,10 @@ def _batch_by_batch(
     if order == "length":
         lengths = np.array([len(s) for s in rows.sentences]).reshape(rows.columns, -1)
         of = {name: split[np.lexsort(lengths[::-1, split])] for name, split in of.items()}
-    vectors = allocate(len(rows.sentences), encoder._width)
+    vectors = allocate(len(rows.sentences), encoder.width)
     with progress(f"Encoding {rows.task.name}", len(vectors)) as advance:
         for batch in rows.batches(SENTEVAL_BATCH_SIZE, of):
-            vectors[batch.places] = encoder._features(batch.sentences, encoder._in_memory)
+            vectors[batch.places] = encoder.embed(batch.sentences)
             advance(len(batch.places))
     return rows.features(vectors, np.arange(len(vectors)))
 

@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from untrained.errors import InputError
-from untrained.evaluation import original
 from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE, check_finite
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.scoring import Scores, check_size, score
+from untrained.evaluation.senteval import original
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.settings import Settings

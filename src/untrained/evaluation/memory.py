@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from untrained.errors import UntrainedError
-from untrained.files import cache_folder
+from untrained.io.files import cache_folder
 
 GB = 10**9
 _RUNTIME_BYTES = 0.6 * GB  # Python, PyTorch and the task's text

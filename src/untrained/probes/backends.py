@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sklearn.linear_model import LogisticRegression
 
-from untrained.probes import batched, fused
+from untrained.probes import batched
+from untrained.probes.cpu import fused
 from untrained.probes.fitting import Backend, Fit, Problem, Trained
 from untrained.progress import Advance
 

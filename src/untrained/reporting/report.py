@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from untrained.files import write_files
+from untrained.io.files import write_files
 from untrained.reporting import figures, markup, paper, sheets
 from untrained.reporting.comparison import compare, headline
 from untrained.reporting.conditions import RULE, Scope

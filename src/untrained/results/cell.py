@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from untrained.files import digest
+from untrained.io.files import digest
 
 # Raise this when a change to the code moves scores, so that stores compute their cells again.
 COMPUTATION = 1

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from untrained.errors import InputError
-from untrained.files import canonical_json, digest
+from untrained.io.files import canonical_json, digest
 from untrained.results.cell import SHARED_SETTINGS, Cell, Setup
 from untrained.results.store import Result
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from untrained.errors import InputError, warn
-from untrained.files import as_argument, digest, write_text
+from untrained.io.files import as_argument, digest, write_text
 from untrained.results.cell import Cell
 
 FORMAT = 1

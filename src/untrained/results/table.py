@@ -12,8 +12,8 @@ from typing import Any
 import pandas as pd
 
 from untrained.errors import InputError, warn
-from untrained.files import canonical_json, write_text
-from untrained.lines import marked_encoding
+from untrained.io.files import canonical_json, write_text
+from untrained.io.lines import marked_encoding
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.results.store import Result
 

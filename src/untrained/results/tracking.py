@@ -15,7 +15,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from untrained.errors import UntrainedError
-from untrained.files import replacing
+from untrained.io.files import replacing
 from untrained.results import records
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result, Store

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from untrained.errors import InputError, unknown
-from untrained.tasks.readers import (
+from untrained.tasks.senteval.readers import (
     FilePerClass,
     FilePerSplit,
     ParallelFiles,

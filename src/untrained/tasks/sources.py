@@ -10,7 +10,7 @@ from untrained.errors import InputError
 from untrained.settings import Count, Settings
 from untrained.tasks.catalogue import SUITES, Entry, find_entry
 from untrained.tasks.demo import DEMO_TASKS, demo_data_folder
-from untrained.tasks.download import fetch_task
+from untrained.tasks.senteval.download import fetch_task
 from untrained.tasks.tables import describes_files, resolve_entry, task_from_files
 from untrained.tasks.task import Task
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from untrained.files import canonical_json
+from untrained.io.files import canonical_json
 from untrained.text import Sentence, as_text
 
 # classes: a classifier. scores: a trained regressor. similarity: cosines, with no training.

@@ -5,7 +5,7 @@ from pathlib import Path
 from untrained.errors import InputError
 from untrained.tasks.catalogue import find_entry
 from untrained.tasks.demo import demo_vectors_file
-from untrained.tasks.readers import ParallelFiles
+from untrained.tasks.senteval.readers import ParallelFiles
 from untrained.tasks.sources import DataSource, DemoData, SentEvalData
 from untrained.tasks.task import Task
 from untrained.vectors.base import WordVectors

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
 
-from untrained.encoders.infersent import InferSent
+from untrained.encoders.trained.infersent import InferSent
 from untrained.encoders.words import WordNumbers
 from untrained.initialisers import generator_for, uniform
 

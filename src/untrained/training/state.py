@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from untrained.encoders.infersent_files import read_tensors, write_tensors
+from untrained.encoders.trained.infersent_files import read_tensors, write_tensors
 from untrained.errors import InputError
 
 Weights = dict[str, Tensor]

@@ -15,8 +15,8 @@ from filelock import FileLock, Timeout
 from torch import Tensor, nn
 
 from untrained.devices import float32_products
-from untrained.encoders.infersent import InferSent
-from untrained.encoders.infersent_files import write_checkpoint
+from untrained.encoders.trained.infersent import InferSent
+from untrained.encoders.trained.infersent_files import write_checkpoint
 from untrained.encoders.words import WordNumbers
 from untrained.errors import InputError, UntrainedError
 from untrained.initialisers import generator_for
@@ -61,7 +61,7 @@ class Trainer:
         self.model = PairClassifier(start, words, recipe.hidden, len(task.classes))
         self.model.lstm.requires_grad_(not recipe.freeze_encoder)
         self._best: Weights = {}
-        settings = {**start._identity, **asdict(recipe), "seed": start.seed}
+        settings = {**start.identity, **asdict(recipe), "seed": start.seed}
         del settings["epochs"]  # so that a finished training can be extended
         self.state = State(
             {**settings, "vectors": start.vectors.identity, "data": task.fingerprint}

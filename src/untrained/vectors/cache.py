@@ -19,7 +19,7 @@ import numpy as np
 from filelock import FileLock
 
 from untrained.errors import InputError, UntrainedError, warn
-from untrained.files import cache_folder, digest, replacing, write_text
+from untrained.io.files import cache_folder, digest, replacing, write_text
 from untrained.progress import progress, say
 from untrained.vectors.base import WordVectors
 from untrained.vectors.unpacking import unpacked_chunks

@@ -14,9 +14,9 @@ from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from untrained.downloads import is_offline
 from untrained.errors import InputError
-from untrained.files import digest
+from untrained.io.downloads import is_offline
+from untrained.io.files import digest
 from untrained.vectors.base import WordVectors
 
 # How BERT and its kin, GPT-2, T5, Llama, ModernBERT and GPT-NeoX name the table.
@@ -48,11 +48,11 @@ class TableVectors(WordVectors):
         self._table = table
         self._scale = np.float32(1 if std is None else std / deviation)
         content = digest([description, hashlib.sha256(table.data).hexdigest()])
-        self._identity = {"model": name, "content": content, "dim": self.dim, "std": std}
+        self.identity = {"model": name, "content": content, "dim": self.dim, "std": std}
 
     @property
     def identity(self) -> dict[str, Any]:
-        return dict(self._identity)
+        return dict(self.identity)
 
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         matrix, known = np.zeros((len(words), self.dim), np.float32), np.zeros(len(words), bool)

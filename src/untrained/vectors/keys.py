@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from untrained.files import as_argument, cache_folder
+from untrained.io.files import as_argument, cache_folder
 from untrained.vectors.base import WordVectors
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.published import PUBLICATIONS

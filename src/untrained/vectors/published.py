@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from untrained.downloads import Download, exclusively, fetch
 from untrained.errors import InputError
+from untrained.io.downloads import Download, exclusively, fetch
 from untrained.vectors.cache import FileVectors, is_converted, open_vector_file
 
 Published = Literal["glove", "fasttext", "word2vec"]

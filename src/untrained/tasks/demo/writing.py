@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from untrained.errors import InputError
-from untrained.files import cache_folder, replacing
+from untrained.io.files import cache_folder, replacing
 from untrained.tasks.catalogue import ENTRIES
 from untrained.tasks.demo.grammar import Dice
 from untrained.tasks.demo.lexicon import glove_text
 from untrained.tasks.demo.recipes import RECIPES, Recipe
-from untrained.tasks.readers import FilePerClass, FilePerSplit, ParallelFiles, ProbingFile
+from untrained.tasks.senteval.readers import FilePerClass, FilePerSplit, ParallelFiles, ProbingFile
 
 VERSION = 1  # raise it whenever the generated text changes, or caches go stale
 _FEWEST_PER_CLASS = 12  # what nested 10-fold cross-validation needs

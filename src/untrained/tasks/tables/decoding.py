@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from untrained.errors import InputError, warn
-from untrained.lines import marked_encoding
+from untrained.io.lines import marked_encoding
 from untrained.tasks.tables import limits
 
 _UNMARKED_UTF16 = {"utf-16-le": rb"(?:[^\0]\0){4}", "utf-16-be": rb"(?:\0[^\0]){4}"}

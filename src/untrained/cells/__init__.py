@@ -1,1 +1,0 @@
-"""From configs to cells, from cells to jobs, and running one job."""

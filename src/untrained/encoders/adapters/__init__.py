@@ -1,0 +1,1 @@
+"""Other people's encoders as ours, and ours as scikit-learn's."""

@@ -1,0 +1,109 @@
+"""Encoders that are not ours: any object whose `encode` takes a list of strings."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder
+from untrained.errors import InputError
+from untrained.progress import progress
+from untrained.text import Sentence, as_text
+
+_SENTENCES_PER_CALL = 1024
+
+
+def as_features(output: Any, rows: int, width: int | None, source: str) -> Tensor:
+    """Checks what someone else's code returned, and makes it float32 [rows, width]."""
+    try:
+        if isinstance(output, list | tuple) and output and isinstance(output[0], Tensor):
+            output = torch.stack(list(output))
+        if hasattr(output, "toarray"):  # SciPy's sparse matrices
+            output = output.toarray()
+        if not isinstance(output, Tensor):
+            with np.errstate(over="ignore"):  # infinities are reported later, with their sentence
+                output = torch.from_numpy(np.array(output, dtype=np.float32))
+    except (TypeError, ValueError, RuntimeError):
+        kind = type(output).__name__
+        raise InputError(f"{source} returned a {kind} that is no matrix of numbers.") from None
+    shape = tuple(output.shape)
+    if len(shape) != 2 or 0 in shape or shape != (rows, width or shape[1]):
+        raise InputError(
+            f"{source} returned the shape {shape} for {rows} sentences, "
+            f"not ({rows}, {width or 'width'})."
+        )
+    return output.detach().float()
+
+
+@contextmanager
+def _evaluating(model: Any) -> Iterator[None]:
+    """Turns a PyTorch model's dropout off, and gives each layer its own mode back."""
+    if not isinstance(model, torch.nn.Module):
+        yield
+        return
+    modes = [(layer, layer.training) for layer in model.modules()]
+    model.eval()
+    try:
+        yield
+    finally:
+        for layer, training in modes:
+            layer.training = training
+
+
+@dataclass(eq=False)
+class ForeignEncoder(TextEncoder):
+    """Also honours the object's `fit(corpus)` and `batch_dependent`, where it has them."""
+
+    name = "custom"
+
+    model: Any
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.model, type):
+            raise InputError(f"{self.model.__name__} is a class. Give an instance of it.")
+        if isinstance(self.model, str) or not callable(getattr(self.model, "encode", None)):
+            raise InputError(
+                f"An encoder needs encode(list of str), which {self.model!r:.80} does not have."
+            )
+
+    @cached_property
+    def _width(self) -> int:
+        return self._call([("A", "sentence", ".")], None).shape[1]
+
+    @property
+    def batch_order(self) -> BatchOrder | None:
+        return "sorted" if getattr(self.model, "batch_dependent", False) else None
+
+    @property
+    def _is_fittable(self) -> bool:
+        # A trainable model's `fit` trains it (sentence-transformers has one), which is not meant.
+        return hasattr(self.model, "fit") and not isinstance(self.model, torch.nn.Module)
+
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        if self._is_fittable:
+            self.model.fit([as_text(sentence) for sentence in training])
+            self.__dict__.pop("_width", None)  # a vocabulary may have changed it
+
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+        features = allocate(len(sentences), self._width)
+        with progress(f"Encoding with {type(self.model).__name__}", len(sentences)) as advance:
+            for start in range(0, len(sentences), _SENTENCES_PER_CALL):
+                some = sentences[start : start + _SENTENCES_PER_CALL]
+                features[start : start + len(some)] = self._call(some, self._width)
+                advance(len(some))
+        return features
+
+    def _call(self, sentences: Sequence[Sentence], width: int | None) -> Tensor:
+        with _evaluating(self.model):
+            output = self.model.encode([as_text(sentence) for sentence in sentences])
+        return as_features(output, len(sentences), width, f"{type(self.model).__name__}.encode")
+
+
+def as_encoder(model: Any) -> Encoder:
+    return model if isinstance(model, Encoder) else ForeignEncoder(model)

@@ -1,5 +1,0 @@
-"""ELMo: a character CNN under a bidirectional language model, from AllenNLP's files."""
-
-from untrained.encoders.elmo.encoder import ELMo
-
-__all__ = ["ELMo"]

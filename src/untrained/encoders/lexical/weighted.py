@@ -1,0 +1,66 @@
+"""Averages of word vectors, weighted by how often each word occurs in a corpus."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from untrained.encoders.pooling import Pooling
+from untrained.encoders.random.boe import BOE
+from untrained.errors import InputError
+from untrained.text import Sentence
+
+
+class Frequencies(NamedTuple):
+    counts: dict[str, int]
+    total: int  # of whatever was counted: sentences or tokens
+
+
+@dataclass(eq=False, kw_only=True)
+class WeightedAverage(BOE):
+    """h = mean(weight(w_1) e_1, ..., weight(w_n) e_n), as wide as the word vectors."""
+
+    pooling: Pooling = field(default="mean", init=False)
+    _frequencies: Frequencies | None = field(default=None, init=False, repr=False)
+
+    @abstractmethod
+    def _counted(self, sentence: Sentence) -> Iterable[str]:
+        """The words that `sentence` adds one to the count of."""
+
+    @abstractmethod
+    def _total(self, counts: Counter[str], sentences: int) -> int: ...
+
+    @abstractmethod
+    def _weight(self, counts: np.ndarray, total: int) -> np.ndarray: ...
+
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        super().prepare(training, everything)
+        counts = Counter(word for sentence in training for word in self._counted(sentence))
+        if not counts:
+            raise InputError(f"{self.name} cannot be fitted on a corpus without words.")
+        self._frequencies = Frequencies(dict(counts), self._total(counts, len(training)))
+
+    @property
+    def _fitted(self) -> Frequencies:
+        if self._frequencies is None:
+            raise InputError(
+                f"{self.name} weights words by their frequency, but is not fitted. "
+                "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
+            )
+        return self._frequencies
+
+    def _weights_of(self, words: Sequence[str]) -> np.ndarray:
+        counts, total = self._fitted
+        return self._weight(np.array([counts.get(word, 0) for word in words], np.float64), total)
+
+    def _look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        matrix, known = super()._look_up(words)
+        matrix *= self._weights_of(words)[:, None]
+        return matrix, known
+
+    @property
+    def _finishes(self) -> bool:
+        return True

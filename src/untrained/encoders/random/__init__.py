@@ -1,0 +1,1 @@
+"""Encoders with random weights, or none."""

@@ -1,0 +1,71 @@
+"""Bag of random embedding projections."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from untrained.encoders.pooling import Pooling
+from untrained.encoders.random.positions import sinusoids
+from untrained.encoders.words import Reader, WordEncoder, word_projector
+from untrained.initialisers import Init, generator_for, random_matrix
+from untrained.settings import Count, Natural, Positive
+from untrained.text import Sentence
+
+_COLUMNS_AT_ONCE = 4096  # bounds the table of projected words
+
+
+@dataclass(eq=False, kw_only=True)
+class BOREP(WordEncoder):
+    """h = pool(W e_1, ..., W e_n), with W [dim, input width] random.
+
+    `relu` applies max(0, h) after pooling. `positions` adds sinusoids to the word vectors.
+    """
+
+    name = "borep"
+
+    dim: Count = 4096
+    init: Init = "heuristic"
+    pooling: Pooling = "max"
+    seed: Natural = 10
+    relu: bool = False
+    positions: bool = False
+    normal_std: Positive = 1.0
+
+    @property
+    def _width(self) -> int:
+        return self.dim
+
+    @cached_property
+    def _projection(self) -> Tensor:
+        generator = generator_for(self.seed, "borep")
+        shape = self.dim, self.vectors.dim
+        matrix = random_matrix(self.init, *shape, generator, normal_std=self.normal_std)
+        return matrix.to(self._device)
+
+    def _readers(self, words: Tensor) -> Iterator[Reader]:
+        for weight in self._projection.split(_COLUMNS_AT_ONCE):
+            yield self._reader(words, weight)
+
+    def _reader(self, words: Tensor, weight: Tensor) -> Reader:
+        project = word_projector(words, weight)
+
+        def with_position(numbers: Tensor, step: int) -> Tensor:
+            position = sinusoids(torch.full((1,), step + 1, device=words.device), words.shape[1])
+            return project(numbers).add_(position @ weight.T)
+
+        return self._bag_reader(with_position if self.positions else lambda n, _: project(n))
+
+    @property
+    def shared_identity(self) -> dict[str, Any]:
+        return {**super().shared_identity, "relu": False}
+
+    @property
+    def _finishes(self) -> bool:
+        return self.relu
+
+    def _finish(self, pooled: Tensor, sentences: Sequence[Sentence]) -> None:
+        pooled.relu_()

@@ -1,0 +1,110 @@
+"""A Transformer encoder with random weights."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import layer_norm, linear, scaled_dot_product_attention
+
+from untrained.devices import working_bytes
+from untrained.encoders.batches import batches_of_one_length
+from untrained.encoders.pooling import Pooling
+from untrained.encoders.random.positions import sinusoids
+from untrained.encoders.words import Reader, WordEncoder, WordNumbers
+from untrained.errors import InputError
+from untrained.initialisers import Init, generator_for, random_matrix
+from untrained.settings import Count, Natural, Positive
+from untrained.text import Sentence
+
+_MATRICES = ("query", "key", "value", "output", "inner", "outer")  # of each layer
+_LIVE_STATES = 8  # about how many [tokens, dim] tensors a layer holds at once
+
+
+@dataclass(eq=False, kw_only=True)
+class RandTransformer(WordEncoder):
+    """x_t = P (e_t + p_t), with sinusoids p; then, `layers` times, before pooling:
+
+        x = norm(x + O attention(Q x, K x, V x));  x = norm(x + W_2 relu(W_1 x))
+
+    P is [dim, input width] and the others are [dim, dim]. There are no biases or gains.
+    Attention's cost grows with the square of a sentence's length, which `max_tokens` bounds.
+    """
+
+    name = "randtransformer"
+
+    dim: Count = 4096
+    init: Init = "heuristic"
+    pooling: Pooling = "max"
+    seed: Natural = 10
+    layers: Count = 1
+    heads: Count = 8
+    positions: bool = True
+    normal_std: Positive = 1.0
+    max_tokens: Count | None = 512
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.dim % self.heads:
+            raise InputError(f"dim={self.dim} must be a multiple of heads={self.heads}.")
+
+    @property
+    def _width(self) -> int:
+        return self.dim
+
+    @cached_property
+    def _weights(self) -> dict[str, Tensor]:
+        def draw(name: str, columns: int) -> Tensor:
+            generator = generator_for(self.seed, f"randtransformer/{name}")
+            return random_matrix(
+                self.init, self.dim, columns, generator, normal_std=self.normal_std
+            ).to(self._device)
+
+        square = [f"{layer}/{name}" for layer in range(self.layers) for name in _MATRICES]
+        inputs = {"input": self.vectors.dim, **dict.fromkeys(square, self.dim)}
+        return {name: draw(name, columns) for name, columns in inputs.items()}
+
+    @property
+    def _weight_bytes(self) -> int:
+        return 4 * self.dim * (self.vectors.dim + len(_MATRICES) * self.layers * self.dim)
+
+    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
+        lengths = [len(sentence[: self.max_tokens]) for sentence in sentences]
+        tokens = max(min(sum(lengths), self._tokens_at_once), max(lengths, default=0))
+        return 4 * _LIVE_STATES * self.dim * tokens
+
+    @property
+    def _tokens_at_once(self) -> int:
+        return working_bytes(self._device) // (4 * _LIVE_STATES * self.dim)
+
+    def _chunks(self, sentences: Sequence[WordNumbers], reader: Reader) -> Iterator[list[int]]:
+        return batches_of_one_length(map(len, sentences), self._tokens_at_once)
+
+    def _readers(self, words: Tensor) -> Iterator[Reader]:
+        def states(steps: list[np.ndarray]) -> Sequence[Tensor]:
+            inputs = words[torch.from_numpy(np.stack(steps, axis=1)).to(words.device)]
+            if self.positions:
+                places = torch.arange(1, len(steps) + 1, device=words.device)
+                inputs += sinusoids(places, words.shape[1])
+            hidden = linear(inputs, self._weights["input"])
+            for layer in range(self.layers):
+                hidden = self._layer(hidden, layer)
+            return hidden.unbind(1)
+
+        yield Reader(states, self._tokens_at_once)
+
+    def _layer(self, hidden: Tensor, layer: int) -> Tensor:
+        """[sentences, tokens, dim] to the same."""
+        query, key, value, output, inner, outer = (
+            self._weights[f"{layer}/{name}"] for name in _MATRICES
+        )
+
+        def by_head(weight: Tensor) -> Tensor:
+            return linear(hidden, weight).unflatten(2, (self.heads, -1)).transpose(1, 2)
+
+        attended = scaled_dot_product_attention(by_head(query), by_head(key), by_head(value))
+        attended = linear(attended.transpose(1, 2).flatten(2), output)
+        hidden = layer_norm(attended.add_(hidden), [self.dim])
+        return layer_norm(linear(linear(hidden, inner).relu_(), outer).add_(hidden), [self.dim])

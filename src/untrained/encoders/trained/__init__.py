@@ -1,0 +1,1 @@
+"""Trained models, which can also be given random weights."""

@@ -1,0 +1,149 @@
+"""Any sentence-transformers or Transformers model, trained or re-initialised."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from os import PathLike
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from untrained.encoders.base import Allocate, TextEncoder
+from untrained.encoders.batches import batches_of_one_length
+from untrained.encoders.pooling import Pooling, pool
+from untrained.encoders.trained import pretrained
+from untrained.errors import InputError
+from untrained.io.snapshots import Snapshot, find_snapshot
+from untrained.progress import progress
+from untrained.settings import Natural
+from untrained.text import Sentence, as_text
+
+_TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 16384}
+_SENTENCES_AT_ONCE = 32768  # bounds the tokeniser's output
+
+
+@dataclass(eq=False)
+class HubEncoder(TextEncoder):
+    """h = model(prefix + text), for a name on the Hugging Face hub or a folder.
+
+    With `pooling`, `first_token` or `layer`, h = pool(that layer's states, special tokens
+    included): by default the mean, of the last layer. Layer 0 is the embeddings. A text is cut at
+    the model's own limit. `seed` matters only with `weights="random"`.
+    """
+
+    name = "hub"
+
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    _: KW_ONLY
+    revision: str | None = None
+    pooling: Pooling | None = None
+    first_token: bool = False
+    layer: int | None = None
+    prefix: str = ""
+    weights: Literal["trained", "random"] = "trained"
+    keep_word_embeddings: bool = False
+    seed: Natural = 10
+
+    def __post_init__(self) -> None:
+        self.model = str(self.model) if isinstance(self.model, PathLike) else self.model
+        super().__post_init__()
+        pretrained.require_extra()
+        if self.first_token and self.pooling:
+            raise InputError(f"Choose either first_token or pooling={self.pooling}.")
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        with pretrained.opening(self.model):
+            return find_snapshot(self.model, self.revision)
+
+    @property
+    def _has_own_pooling(self) -> bool:
+        return self.pooling is None and self.layer is None and not self.first_token
+
+    @cached_property
+    def _sizes(self) -> pretrained.Sizes:
+        sizes = pretrained.sizes_of(self._snapshot)
+        layers = len(sizes.layer_widths)
+        if not layers and not (self._has_own_pooling and self.weights == "trained"):
+            raise InputError(
+                f"The model {self.model!r} is no Transformer, so it can be used only as it is: "
+                "leave out pooling, first_token, layer and weights."
+            )
+        if self.layer is not None and not -layers <= self.layer < layers:
+            raise InputError(f"layer={self.layer}, but {self.model!r} has 0 to {layers - 1}.")
+        return sizes
+
+    @property
+    def _layer(self) -> int:
+        return (-1 if self.layer is None else self.layer) % len(self._sizes.layer_widths)
+
+    @property
+    def _width(self) -> int:
+        return self._sizes.width if self._has_own_pooling else self._sizes.layer_widths[self._layer]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        snapshot = self._snapshot
+        identity: dict[str, Any] = {"model": snapshot.model, "revision": snapshot.revision}
+        identity["weights"] = self.weights
+        if self.weights == "random":
+            identity["keep_word_embeddings"] = self.keep_word_embeddings
+        if not self._has_own_pooling:
+            identity["pooling"] = "first" if self.first_token else self.pooling or "mean"
+            identity["layer"] = self._layer
+        return identity | ({"prefix": self.prefix} if self.prefix else {})
+
+    @property
+    def ignores_seed(self) -> bool:
+        return self.weights == "trained"
+
+    @property
+    def random_twin(self) -> dict[str, Any] | None:
+        is_transformer = bool(self._sizes.layer_widths)
+        return {"weights": "random"} if self.weights == "trained" and is_transformer else None
+
+    @property
+    def _weight_bytes(self) -> int:
+        return self._sizes.weight_bytes
+
+    @cached_property
+    def _model(self) -> Any:
+        model = pretrained.load(self._snapshot)
+        if self.weights == "random":
+            pretrained.reinitialise(model, self.seed, self.keep_word_embeddings)
+        return model.to(self._device)
+
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+        features = allocate(len(sentences), self._width).zero_()  # for texts without a token
+        title = f"Encoding with {self._snapshot.model}"
+        with progress(title, len(sentences)) as advance, pretrained.quietly():
+            for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+                texts = [self._text(one) for one in sentences[start : start + _SENTENCES_AT_ONCE]]
+                lengths = self._lengths(texts)
+                for rows in batches_of_one_length(lengths, _TOKENS_AT_ONCE[self._device.type]):
+                    if lengths[rows[0]]:
+                        features[start:][rows] = self._encode([texts[row] for row in rows])
+                    advance(len(rows))
+        return features
+
+    def _text(self, sentence: Sentence) -> str:
+        # The tokenisers refuse lone surrogates.
+        return (self.prefix + as_text(sentence)).strip().encode(errors="replace").decode()
+
+    def _lengths(self, texts: list[str]) -> list[int]:
+        if not self._sizes.layer_widths:
+            return [len(text.split()) for text in texts]
+        return [len(pieces) for pieces in pretrained.tokenised(self._model, texts)["input_ids"]]
+
+    def _encode(self, texts: list[str]) -> Tensor:
+        if self._has_own_pooling:
+            return self._model.encode(
+                texts, batch_size=len(texts), show_progress_bar=False, convert_to_tensor=True
+            )
+        states = pretrained.hidden_states(self._model, texts)[self._layer]
+        if self.first_token:
+            return states[:, 0]
+        lengths = torch.full((len(texts),), states.shape[1], device=states.device)
+        pooling = self.pooling or "mean"
+        return pool(states.unbind(1), lengths, [pooling])[pooling]

@@ -1,0 +1,1 @@
+"""Atomic files, text, downloads and hub models: each in one place."""

@@ -1,1 +1,0 @@
-"""The config schema, the sweeper, and all else that touches Hydra."""

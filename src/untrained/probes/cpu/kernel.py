@@ -1,0 +1,247 @@
+"""The compiled training loop: forward, backward and Adam, fused, for a team of threads.
+
+Each member of a team owns a range of column blocks. Members meet once per batch, to add their
+blocks' partial logits in block order, so the bits do not depend on the size of the team.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from untrained.probes.cpu.simd import (
+    LANES,
+    address,
+    atomic_increment,
+    atomic_load,
+    exp,
+    inlined,
+    inner_loop,
+    load,
+    offset,
+    splat,
+    store,
+    yield_core,
+)
+from untrained.probes.cpu.tiles import (
+    TILE_UNITS,
+    Models,
+    Source,
+    Step,
+    forward,
+    gather,
+    list_cache_lines,
+    update,
+)
+
+_SPINS_BEFORE_YIELDING = 2000
+_SCORED_AT_ONCE = 32
+
+
+class Targets(NamedTuple):
+    classes: np.ndarray  # [rows]
+    spread: np.ndarray  # [rows, bins] for relatedness, else no rows
+    outputs: int
+
+
+class Optimiser(NamedTuple):
+    """Adam. RMSprop is the same with beta1 = 0 and no bias correction."""
+
+    lr: float
+    beta1: float
+    beta2: float
+    eps: float
+    corrects_bias: bool
+
+
+class Team(NamedTuple):
+    size: int
+    arrivals: np.ndarray  # [1], zero at the start
+    batch: np.ndarray  # [blocks, even batch size, block width]
+    partial: np.ndarray  # [2, blocks, even batch size, units]: this batch's and the next one's
+
+
+def _cached(function: Callable[..., Any]) -> Any:
+    try:
+        return njit(function, nogil=True, error_model="numpy", cache=True)
+    except RuntimeError:  # neither the install nor the home folder is writable
+        return njit(function, nogil=True, error_model="numpy")
+
+
+@inner_loop
+def _add_blocks(partial: np.ndarray, count: int, sums: Any) -> None:
+    """Adds up the first `count` logits of each block's `partial`."""
+    for index in range(count):
+        sums[index] = 0
+    for block in range(len(partial)):
+        addends = address(partial[block])
+        for index in range(count):
+            sums[index] += addends[index]
+
+
+@inner_loop
+def _two_class_errors(values: Any, units: int, rows: np.ndarray, targets: Targets) -> None:
+    """Replaces logits [rows, units] with the gradient of the batch's mean loss."""
+    one, share = np.float32(1), np.float32(1 / max(1, len(rows)))
+    for place, row in enumerate(rows):
+        sign = np.float32(2 * targets.classes[row] - 1)
+        for index in range(place * units, (place + 1) * units):
+            values[index] *= sign
+    for index in range(0, len(rows) * units, LANES):
+        store(values, index, splat(share) / (splat(one) + exp(load(values, index))))
+    for place, row in enumerate(rows):
+        sign = np.float32(1 - 2 * targets.classes[row])
+        for index in range(place * units, (place + 1) * units):
+            values[index] *= sign
+
+
+@inner_loop
+def _softmax_errors(values: Any, units: int, rows: np.ndarray, targets: Targets) -> None:
+    """The same for more classes, and for relatedness."""
+    outputs, share = targets.outputs, np.float32(1 / max(1, len(rows)))
+    for first in range(0, len(rows) * units, outputs):
+        largest = values[first]
+        for index in range(first, first + outputs):
+            largest = max(largest, values[index])
+        for index in range(first, first + outputs):
+            values[index] -= largest
+    for index in range(0, len(rows) * units, LANES):
+        store(values, index, exp(load(values, index)))
+    for place, row in enumerate(rows):
+        for first in range(place * units, (place + 1) * units, outputs):
+            p, norm = offset(values, first), np.float32(0)
+            for output in range(outputs):
+                norm += p[output]
+            if len(targets.spread) == 0:
+                p[targets.classes[row]] -= norm
+                for output in range(outputs):
+                    p[output] *= share / norm
+                continue
+            # Squared error through the softmax: p * (d - p · d), where d = p - target.
+            wanted, along = targets.spread[row], np.float32(0)
+            for output in range(outputs):
+                p[output] /= norm
+                along += p[output] * (p[output] - wanted[output])
+            for output in range(outputs):
+                p[output] *= (p[output] - wanted[output] - along) * np.float32(2 / outputs) * share
+
+
+@inner_loop
+def _step(optimiser: Optimiser, number: int) -> Step:
+    lr, beta1, beta2, eps, corrects_bias = optimiser
+    return Step(
+        np.float32(1 - beta1),
+        np.float32(beta2),
+        np.float32(1 - beta2),
+        np.float32(lr / (1 - beta1**number) if corrects_bias else lr),
+        np.float32(1 / math.sqrt(1 - beta2**number) if corrects_bias else 1),
+        np.float32(eps),
+    )
+
+
+@inlined
+def _meet(team: Team, meeting: int) -> None:
+    arrivals, spins = address(team.arrivals), 0
+    atomic_increment(arrivals)
+    while atomic_load(arrivals) < meeting * team.size:
+        spins += 1
+        if spins > _SPINS_BEFORE_YIELDING:  # a team mate may be waiting for this core
+            yield_core()
+
+
+@_cached
+def train_round(
+    source: Source,
+    targets: Targets,
+    models: Models,
+    optimiser: Optimiser,
+    orders: np.ndarray,
+    batch_size: int,
+    rounds_done: int,
+    team: Team,
+    member: int,
+) -> None:
+    """Runs an epoch for each row of `orders` [epochs, training rows]. All members must call it."""
+    _, units, width = models.unit_weights.shape
+    scratch = (
+        np.zeros(batch_size * units + LANES, np.float32),
+        np.empty((TILE_UNITS, width), np.float32),
+        np.zeros(batch_size * (width // LANES + 4), np.int64),
+    )
+    _train(
+        source, targets, models, optimiser, orders, batch_size, rounds_done, team, member, scratch
+    )
+
+
+@inlined
+def _batch_rows(orders: np.ndarray, batch_size: int, number: int) -> np.ndarray:
+    """The rows of a round's batch; none past the last."""
+    epoch, place = divmod(number, -(-orders.shape[1] // batch_size))
+    if epoch >= len(orders):
+        return orders[0, :0]
+    return orders[epoch, place * batch_size : (place + 1) * batch_size]
+
+
+@inner_loop
+def _train(
+    source: Source,
+    targets: Targets,
+    models: Models,
+    optimiser: Optimiser,
+    orders: np.ndarray,
+    batch_size: int,
+    rounds_done: int,
+    team: Team,
+    member: int,
+    scratch: Any,
+) -> None:
+    blocks, units, _ = models.unit_weights.shape
+    first, stop = member * blocks // team.size, (member + 1) * blocks // team.size
+    steps = len(orders) * -(-orders.shape[1] // batch_size)
+    errors, gradients, lines = address(scratch[0]), scratch[1], scratch[2]
+    vectors, listed, last_rows = address(source.vectors), 0, 0
+    for number in range(steps + 1):
+        rows, partial = _batch_rows(orders, batch_size, number), team.partial[number % 2]
+        step = _step(optimiser, rounds_done * steps + number)
+        # One visit to a block finishes the last batch and starts this one, while it is in cache.
+        # What the next `gather` needs is fetched meanwhile: half in `forward`, half in `update`.
+        for block in range(first, stop):
+            batch = team.batch[block]
+            if last_rows:
+                second_half = vectors, address(lines[listed // 2 :])
+                update(batch, last_rows, errors, models, block, step, gradients, second_half)
+            gather(source, rows, block, batch)
+            if block + 1 < stop:
+                listed = list_cache_lines(source, rows, block + 1, lines)
+            else:
+                next_rows = _batch_rows(orders, batch_size, number + 1)
+                listed = list_cache_lines(source, next_rows, first, lines)
+            first_half = vectors, address(lines)
+            forward(batch, len(rows), models.unit_weights[block], partial[block], first_half)
+        _meet(team, number + 1)
+        _add_blocks(partial, len(rows) * units, errors)
+        if targets.outputs == 2:
+            _two_class_errors(errors, units, rows, targets)
+        else:
+            _softmax_errors(errors, units, rows, targets)
+        last_rows = len(rows)
+
+
+@_cached
+def compute_logits(
+    source: Source, unit_weights: np.ndarray, rows: np.ndarray, logits: np.ndarray
+) -> None:
+    """Fills `logits` [rows, units]."""
+    blocks, units, width = unit_weights.shape
+    batch = np.zeros((blocks, _SCORED_AT_ONCE, width), np.float32)
+    partial = np.empty((blocks, _SCORED_AT_ONCE, units), np.float32)
+    lines = np.zeros(_SCORED_AT_ONCE * width, np.int64)
+    for start in range(0, len(rows), _SCORED_AT_ONCE):
+        some = rows[start : start + _SCORED_AT_ONCE]
+        for block in range(blocks):
+            gather(source, some, block, batch[block])
+            nothing_ahead = address(source.vectors), address(lines)
+            forward(batch[block], len(some), unit_weights[block], partial[block], nothing_ahead)
+        _add_blocks(partial, len(some) * units, address(logits[start:]))

@@ -1,0 +1,1 @@
+"""From a request to cells, from cells to jobs, and running them."""

@@ -1,0 +1,135 @@
+"""Runs the cells of a plan that have no result yet."""
+
+import re
+import time
+import uuid
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from untrained.errors import UntrainedError, warn
+from untrained.progress import say
+from untrained.results.cell import Cell
+from untrained.results.store import Store
+from untrained.results.tracking import TrackingError, server_address
+from untrained.sweeps.activity import Activity
+from untrained.sweeps.jobfile import JobFile
+from untrained.sweeps.launchers.base import Launcher
+from untrained.sweeps.launchers.handover import Hydra
+from untrained.sweeps.plan import Work, pack
+from untrained.sweeps.queue import queued_jobs, slurm_folder, submitted_mark
+from untrained.sweeps.watcher import Watcher
+
+_LONGEST_PAUSE = 30  # seconds between calls of squeue
+_REMINDER = 600  # seconds after which an unchanged queue is reported again
+
+
+class Driver:
+    def __init__(self, cells: Sequence[Work], store: Store, name: str) -> None:
+        self.cells, self.store = cells, store
+        label = re.sub(r"[^\w-]", "-", name, flags=re.ASCII)[:40]
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        self.sweep = store.folder / "sweeps" / f"{label}-{stamp}"
+        self.watcher = Watcher(store, (work.cell for work in cells), self.sweep.name)
+        self._job_count = 0
+        # Jobs that an earlier driver left in SLURM are followed, not submitted again.
+        missing = {work.cell.id for work in self._missing()}
+        self._adopted = {
+            job: own
+            for job in (queued_jobs(store) if missing else ())
+            if (own := [cell for cell in job.cells() if cell.id in missing])
+        }
+        self._queued = {cell.id for own in self._adopted.values() for cell in own}
+        self._to_run = [work for work in self._missing() if work.cell.id not in self._queued]
+
+    def plan(self) -> str:
+        queued = f"{len(self._queued):,} already queued, " * bool(self._queued)
+        jobs = len(pack(self._to_run))
+        return (
+            f"Plan: {len(self.cells):,} cell{'s' * (len(self.cells) != 1)}, "
+            f"{len(self.watcher.results):,} done, {queued}{len(self._to_run):,} to run "
+            f"in {jobs:,} job{'s' * (jobs != 1)}."
+        )
+
+    def run(self, launcher: Launcher, hydra: Hydra) -> dict[Cell, str]:
+        """Returns the cells that are left without a result, each with its error."""
+        for job, own in self._adopted.items():
+            self.watcher.follow(job, own)
+        try:
+            self._run_cells(self._to_run, launcher, hydra, self._adopted)
+            # A driver that died in the middle of submitting may have left jobs that cannot start.
+            doubtful = {
+                cell.id
+                for job, own in self._adopted.items()
+                for cell in own
+                if not submitted_mark(job.sweep).exists()
+            }
+            if lost := [work for work in self._missing() if work.cell.id in doubtful]:
+                self._run_cells(lost, launcher, hydra, ())
+        except KeyboardInterrupt:
+            if self._adopted or slurm_folder(self.sweep).exists():
+                say("Jobs in SLURM go on; stop them with scancel if you mean to.")
+            raise
+        failures = {work.cell: self.watcher.errors[work.cell.id] for work in self._missing()}
+        if self.watcher.sync(failures) and server_address():
+            with suppress(UntrainedError):  # only tidying; `untrained sync` does it too
+                self.watcher.tracker.close_abandoned_runs(Activity.of(self.store).expects)
+        return failures
+
+    def _missing(self) -> list[Work]:
+        return [work for work in self.cells if work.cell.id not in self.watcher.results]
+
+    def _run_cells(
+        self, cells: Sequence[Work], launcher: Launcher, hydra: Hydra, adopted: Collection[JobFile]
+    ) -> None:
+        jobs = self._write_jobs(cells, launcher) if cells else []
+        if not jobs and not adopted:
+            return
+        with self.watcher.watching():
+            errors = launcher.run(hydra, jobs) if jobs else {}
+            self._wait_for_slurm({*jobs, *adopted})
+        self.watcher.look(everywhere=True)
+        self.watcher.errors |= errors
+        for job in [*jobs, *adopted]:
+            for cell in job.cells():
+                self.watcher.errors.setdefault(cell.id, _unreported(job))
+
+    def _write_jobs(self, cells: Sequence[Work], launcher: Launcher) -> list[JobFile]:
+        packed = pack(cells)
+        launcher.prepare([work.config for work in cells], len(packed))
+        runs = {}
+        if server_address():
+            try:
+                runs = self.watcher.tracker.open_runs((w.cell for w in cells), self.sweep.name)
+            except TrackingError as error:
+                warn(f"{error}\nThe sweep goes on, and logs its results when it ends.")
+        jobs = []
+        for own in packed:
+            job = JobFile.create(self.sweep, self._job_count, own, runs)
+            self.watcher.follow(job, (work.cell for work in own))
+            jobs.append(job)
+            self._job_count += 1
+        return jobs
+
+    def _wait_for_slurm(self, jobs: Collection[JobFile]) -> None:
+        if not any(slurm_folder(sweep).exists() for sweep in {job.sweep for job in jobs}):
+            return
+        started, reported, last = time.monotonic(), 0.0, ""
+        while True:
+            try:
+                states = Counter(s for job, s in queued_jobs(self.store).items() if job in jobs)
+                if not states:
+                    return
+                report = ", ".join(f"{count:,} {state}" for state, count in sorted(states.items()))
+            except UntrainedError as error:  # a controller that restarts keeps its jobs
+                report = f"{error} Trying again"
+            if report != last or time.monotonic() > reported + _REMINDER:
+                say(f"SLURM: {report}.")
+                reported, last = time.monotonic(), report
+            time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 30))
+
+
+def _unreported(job: JobFile) -> str:
+    if (logs := slurm_folder(job.sweep)).exists():
+        return f"Its job left SLURM unfinished: cancelled, or out of memory or time. Logs: {logs}"
+    return "Its job ended without a result."

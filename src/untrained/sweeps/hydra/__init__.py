@@ -1,0 +1,1 @@
+"""From Hydra's command line and config files to requests."""

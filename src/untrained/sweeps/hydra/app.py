@@ -1,0 +1,106 @@
+"""Starts Hydra on a command line."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from unittest.mock import patch
+
+import hydra
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from untrained.errors import InputError, unknown
+from untrained.sweeps.hydra.schema import GROUPS, KEYS
+
+CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
+_OVERRIDE = re.compile(r"(\+{0,2})([\w.]+)=(.*)", re.DOTALL)
+_PATHS = {"store", "data.root", "vectors.path", "vectors.model", "evaluator.path"} | {
+    f"encoder.{name}" for name in ("model", "sentences", "features", "options", "checkpoint")
+}
+_PLAIN = re.compile(r"[\w\-+./:$%*@?|]+", re.ASCII)
+
+
+def config_folder() -> Path:
+    package = Path(__file__).resolve().parents[2]
+    installed = package / "conf"
+    return installed if installed.is_dir() else package.parents[1] / "conf"
+
+
+def run_hydra(arguments: Sequence[str]) -> None:
+    """A single run is a sweep of one point, so `-m` makes no difference."""
+    flags = [a for a in arguments if not _is_override(a) and a not in ("-m", "--multirun")]
+    if not {"-c", "--cfg", "-i", "--info", "-sc"} & {flag.split("=")[0] for flag in flags}:
+        flags.append("--multirun")
+    arguments = [*(prepared(a) for a in arguments if _is_override(a)), *flags]
+
+    @hydra.main(str(config_folder()), "config", version_base="1.3")
+    def application(config: DictConfig) -> None:
+        raise InputError("Jobs are planned by hydra/sweeper=untrained, which cannot be replaced.")
+
+    # Hydra would print a traceback for our errors; this makes it raise them instead.
+    with (
+        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        patch.object(sys, "argv", [sys.argv[0], *arguments]),
+    ):
+        try:
+            application()
+        except CONFIG_ERRORS as error:
+            raise explained(error) from None
+
+
+def _is_override(argument: str) -> bool:
+    return "=" in argument and not argument.startswith("-")
+
+
+def prepared(argument: str) -> str:
+    """An override as Hydra's grammar needs it."""
+    match = _OVERRIDE.fullmatch(argument)
+    if not match or match[2].startswith("hydra."):
+        return argument
+    _, key, value = match.groups()
+    group, _, setting = key.partition(".")
+    if group not in KEYS or (setting and group not in (*GROUPS, "launcher")):
+        raise unknown("key", key, KEYS)
+    if key in _PATHS:
+        value = _quoted(value) if key == "store" or Path(value).exists() else _quoted_items(value)
+    elif key == "tasks" and value.startswith("[") and value.endswith("]"):
+        value = f"[{_quoted_items(value[1:-1])}]"
+    elif key == "tasks":
+        value = _quoted_items(value)
+    # A group's setting may belong to only some points of a sweep, so the sweeper checks it.
+    return f"{'++' * bool(setting)}{key}={value}"
+
+
+def _quoted_items(value: str) -> str:
+    """Leaves alone what uses more of Hydra's grammar than commas."""
+    if re.search(r"[\[\]{}\"']|^\w+\(.*\)$", value):
+        return value
+    return ",".join(_quoted(item.strip()) for item in value.split(","))
+
+
+def _quoted(value: str) -> str:
+    """Hydra's grammar refuses unquoted accents, brackets, `~` and `=`."""
+    if not value or value[0] in "\"'" or (_PLAIN.fullmatch(value) and not value[0].isdigit()):
+        return value
+    escaped = re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + (m[2] and "\\'"), value)
+    return f"'{escaped}'"
+
+
+def explained(error: BaseException) -> InputError:
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return unknown(group, name, error.options)
+    if isinstance(error, OverrideParseException):
+        return InputError(
+            f"Cannot read {error.override!r} as KEY=VALUE: {str(error).splitlines()[0]}"
+        )
+    if isinstance(error, YAMLError):
+        return InputError(f"A config file is not valid YAML: {' '.join(str(error).split())}")
+    if str(error).startswith("Ambiguous value"):
+        return InputError("To print a config, give each key one value.")
+    causes = [cause for cause in (error, error.__cause__) if cause]
+    return InputError(": ".join(str(cause).strip().splitlines()[0] for cause in causes))

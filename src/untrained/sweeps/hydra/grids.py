@@ -1,0 +1,211 @@
+"""From the command line and experiments to the resolved config of each point of a sweep."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, QuotedString
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+
+from untrained.devices import check_device_name
+from untrained.encoders.pooling import Pooling
+from untrained.errors import InputError, unknown
+from untrained.initialisers import Init
+from untrained.results.cell import SHARED_SETTINGS
+from untrained.settings import Count, Natural, Positive, checked, setting_names
+from untrained.sweeps.hydra.schema import GROUPS, KEYS, SWEEP_KEYS
+from untrained.sweeps.parts import Config
+
+Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
+
+_MOST_POINTS = 1_000_000
+WINNERS = "winners"  # in a grid: take each encoder's settings from Table 1's results
+
+
+@dataclass
+class _Allowed:
+    """What the schema's types cannot say. Checked even for encoders that ignore the key."""
+
+    dim: Count
+    init: Init
+    pooling: Pooling | None
+    project_to: Count | None
+    seed: Natural
+    tf32: bool
+    memory_gb: Positive | None
+
+
+class Grids:
+    """Hydra composes each combination of groups once; plain values are then set on copies."""
+
+    def __init__(self, loader: ConfigLoader, config_name: str, arguments: Sequence[str]) -> None:
+        self._loader, self._config_name = loader, config_name
+        self._composed: dict[tuple[str, ...], Config] = {}
+        self._taken: dict[str, bool] = defaultdict(bool)  # whether any point has a group's setting
+        overrides = OverridesParser.create(loader).parse_overrides(list(arguments))
+        self.given: Axes = {
+            override.key_or_group: _values(override)
+            for override in overrides
+            if not override.is_hydra_override()
+        }
+        self.experiments = [name for name in self.given.pop("experiment", []) if name]
+        for key in [key for key in self.given if key.partition(".")[0] in SWEEP_KEYS]:
+            if len(self.given.pop(key)) > 1:
+                raise InputError(f"{key} cannot be swept: it applies to the sweep as a whole.")
+
+    def points(self) -> Iterator[Config]:
+        for experiment in self.experiments or [None]:
+            for grid in self._grids(experiment):
+                axes = {**grid, **self.given} | {k: grid[k] for k in ("encoder",) if k in grid}
+                _check_axes(axes)
+                for values in itertools.product(*axes.values()):
+                    yield self._point(experiment, dict(zip(axes, values, strict=True)))
+        for key, taken in self._taken.items():
+            # An experiment may hold a setting for an option that this sweep does not use.
+            if not taken and (key in self.given or not any(self._owners(key))):
+                raise self._no_such_setting(key)
+
+    def _grids(self, experiment: str | None) -> list[Axes]:
+        """`encoder=` on the command line picks an experiment's grids for those encoders.
+
+        An encoder that the experiment does not name takes the place of the others in every grid.
+        """
+        described = self._compose(experiment, {})["experiment"]
+        if extra := described.keys() - {"shared", "grids"}:
+            raise unknown(f"key in the experiment {experiment}", min(extra), ["shared", "grids"])
+        shared, listed = described.get("shared") or {}, described.get("grids") or [{}]
+        if not isinstance(listed, list) or not all(isinstance(g, dict) for g in [shared, *listed]):
+            raise InputError(
+                f"In the experiment {experiment}, `shared` must hold `key: values` lines, "
+                "and `grids` a list of such blocks, each after a `-`."
+            )
+        grids = [
+            {
+                key: value if isinstance(value, list) and key != "tasks" else [value]
+                for key, value in {**shared, **grid}.items()
+            }
+            for grid in listed
+        ]
+        if "encoder" not in self.given:
+            return grids
+        named = {name for grid in grids for name in grid.get("encoder", [])}
+        picked = []
+        for grid in grids:
+            own = grid.get("encoder")
+            wanted = [e for e in self.given["encoder"] if not own or e in own or e not in named]
+            picked += [{**grid, "encoder": wanted}] if wanted else []
+        return picked
+
+    def _point(self, experiment: str | None, values: dict[str, Any]) -> Config:
+        base = self._compose(experiment, {g: values.pop(g) for g in GROUPS if g in values})
+        config = {
+            key: dict(value) if key in GROUPS else value
+            for key, value in base.items()
+            if key not in SWEEP_KEYS
+        }
+        for key, value in values.items():
+            group, _, setting = key.partition(".")
+            if not setting:
+                config[key] = value
+                continue
+            self._taken[key] |= _has(config[group], key)
+            if _has(config[group], key):
+                config[group] = _with(config[group], setting, value)
+        if "${" in str(config):
+            config = OmegaConf.to_container(OmegaConf.create(config), resolve=True)  # type: ignore[assignment]
+        for name in setting_names(_Allowed):
+            config[name] = checked(_Allowed, name, config[name])
+        check_device_name(str(config["device"]))
+        return config
+
+    def _compose(self, experiment: str | None, choices: dict[str, Any]) -> Config:
+        chosen = {**choices, "experiment": experiment} if experiment else choices
+        overrides = tuple(f"{group}={name}" for group, name in chosen.items())
+        if overrides not in self._composed:
+            for group, name in chosen.items():
+                if name not in (options := self._loader.get_group_options(group)):
+                    if group == "vectors" and Path(name).is_file():
+                        raise InputError(f"For a file, write vectors=file vectors.path={name}")
+                    raise unknown(group, name, options)
+            composed = self._loader.load_configuration(
+                self._config_name, list(overrides), RunMode.RUN
+            )
+            config: Any = OmegaConf.to_container(composed)
+            names = config.pop("hydra")["runtime"]["choices"]
+            for group in GROUPS:
+                config[group]["_name_"] = names[group]
+            self._composed[overrides] = config
+        return self._composed[overrides]
+
+    def _owners(self, key: str) -> Iterator[str]:
+        """The options of a group that have this setting."""
+        group = key.partition(".")[0]
+        for option in self._loader.get_group_options(group):
+            if _has(self._compose(None, {group: option})[group], key):
+                yield option
+
+    def _no_such_setting(self, key: str) -> InputError:
+        group, _, setting = key.partition(".")
+        if group == "encoder" and setting in (*SHARED_SETTINGS, "seed", "device"):
+            return InputError(f"Write {setting}=..., not {key}=...")
+        in_use = [config[group] for config in self._composed.values()]
+        if any("args" in own for own in in_use):
+            return InputError(f"For your own encoder, write encoder.args.{setting}=...")
+        if owners := " or ".join(self._owners(key)):
+            return InputError(
+                f"{key} is a setting of {group}={owners}, which is not in this sweep."
+            )
+        known = dict.fromkeys(name for own in in_use for name in own if not name.startswith("_"))
+        return unknown("key", key, [f"{group}.{name}" for name in known])
+
+
+def _has(option: dict[str, Any], key: str) -> bool:
+    """An encoder with `args` is the user's own, and only it takes a `_target_`."""
+    if key == "encoder._target_" or key.startswith("encoder.args."):
+        return "args" in option
+    return key.partition(".")[2] in option
+
+
+def _with(values: Any, path: str, value: Any) -> dict[str, Any]:
+    """A copy with `value` at the dotted `path`; the original is shared between points."""
+    values = values if isinstance(values, dict) else {}
+    name, _, rest = path.partition(".")
+    return {**values, name: _with(values.get(name), rest, value) if rest else value}
+
+
+def _check_axes(axes: Axes) -> None:
+    count = 1
+    for key, values in axes.items():
+        group, _, setting = key.partition(".")
+        if key != WINNERS and group not in (GROUPS if setting else set(KEYS) - set(SWEEP_KEYS)):
+            raise unknown("key", key, [name for name in KEYS if name not in SWEEP_KEYS])
+        if not values:
+            raise InputError(f"The sweep is empty: {key} has no values.")
+        count *= len(values)
+    if count > _MOST_POINTS:
+        raise InputError(f"A grid has {count:,} points; the limit is {_MOST_POINTS:,}.")
+
+
+def _values(override: Override) -> list[Any]:
+    if override.is_delete() or override.is_interval_sweep():
+        raise InputError(f"{override.input_line} is not supported: list the values to run.")
+    if not override.is_sweep_override():
+        return [override.value()]
+    values = list(itertools.islice(override.sweep_iterator(), _MOST_POINTS + 1))
+    if not values:
+        raise InputError(f"The sweep is empty: {override.input_line} has no values.")
+    return [_plain(value) for value in values]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value

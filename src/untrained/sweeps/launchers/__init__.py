@@ -1,0 +1,1 @@
+"""The values of `launcher=`: where jobs run."""

@@ -1,0 +1,1 @@
+"""SentEval's files: where they come from, and how they are read."""

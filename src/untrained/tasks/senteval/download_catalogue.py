@@ -1,0 +1,132 @@
+"""Where each file of SentEval's data folder is published, and how to tell that it is whole."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from untrained.io.downloads import Download
+from untrained.tasks.senteval import preparation
+from untrained.tasks.senteval.preparation import Preparation
+
+_GITHUB = "https://raw.githubusercontent.com"
+_FACEBOOK = "https://dl.fbaipublicfiles.com/senteval/senteval_data"
+_PREPARED = (
+    f"{_GITHUB}/yan-soares/mlp_finetuning_embedding/44eb83d2c1c590fb9381842b15e4c63b5c329c6b/data"
+)
+_SST2 = f"{_GITHUB}/PrincetonML/SIF/84b5b4c1c1ca20b6af19fc78cae005a1818ec571/data"
+_SST5 = (
+    f"{_GITHUB}/AcademiaSinicaNLPLab/sentiment_dataset/"
+    "23c72429de5fb3d2f3da87bf2efb5559c15b78f7/data"
+)
+_SICK = f"{_GITHUB}/brmson/dataset-sts/e1d3375f5b3bc24f21aa4e46f96eb379e9fc1081/data/sts/sick2014"
+_TREC = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
+_PROBING = f"{_GITHUB}/facebookresearch/SentEval/5d6dc117d1ac30357ddaeb7347fb5684e9b87015/data"
+
+_REVIEWS = Download("datasmall_NB_ACL12.zip", f"{_FACEBOOK}/datasmall_NB_ACL12.zip")
+_STSB = [
+    Download(
+        "Stsbenchmark.tar.gz",
+        f"http://{host}/stswiki/images/4/48/Stsbenchmark.tar.gz",
+        "md5:4eb0065aba063ef77873d3a9c8088811",
+    )
+    for host in ("ixa2.si.ehu.es", "ixa2.si.ehu.eus")
+]
+_SNLI = Download(
+    "snli_1.0.zip",
+    "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
+    "sha256:afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+)
+_EVERYTHING = Download(
+    "senteval.tar",
+    "https://huggingface.co/datasets/princeton-nlp/datasets-for-simcse/resolve/main/senteval.tar",
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    download: Download
+    prepare: Preparation = preparation.unchanged
+    member: str | None = None  # how the file's path ends, if the download is an archive
+
+
+@dataclass(frozen=True)
+class TaskFile:
+    """A row of `download_files.csv`."""
+
+    path: PurePosixPath  # under SentEval's data folder
+    fewest_lines: int
+    most_lines: int  # the same, except for probing tasks, whose classes are balanced by rounding
+    checksum: str | None  # as SentEval reads it
+    raw_checksum: str | None  # as published, where that differs
+
+    @property
+    def origins(self) -> list[Origin]:
+        """The makers' address first, then others' copies."""
+        origins = _ORIGINS[str(self.path.parent).removeprefix("downstream/")](self)
+        if self.path.parts[0] == "downstream":
+            origins.append(Origin(_EVERYTHING, member=str(self.path)))
+        return origins
+
+    def ready_at(self, url: str) -> Origin:
+        return Origin(Download(str(self.path), url, self.checksum))
+
+    def raw_at(self, folder: str, prepare: Preparation) -> Origin:
+        name = self.path.name
+        return Origin(Download(f"raw/{name}", f"{folder}/{name}", self.raw_checksum), prepare)
+
+
+def _prepared_copy(file: TaskFile) -> list[Origin]:
+    return [file.ready_at(f"{_PREPARED}/{file.path}")]
+
+
+def _reviews(folder: str) -> Callable[[TaskFile], list[Origin]]:
+    return lambda file: [
+        Origin(_REVIEWS, preparation.reviews, f"data/{folder}/{file.path.name}"),
+        *_prepared_copy(file),
+    ]
+
+
+def _sts_benchmark(file: TaskFile) -> list[Origin]:
+    prepare, member = preparation.sts_benchmark, f"stsbenchmark/{file.path.name}"
+    copy = file.raw_at(f"{_PREPARED}/downstream/stsbenchmark", prepare)
+    return [*(Origin(archive, prepare, member) for archive in _STSB), copy]
+
+
+def _sst5(file: TaskFile) -> list[Origin]:
+    return [file.ready_at(f"{_SST5}/{file.path.name.replace('sentiment-', 'stsa.fine.')}")]
+
+
+def _snli(file: TaskFile) -> list[Origin]:
+    part, split = file.path.name.split(".")
+    prepare = preparation.snli_column({"labels": 0, "s1": 5, "s2": 6}[part])
+    return [Origin(_SNLI, prepare, f"snli_1.0/snli_1.0_{split}.txt")]
+
+
+_ORIGINS: dict[str, Callable[[TaskFile], list[Origin]]] = {
+    "MR": _reviews("rt10662"),
+    "CR": _reviews("customerr"),
+    "SUBJ": _reviews("subj"),
+    "MPQA": _reviews("mpqa"),
+    "SST/binary": lambda file: [file.ready_at(f"{_SST2}/{file.path.name}")],
+    "SST/fine": _sst5,
+    "TREC": lambda file: [file.raw_at(_TREC, preparation.trec), *_prepared_copy(file)],
+    "SICK": lambda file: [file.raw_at(_SICK, preparation.sick)],
+    "MRPC": lambda file: [file.ready_at(f"{_FACEBOOK}/{file.path.name}")],
+    "STS/STSBenchmark": _sts_benchmark,
+    **{f"STS/STS{year}-en-test": _prepared_copy for year in range(12, 17)},
+    "SNLI": _snli,
+    "probing": lambda file: [file.ready_at(f"{_PROBING}/{file.path}")],
+}
+
+
+@cache
+def task_files() -> dict[str, TaskFile]:
+    _header, *rows = csv.reader(
+        Path(__file__).with_name("download_files.csv").read_text("utf-8").splitlines()
+    )
+    return {
+        path: TaskFile(PurePosixPath(path), int(fewest), int(most), ready or None, raw or None)
+        for path, fewest, most, ready, raw in rows
+    }

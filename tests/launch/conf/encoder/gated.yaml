@@ -1,2 +1,0 @@
-defaults: [borep, _self_]
-_target_: tests.launch.gated.GatedBOREP

@@ -1,0 +1,2 @@
+defaults: [borep, _self_]
+_target_: tests.sweeps.gated.GatedBOREP

@@ -1,0 +1,175 @@
+"""After each fault, the same command must end with exactly an undisturbed sweep's results."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.commands import finish, wait_for
+from tests.sweeps.sweeps import Server, outcomes
+from untrained.cli import main
+from untrained.results.store import Store
+from untrained.results.tracking import Tracker
+
+LOCAL = ["launcher=local", "launcher.workers=2"]
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def test_a_killed_worker_costs_only_its_own_job(sweep, capsys):
+    sweep.keys = LOCAL
+    driver, worker, _ = sweep.start_and_hold()
+    worker.kill()
+    output = finish(driver, code=1)
+    assert "killed by SIGKILL" in output
+    assert "1 of 6 cells failed" in output
+    assert sweep.run_here("status") == 0
+    assert ["all", "5", "0", "0", "1", "0"] in map(str.split, capsys.readouterr().out.splitlines())
+    sweep.finish_and_check()
+
+
+def test_the_sweep_goes_on_when_one_of_joblibs_processes_is_killed(sweep):
+    sweep.keys = LOCAL
+    driver, worker, _ = sweep.start_and_hold()
+    worker.parent().kill()
+    wait_for(lambda: is_gone(worker))
+    sweep.gate.unlink()
+    finish(driver)
+    sweep.check()
+
+
+def test_a_killed_driver_takes_its_workers_with_it(sweep, capsys):
+    sweep.keys = LOCAL
+    driver, _, _ = sweep.start_and_hold()
+    assert sweep.run_here("status") == 0
+    done, running = map(int, capsys.readouterr().out.split("all")[1].split()[:2])
+    assert done >= 1 and running >= 1
+    family = psutil.Process(driver.pid).children(recursive=True)
+    driver.kill()
+    wait_for(lambda: all(map(is_gone, family)))
+    sweep.keys = []
+    sweep.finish_and_check()
+
+
+@pytest.mark.parametrize("launcher", [[], LOCAL], ids=["serial", "local"])
+def test_ctrl_c(sweep, launcher):
+    sweep.keys = launcher
+    driver, worker, _ = sweep.start_and_hold()
+    os.killpg(driver.pid, signal.SIGINT)
+    assert "run the same command" in finish(driver, code=130)
+    wait_for(lambda: is_gone(worker))
+    sweep.keys = []
+    sweep.finish_and_check()
+
+
+@pytest.mark.parametrize(("failure", "error"), [("raise", "on purpose"), ("exit", "SystemExit")])
+def test_a_failing_cell_is_listed_and_marked_and_the_rest_go_on(sweep, failure, error, capsys):
+    sweep.gate.write_text(failure)
+    assert sweep.run_here() == 1
+    shown = capsys.readouterr()
+    assert "seed 1, demo/TREC" in shown.out and error in shown.out
+    assert "untrained run -m dim=32 seed=0,1,2 'tasks=[CR,TREC]'" in shown.err
+    (failed,) = Tracker(sweep.store)._search("attributes.status = 'FAILED'")
+    assert error in failed.data.tags["error.demo/TREC"]
+    assert len(Tracker(sweep.store).results()) == 5
+    sweep.finish_and_check()
+
+
+def test_the_server_goes_down_midway(sweep, monkeypatch, capsys):
+    server = Server(sweep.store.folder)  # serves the empty database there
+    server.start()
+    try:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.address)
+        driver, _, _ = sweep.start_and_hold()
+        assert len(Tracker(Store(sweep.gate.parent / "reader")).results()) == 3  # logged by jobs
+        server.stop()
+        sweep.gate.unlink()
+        assert "untrained sync" in finish(driver)
+        assert outcomes(sweep.store.results()) == sweep.undisturbed
+        server.start()
+        for new in (3, 0):
+            assert main(["sync", "--store", str(sweep.store.folder)]) == 0
+            assert f"Logged {new} results" in capsys.readouterr().out
+        sweep.finish_and_check()
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def small_disk(sweep, empty_database):
+    folder = sweep.store.folder
+    mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", folder]
+    if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small tmpfs")
+    shutil.copy(empty_database, folder)
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk(small_disk, sweep, capsys):
+    driver, _, _ = sweep.start_and_hold()
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "filler").write_bytes(bytes(9 * 2**20))
+    sweep.gate.unlink()
+    assert "No space left on device" in finish(driver, code=1)
+    assert sweep.run_here() == 1
+    assert "No space left on device" in capsys.readouterr().err
+    (small_disk / "filler").unlink()
+    sweep.finish_and_check()
+
+
+def test_eight_processes_start_on_one_new_store(sweep):
+    shutil.rmtree(sweep.store.folder)
+    for driver in [sweep.start(env={"OMP_NUM_THREADS": "1"}) for _ in range(8)]:
+        assert "Warning" not in finish(driver)
+    sweep.finish_and_check()
+
+
+def test_a_store_path_with_spaces_marks_and_accents(sweep):
+    parent = sweep.gate.parent / "odd"
+    sweep.store = Store(parent / "mes résultats? 100%20 (l'été), a=b" / "#1")
+    sweep.finish_and_check()
+    assert (sweep.store.folder / "mlflow.db").is_file()
+    assert list(sweep.store.folder.glob("artifacts/*/artifacts/config.yaml"))
+    assert list(parent.iterdir()) == [sweep.store.folder.parent]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:200], lambda text: text.replace('"test": ', '"test": 1')]
+)
+def test_a_damaged_result_is_named_and_computed_again(sweep, damage, capsys):
+    sweep.finish_and_check()
+    path = sweep.store.path_of(min(sweep.undisturbed))
+    path.write_text(damage(path.read_text()))
+    capsys.readouterr()
+    assert sweep.run_here() == 0
+    shown = capsys.readouterr()
+    assert f"{path} is damaged" in shown.err
+    assert "5 done, 1 to run in 1 job" in shown.out
+    sweep.check()
+
+
+def test_workers_never_share_a_gpu():
+    script = (
+        "import sys; from untrained.sweeps.launchers.supervisor import holding_a_gpu\n"
+        "with holding_a_gpu(['0', '1']) as gpu: print(gpu, flush=True); sys.stdin.read()"
+    )
+
+    def worker():
+        return subprocess.Popen([sys.executable, "-c", script], stdin=-1, stdout=-1, text=True)
+
+    with worker() as first, worker() as second:
+        held = [process.stdout.readline() for process in (first, second)]
+        assert sorted(held) == ["0\n", "1\n"]
+        with worker() as third:
+            second.kill()
+            assert third.stdout.readline() == held[1]

@@ -1,0 +1,85 @@
+"""Plans real sweeps against a store of invented scores."""
+
+import pytest
+from hydra import initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+
+from untrained.errors import InputError
+from untrained.results.store import Result, Store
+from untrained.sweeps.hydra.app import config_folder
+from untrained.sweeps.hydra.grids import Grids
+from untrained.sweeps.plan import Planner
+from untrained.sweeps.winners import Winners
+
+pytestmark = pytest.mark.filterwarnings("ignore:The best .* is chosen from")
+
+DEMO = ["data=demo", "++data.rows=100", "encoder=esn"]
+SEARCH = ["experiment=table1", "dim=8", "seed=10", "pooling=max", "++encoder.activation=none"]
+SEARCH += ["++encoder.input_scale=0.1", "++encoder.sparsity=0.5"]
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    """The cells of a sweep, given a search of four radii.
+
+    On dev, 0.6 wins CR and the correlation tasks and 0.8 all others. On test, 1.0 wins everything.
+    """
+    store, planner = Store(tmp_path_factory.mktemp("store")), Planner()
+
+    def cells(*overrides):
+        arguments = [*DEMO, *overrides]
+        points = Grids(GlobalHydra.instance().config_loader(), "config", arguments).points()
+        return [w.cell for w in planner.plan(Winners(store, planner, arguments).resolve(points))]
+
+    with initialize_config_dir(str(config_folder()), version_base="1.3"):
+        for cell in cells(*SEARCH):
+            radius = cell.setup.settings["spectral_radius"]
+            best = 0.6 if cell.task in ("demo/CR", "demo/SICK-R", "demo/STSB") else 0.8
+            scores = {"name": "accuracy", "dev": 70.0 + (radius == best), "test": 90 * radius}
+            store.write(Result(cell, [scores]))
+        yield cells
+
+
+def chosen(cells, *names):
+    return {(cell.task, *(cell.setup.settings[name] for name in names)) for cell in cells}
+
+
+def test_each_task_keeps_its_dev_winner_at_other_widths(plan):
+    cells = plan("experiment=table2", "tasks=[CR,MR]")
+    assert len(cells) == 2 * 5
+    assert chosen(cells, "dim", "pooling", "spectral_radius", "sparsity") == {
+        ("demo/CR", 24576, "max", 0.6, 0.5),
+        ("demo/MR", 24576, "max", 0.8, 0.5),
+    }
+
+
+def test_probing_takes_the_winner_over_the_classification_tasks(plan):
+    cells = plan("experiment=table3", "seed=10", "tasks=[WC]")
+    assert chosen(cells, "spectral_radius") == {("demo/WC", 0.8)}
+
+
+@pytest.mark.parametrize(("name", "radii"), [("table1", [0.6]), ("table4", [0.6, 0.8])])
+def test_a_search_on_one_seed_goes_on_with_five_for_its_winners(plan, name, radii):
+    cells = plan(f"experiment={name}_winners", "dim=8", "tasks=[CR]")
+    assert len(cells) == 5 * len(radii)
+    assert chosen(cells, "spectral_radius") == {("demo/CR", radius) for radius in radii}
+    assert {cell.id for cell in cells} & {cell.id for cell in plan(*SEARCH, "tasks=[CR]")}
+
+
+def test_a_setting_on_the_command_line_is_kept(plan):
+    cells = plan("experiment=table2", "seed=10", "tasks=[CR]", "++encoder.spectral_radius=0.4")
+    assert chosen(cells, "pooling", "spectral_radius") == {("demo/CR", "max", 0.4)}
+
+
+@pytest.mark.parametrize("other", ["protocol=prototyping", "vectors=random", "++data.rows=120"])
+def test_winners_under_another_condition_do_not_count(plan, other):
+    with pytest.raises(InputError, match="best esn on demo/CR") as refusal:
+        plan("experiment=figure1", "tasks=[CR]", other)
+    command = str(refusal.value).splitlines()[-1]
+    assert command.startswith("  untrained run -m experiment=table1 data=demo")
+    assert other.lstrip("+") in command
+
+
+def test_probing_asks_for_table_1_at_its_own_width(plan):
+    with pytest.raises(InputError, match=r"experiment=table1 .* dim=32$"):
+        plan("experiment=table3", "dim=32", "protocol=prototyping")
