@@ -48,11 +48,11 @@ class TableVectors(WordVectors):
         self._table = table
         self._scale = np.float32(1 if std is None else std / deviation)
         content = digest([description, hashlib.sha256(table.data).hexdigest()])
-        self.identity = {"model": name, "content": content, "dim": self.dim, "std": std}
+        self._identity = {"model": name, "content": content, "dim": self.dim, "std": std}
 
     @property
     def identity(self) -> dict[str, Any]:
-        return dict(self.identity)
+        return dict(self._identity)
 
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         matrix, known = np.zeros((len(words), self.dim), np.float32), np.zeros(len(words), bool)
