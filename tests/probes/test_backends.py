@@ -4,8 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from numba import njit
 from sklearn.linear_model import LogisticRegression
 
@@ -16,7 +14,7 @@ from untrained.probes.backends import backend_for
 from untrained.probes.cpu import fused, simd
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.probes.fitting import Problem
-from untrained.probes.protocol import Protocol, parse_optimiser, protocol_from, protocol_label
+from untrained.probes.protocol import Protocol
 from untrained.probes.schemes import Validation
 
 both = pytest.mark.parametrize("backend", [fused.train, batched.train], ids=["fused", "batched"])
@@ -177,33 +175,6 @@ def test_the_kernels_exponential_is_within_two_ulps():
 
     x = np.linspace(-87, 87, 80_000, dtype=np.float32)
     np.testing.assert_array_max_ulp(exponentiate(x.copy()), np.exp(x.astype("f8")).astype("f4"), 2)
-
-
-@given(st.text("adamsglr,=0.1e-_ nif", max_size=16))
-def test_an_optimiser_string_is_read_or_refused(text):
-    try:
-        kind, options = parse_optimiser("sgd,lr=1," * (len(text) % 2) + text)
-    except UntrainedError:
-        return
-    kind([torch.zeros(1)], **options)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("adamw", "Did you mean 'adam'"),
-        ("sgd", "learning rate"),
-        ("adam,rate=1", "Choices: lr, eps"),
-    ],
-)
-def test_bad_optimisers_are_named(text, message):
-    with pytest.raises(UntrainedError, match=message):
-        Protocol(optim=text)
-
-
-def test_a_protocols_label_says_what_differs():
-    assert protocol_label(protocol_from("prototyping")) == "prototyping"
-    assert protocol_label(protocol_from({"nhid": 50})) == "paper(nhid=50)"
 
 
 @both

@@ -2,19 +2,30 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Any
 
-import torch
 from pydantic import Field
 
 from untrained.errors import InputError, unknown
 from untrained.settings import Count, Fraction, Natural, Settings, build
 
 SENTEVAL_SEED = 1111  # its classifier's, by default
-_OPTIMISERS: dict[str, Any] = {
-    kind.lower(): getattr(torch.optim, kind)
+_OPTIMISERS = {
+    kind.lower(): kind
     for kind in ("Adadelta", "Adagrad", "Adam", "Adamax", "ASGD", "RMSprop", "Rprop", "SGD")
+}
+_FIELDS_IN_EVERY_ID = 10  # those of the first release. New fields go after them.
+
+NAMED: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "prototyping": {
+        "kfold": 5,
+        "optim": "rmsprop",
+        "batch_size": 128,
+        "tenacity": 3,
+        "epoch_size": 2,
+    },
 }
 
 
@@ -35,57 +46,66 @@ class Protocol(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        parse_optimiser(self.optim)
+        _checked_optimiser(self.optim)
 
+    @classmethod
+    def named(cls, name: str, **changes: Any) -> "Protocol":
+        if name not in NAMED:
+            raise unknown("protocol", name, NAMED)
+        return build(cls, NAMED[name] | changes, "protocol")
 
-NAMED: dict[str, dict[str, Any]] = {
-    "paper": {},
-    "prototyping": {
-        "kfold": 5,
-        "optim": "rmsprop",
-        "batch_size": 128,
-        "tenacity": 3,
-        "epoch_size": 2,
-    },
-}
+    @property
+    def label(self) -> str:
+        """The nearest named protocol and what differs from it, as in `paper(nhid=50)`."""
+        changes = {name: self._changes_from(NAMED[name]) for name in NAMED}
+        name = min(changes, key=lambda name: len(changes[name]))
+        listed = ", ".join(f"{key}={value}" for key, value in changes[name].items())
+        return f"{name}({listed})" if listed else name
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What a cell records. A later field at its default is left out, and so changes no id."""
+        always = dict(list(asdict(self).items())[:_FIELDS_IN_EVERY_ID])
+        return {"name": self.label, **always, **self._changes_from({})}
+
+    def _changes_from(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields that differ from `settings`, or else from their defaults."""
+        return {
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if getattr(self, field.name) != settings.get(field.name, field.default)
+        }
 
 
 def protocol_from(given: str | Mapping[str, Any]) -> Protocol:
-    if isinstance(given, str) and given not in NAMED:
-        raise unknown("protocol", given, NAMED)
-    return build(Protocol, NAMED[given] if isinstance(given, str) else given, "protocol")
+    return Protocol.named(given) if isinstance(given, str) else build(Protocol, given, "protocol")
 
 
 def protocol_label(protocol: Protocol) -> str:
-    """The nearest named protocol and what differs from it, as in `paper(nhid=50)`."""
-    changes = {
-        name: [
-            f"{key}={value}"
-            for key, value in asdict(protocol).items()
-            if value != settings.get(key, getattr(Protocol, key))
-        ]
-        for name, settings in NAMED.items()
-    }
-    name = min(changes, key=lambda name: len(changes[name]))
-    return f"{name}({', '.join(changes[name])})" if changes[name] else name
+    return protocol.label
 
 
 def parse_optimiser(text: str) -> tuple[Any, dict[str, float]]:
     """Reads a string such as `sgd,lr=0.1` into a torch optimiser class and its options."""
+    name, options = _checked_optimiser(text)
+    return _optimiser(name), options
+
+
+def _optimiser(name: str) -> Any:
+    from torch import optim  # slow to import, and a bare name can be checked without it
+
+    return getattr(optim, _OPTIMISERS[name])
+
+
+def _checked_optimiser(text: str) -> tuple[str, dict[str, float]]:
     name, *assignments = (part.strip() for part in text.split(","))
     if name not in _OPTIMISERS:
         raise unknown("optimiser", name, _OPTIMISERS)
-    optimiser = _OPTIMISERS[name]
-    numeric = [
-        option
-        for option, parameter in inspect.signature(optimiser).parameters.items()
-        if type(parameter.default) in (int, float) and option != "weight_decay"
-    ]
     options = {}
     for assignment in assignments:
         option, _, value = assignment.partition("=")
-        if option not in numeric:
-            raise unknown(f"{name} option", option, numeric)
+        if option not in (known := _numeric_options(name)):
+            raise unknown(f"{name} option", option, known)
         try:
             options[option] = float(value)
         except ValueError:
@@ -94,6 +114,16 @@ def parse_optimiser(text: str) -> tuple[Any, dict[str, float]]:
             raise InputError(f"optim={text!r}: {option} must be finite and not negative.")
     if options.get("eps") == 0:
         raise InputError(f"optim={text!r}: eps must be above 0.")
+    if options.get("rho", 0) > 1:
+        raise InputError(f"optim={text!r}: rho must be at most 1.")
     if name == "sgd" and "lr" not in options:
         raise InputError("The sgd optimiser needs a learning rate, as in 'sgd,lr=0.1'.")
-    return optimiser, options
+    return name, options
+
+
+def _numeric_options(name: str) -> list[str]:
+    return [
+        option
+        for option, parameter in inspect.signature(_optimiser(name)).parameters.items()
+        if type(parameter.default) in (int, float) and option != "weight_decay"
+    ]
