@@ -28,12 +28,14 @@ class Split:
 
 @dataclass(frozen=True)
 class Rules:
-    """Where SentEval treats one task unlike the rest."""
+    """Where one task is treated unlike the rest of its kind."""
 
     reports_f1: bool = False  # MRPC
     inference: bool = False  # SNLI: its own row order, pair features and training schedule
     linear_only: bool = False  # WC: never a hidden layer
     rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
+    own: bool = False  # a user's table: its equal texts stay in one fold
+    metric: str | None = None  # the main metric, where a user chose one
 
 
 @dataclass(frozen=True, eq=False)
