@@ -10,12 +10,11 @@ import pytest
 
 from tests.reporting.scores import scored, table_of
 from untrained.cli import main
-from untrained.errors import InputError, UntrainedWarning
 from untrained.reporting import markup, paper, sheets
 from untrained.reporting.conditions import choose_scope
 from untrained.reporting.study import Study
 from untrained.results.store import Store
-from untrained.results.table import as_csv, read_export, read_exports, write_export
+from untrained.results.table import write_export
 
 NAME = r"=<b>$x$ \input{a} 5% _é_ 中|[y]"
 RUNS = [
@@ -103,36 +102,3 @@ def test_demo_tables_say_synthetic_quote_nothing_and_repeat_the_condition():
         "protocol.kfold=2",
         "protocol.optim='sgd,lr=1'",
     ]
-
-
-@pytest.mark.parametrize(("separator", "encoding"), [(";", "utf-8-sig"), ("\t", "utf-16")])
-def test_an_export_survives_a_spreadsheet(tmp_path, separator, encoding):
-    table, path = table_of(*RUNS), tmp_path / "saved.csv"
-    with path.open("w", encoding=encoding, newline="") as file:
-        rows = [["My results"], [], *csv.reader(as_csv(table).splitlines()), [""] * 22]
-        csv.writer(file, delimiter=separator).writerows(rows)
-    pd.testing.assert_frame_equal(read_export(path), table)
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda text: text.replace(",78.0,", ',"78,0",'), r"line \d+: test is '78,0', no number"),
-        (lambda text: text.replace('""max_tokens""', "max", 1), "line 2: settings .* no JSON"),
-        (lambda text: text[:-20], r"line 26 has \d+ fields, not 22"),
-        (lambda text: text.splitlines()[0], "holds no results"),
-        (lambda text: "task,score\nCR,1\n", "lacks the columns cell_id"),
-    ],
-)
-def test_a_damaged_export_is_refused(tmp_path, damage, message):
-    (tmp_path / "r.csv").write_text(damage(as_csv(table_of(*RUNS))), encoding="utf-8")
-    with pytest.raises(InputError, match=message):
-        read_export(tmp_path / "r.csv")
-
-
-def test_a_cell_in_two_exports_counts_once(tmp_path):
-    write_export(table_of(scored("boe", "CR", 1, 1)), tmp_path / "a.csv")
-    write_export(table_of(scored("boe", ["CR", "MR"], 1, 2)), tmp_path / "b.csv")
-    with pytest.warns(UntrainedWarning, match="5 of the cells appear again"):
-        table = read_exports([tmp_path / "a.csv", tmp_path / "b.csv"])
-    assert table.groupby("task")["test"].sum().to_dict() == {"CR": 5, "MR": 10}

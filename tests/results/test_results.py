@@ -53,7 +53,8 @@ def tracker(database, monkeypatch, request):
 def test_files_of_format_1_still_open():
     stored = results_table(Store(FORMAT_1).results())
     assert list(stored["task"].unique()) == ["demo/CR"]
-    pd.testing.assert_frame_equal(read_export(FORMAT_1 / "results.csv"), stored)
+    untimed = stored.assign(seconds_encoding=float("nan"), seconds_scoring=float("nan"))
+    pd.testing.assert_frame_equal(read_export(FORMAT_1 / "results.csv"), untimed)
 
 
 def test_a_newer_format_is_refused_not_overwritten(tmp_path):

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,10 @@ from untrained.io.lines import marked_encoding
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.results.store import Result
 
-FORMAT = 1
-MAIN_METRICS = ("accuracy", "pearson")
+FORMAT = 2
+NO_ENCODER = "none"  # such a result measures the task's data, so none of its metrics is a score
 SETTING = ["encoder", "dim", "init", "pooling", "settings"]  # the columns that name a setting
+SAMPLING = ["train_size", "shots"]  # the protocol's settings that have columns of their own
 
 COLUMNS: dict[str, Any] = {
     "cell_id": str,
@@ -33,13 +34,17 @@ COLUMNS: dict[str, Any] = {
     "data": str,
     "data_id": str,  # a hash of the task's rows
     "protocol": str,
+    **dict.fromkeys(SAMPLING, str),  # empty where the classifier had all training rows
     "evaluator": str,
     "seed": object,  # any size of integer
     "task": str,
     "metric": str,
+    "main": int,  # 1 for the metric that stands for the cell in tables, else 0
     "dev": float,
     "test": float,
     "coverage": float,  # the share of tokens with a word vector
+    "seconds_encoding": float,  # of a pass that several cells may have shared
+    "seconds_scoring": float,
     "computation": int,
     "version": str,
     "commit": str,
@@ -47,6 +52,11 @@ COLUMNS: dict[str, Any] = {
 }
 _ORDER = ["data", "vectors", "protocol", "evaluator", "encoder", "dim", "init", "pooling"]
 _ORDER += ["settings", "task", "seed", "cell_id", "metric"]
+_OPTIONAL = ("dev", "coverage", "seconds_encoding", "seconds_scoring")
+_NEW_IN_FORMAT_2 = [*SAMPLING, "main", "seconds_encoding", "seconds_scoring"]
+_MAIN_IN_FORMAT_1 = ("accuracy", "pearson")
+_MOST_CONFLICTS = 5  # how many a message lists
+_HEADER = re.compile(r"^(?=.*cell_id)(?=.*vectors_settings)")  # people put titles above it
 _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")  # how a spreadsheet's formulas start, and our guard
 
 
@@ -71,24 +81,28 @@ def _rows(result: Result) -> list[dict[str, Any]]:
         "data": cell.data,
         "data_id": cell.content,
         "protocol": setup.protocol["name"],
+        **{name: str(setup.protocol.get(name) or "") for name in SAMPLING},
         "evaluator": setup.evaluator,
         "seed": setup.seed,
         "task": cell.task,
         "coverage": result.coverage,
+        **{f"seconds_{part}": result.seconds.get(part) for part in ("encoding", "scoring")},
         "computation": setup.computation,
         "version": result.provenance.get("untrained", ""),
         "commit": result.provenance.get("commit", ""),
         "format": FORMAT,
     }
     return [
-        {**shared, "metric": metric["name"], "dev": metric["dev"], "test": metric["test"]}
-        for metric in result.metrics
+        shared
+        | {"metric": metric["name"], "dev": metric["dev"], "test": metric["test"]}
+        | {"main": index == 0 and setup.encoder != NO_ENCODER}
+        for index, metric in enumerate(result.metrics)
     ]
 
 
 def main_scores(table: pd.DataFrame) -> pd.DataFrame:
-    """A row for each cell, with its task's main metric."""
-    return table[table["metric"].isin(MAIN_METRICS)]
+    """A row for each cell, with its main metric."""
+    return table[table["main"] == 1]
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -101,56 +115,95 @@ def write_export(table: pd.DataFrame, path: Path) -> None:
     write_text(path, as_csv(table))
 
 
-def read_exports(paths: Iterable[Path]) -> pd.DataFrame:
-    """A cell that is in several files counts once, as the first has it."""
-    return _each_cell_once(pd.concat(map(read_export, paths)))
+def read_exports(paths: Iterable[Path | str], stored: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The cells of a store's table, if one is given, and of any number of exports."""
+    sources = {"the store": results_table([]) if stored is None else stored}
+    return merged(sources | {str(path): read_export(Path(path).expanduser()) for path in paths})
+
+
+def _first_counts(conflicts: str) -> None:
+    warn(f"{conflicts}\nThe first scores count.")
+
+
+def merged(
+    sources: Mapping[str, pd.DataFrame], on_conflict: Callable[[str], None] = _first_counts
+) -> pd.DataFrame:
+    """Each cell once, as the first source has it. `on_conflict` is told where they disagree."""
+    table = pd.concat([own.assign(source=name) for name, own in sources.items()], ignore_index=True)
+    table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
+    if len(disputed := table[table.duplicated(["cell_id", "metric"], keep=False)]):
+        on_conflict(_conflicts(disputed))
+    table = table.drop_duplicates(["cell_id", "metric"]).drop(columns="source")
+    return table.sort_values(_ORDER, ignore_index=True)
+
+
+def _conflicts(disputed: pd.DataFrame) -> str:
+    cells = disputed.sort_values("main", ascending=False, kind="stable").drop_duplicates("cell_id")
+    lines = [f"{len(cells):,} of the cells appear again with other scores:"]
+    for cell in cells.head(_MOST_CONFLICTS).itertuples():
+        rivals = disputed[
+            (disputed["cell_id"] == cell.cell_id) & (disputed["metric"] == cell.metric)
+        ]
+        scores = [f"dev {row.dev}, test {row.test} in {row.source}" for row in rivals.itertuples()]
+        lines.append(
+            f"  {cell.encoder} {cell.dim}, seed {cell.seed}, {cell.task} ({cell.cell_id}), "
+            f"{cell.metric}: {'; '.join(scores).replace('dev nan, ', '')}"
+        )
+    if len(cells) > _MOST_CONFLICTS:
+        lines.append(f"  and {len(cells) - _MOST_CONFLICTS:,} more")
+    return "\n".join(lines)
 
 
 def read_export(path: Path) -> pd.DataFrame:
     """Also reads an export that a spreadsheet has saved again, if its values are intact."""
-    try:
-        text = _as_text(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{path} is not a CSV file from `untrained export`: {error}") from None
+    text = _fields(path)
+    if "format" in text and (pd.to_numeric(text["format"], errors="coerce") > FORMAT).any():
+        raise InputError(f"{path} has a format that needs a newer version of untrained.")
+    if "metric" in text and "format" in text and (text["format"] == "1").all():
+        main = text["metric"].isin(_MAIN_IN_FORMAT_1).astype(int).astype(str)
+        text = text.assign(**dict.fromkeys(_NEW_IN_FORMAT_2, "") | {"main": main})
     if missing := [name for name in COLUMNS if name not in text]:
+        listed = missing if len(missing) <= 4 else [*missing[:4], "..."]
         raise InputError(
-            f"{path} lacks the columns {', '.join(missing[:4])}{', ...' * (len(missing) > 4)}. "
+            f"{path} lacks the columns {', '.join(listed)}. "
             "Use the file that `untrained export` wrote."
         )
     if text.empty:
         raise InputError(f"{path} holds no results.")
     table = pd.DataFrame({name: _typed(text[name], path) for name in COLUMNS}).astype(COLUMNS)
-    if (table["format"] > FORMAT).any():
-        raise InputError(f"{path} has a format that needs a newer version of untrained.")
-    return _each_cell_once(table)
+    return merged({str(path): table.assign(format=FORMAT)})
 
 
-def _as_text(content: bytes) -> pd.DataFrame:
-    """The rows below the header, indexed by their line."""
-    text = content.decode(marked_encoding(content) or "utf-8").removeprefix("\ufeff")
-    separator = re.search(r"cell_id\W*?([,;\t])|([,;\t])\W*?cell_id", text)
-    delimiter = separator[1] or separator[2] if separator else ","
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    lines = ([field.strip(" \xa0") for field in line] for line in reader)
-    header = next((line for line in lines if "cell_id" in line), [])
-    rows = {}
-    for line in (line for line in lines if any(line) and line != header):
-        if len(line) != len(header):
-            raise ValueError(f"line {reader.line_num} has {len(line)} fields, not {len(header)}.")
-        rows[reader.line_num] = line
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype=str)
-    return table.loc[:, ~table.columns.duplicated()]
-
-
-def _each_cell_once(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
-    repeated = table.duplicated(["cell_id", "metric"])
-    if repeated.any():
-        count = table["cell_id"][repeated].nunique()
-        warn(f"{count:,} of the cells appear again with other scores. The first scores count.")
-    return table[~repeated].sort_values(_ORDER, ignore_index=True)
+def _fields(path: Path) -> pd.DataFrame:
+    """The rows below the header, as text, indexed by their line."""
+    try:
+        content = path.read_bytes()
+        text = content.decode(marked_encoding(content) or "utf-8").removeprefix("\ufeff")
+        lines = io.StringIO(text, newline="").readlines()
+        titles = next((n for n, line in enumerate(lines) if _HEADER.search(line)), 0)
+        table = pd.read_csv(
+            io.StringIO("".join(lines[titles:]), newline=""),
+            sep=None,
+            engine="python",
+            header=None,
+            dtype=str,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path} is not a CSV file from `untrained export`: {error}") from None
+    table = table.apply(lambda column: column.str.strip(" \xa0"))
+    header, table.index = table.iloc[0], table.index + titles + 1
+    table = table[
+        table.fillna("").ne("").any(axis="columns") & table.ne(header).any(axis="columns")
+    ]
+    if len(short := table[table.isna().any(axis="columns")]):
+        count = short.iloc[0].count()
+        raise InputError(f"{path}, line {short.index[0]} has {count} fields, not {len(header)}.")
+    return table.set_axis(header, axis="columns").loc[:, ~header.duplicated().to_numpy()]
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
@@ -172,12 +225,13 @@ def _faults(name: str, column: pd.Series) -> tuple[pd.Series, str]:
         return column.map(_is_no_object), "no JSON object"
     if name == "data":  # a misspelt `demo` would pass for real data
         return ~column.isin(["demo", "senteval", "file"]), "not demo, senteval or file"
+    if name == "main":
+        return ~column.isin(["0", "1"]), "not 0 or 1"
     if COLUMNS[name] is str:
         return (column == "") & (name in ("cell_id", "encoder", "task", "metric")), "empty"
     pattern = r"-?\d+(\.\d*)?([eE][-+]?\d{1,2})?" if COLUMNS[name] is float else r"\d{1,18}"
     pattern = r"\d{1,40}" if name == "seed" else pattern
-    optional = name in ("dev", "coverage")
-    return ~column.str.fullmatch(f"({pattern}){'?' * optional}"), "no number"
+    return ~column.str.fullmatch(f"({pattern})?" if name in _OPTIONAL else pattern), "no number"
 
 
 @cache

@@ -1,0 +1,112 @@
+"""The results table and its CSV form."""
+
+import csv
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from tests.reporting.scores import scored, table_of
+from untrained.cli import main
+from untrained.errors import InputError, UntrainedWarning
+from untrained.results.store import Store
+from untrained.results.table import (
+    COLUMNS,
+    as_csv,
+    main_scores,
+    read_export,
+    read_exports,
+    write_export,
+)
+
+RUNS = [
+    scored("boe", "CR", 70, [78, 78, 78, 78, 79]),
+    scored("borep", '=a;b, "c"\t中', 70, -3, data="file"),
+    scored("precomputed", "CR", None, 80, vectors={}, model="a; b"),
+]
+
+
+def test_a_result_names_its_main_metric_and_a_measure_of_the_data_has_none():
+    def result(encoder, task, *names):
+        metrics = [{"name": name, "dev": None, "test": 1.0} for name in names]
+        return [replace(scored(encoder, task, 1, 1)[0], metrics=metrics)]
+
+    table = table_of(
+        result("boe", "search", "ndcg_at_10", "accuracy"),
+        result("boe", "leaks"),
+        result("none", "CR", "padded"),
+    )
+    assert sorted(table["metric"]) == ["accuracy", "ndcg_at_10", "padded"]
+    assert main_scores(table)["metric"].tolist() == ["ndcg_at_10"]
+
+
+def test_seconds_and_the_training_sample_reach_the_export(tmp_path):
+    (result,) = scored("boe", "CR", 1, 1, seeds=[1])
+    setup = replace(result.cell.setup, protocol={"name": "paper(shots=8)", "shots": 8})
+    seconds = {"encoding": 1.5, "scoring": 0.25}
+    result = replace(result, cell=replace(result.cell, setup=setup), seconds=seconds)
+    write_export(table_of([result]), tmp_path / "r.csv")
+    names = ["train_size", "shots", "seconds_encoding", "seconds_scoring"]
+    assert read_export(tmp_path / "r.csv")[names].to_numpy().tolist() == [["", "8", 1.5, 0.25]]
+
+
+@pytest.mark.parametrize(("separator", "encoding"), [(";", "utf-8-sig"), ("\t", "utf-16")])
+def test_an_export_survives_a_spreadsheet(tmp_path, separator, encoding):
+    table, path = table_of(*RUNS), tmp_path / "saved.csv"
+    with path.open("w", encoding=encoding, newline="") as file:
+        rows = [["My results"], [], *csv.reader(as_csv(table).splitlines()), [""] * len(COLUMNS)]
+        csv.writer(file, delimiter=separator).writerows(rows)
+    pd.testing.assert_frame_equal(read_export(path), table)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text.replace(",78.0,", ',"78,0",'), r"line \d+: test is '78,0', no number"),
+        (lambda text: text.replace('""max_tokens""', "max", 1), "line 2: settings .* no JSON"),
+        (lambda text: text[:-20], r"line 16 has \d+ fields, not 27"),
+        (lambda text: text.splitlines()[0], "holds no results"),
+        (lambda text: "task,score\nCR,1\n", "lacks the columns cell_id"),
+    ],
+)
+def test_a_damaged_export_is_refused(tmp_path, damage, message):
+    (tmp_path / "r.csv").write_text(damage(as_csv(table_of(*RUNS))), encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        read_export(tmp_path / "r.csv")
+
+
+def test_exports_that_were_joined_with_cat_open(tmp_path):
+    (tmp_path / "r.csv").write_text("".join(as_csv(table_of(runs)) for runs in RUNS), "utf-8")
+    pd.testing.assert_frame_equal(read_export(tmp_path / "r.csv"), table_of(*RUNS))
+
+
+def test_a_cell_in_two_sources_counts_once_and_a_conflict_is_named(tmp_path):
+    write_export(table_of(scored("boe", "CR", 1, 1)), tmp_path / "a.csv")
+    write_export(table_of(scored("boe", ["CR", "MR"], 1, 2)), tmp_path / "b.csv")
+    both = r"(?s)5 of the cells .* test 1.0 in \S+a.csv; dev 1.0, test 2.0 in \S+b.csv"
+    with pytest.warns(UntrainedWarning, match=both):
+        table = read_exports([tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert table.groupby("task")["test"].sum().to_dict() == {"CR": 5, "MR": 10}
+    with pytest.warns(UntrainedWarning, match="test 3.0 in the store"):
+        table = read_exports([tmp_path / "a.csv"], table_of(scored("boe", "CR", 1, 3, seeds=[10])))
+    assert table["test"].tolist() == [3, 1, 1, 1, 1]
+    assert read_exports([]).empty
+
+
+@pytest.mark.filterwarnings("ignore:5 of the cells")
+@pytest.mark.parametrize(
+    ("stored", "options", "code", "expected"),
+    [
+        (1, [], 0, {"CR": 1, "MR": 1, "TREC": 1}),
+        (2, [], 1, {"CR": 1, "MR": 1}),
+        (2, ["--prefer", "file"], 0, {"CR": 1, "MR": 1, "TREC": 2}),
+        (2, ["--prefer", "store"], 0, {"CR": 2, "MR": 1, "TREC": 2}),
+    ],
+)
+def test_adding_to_an_export_loses_no_score_unasked(tmp_path, stored, options, code, expected):
+    write_export(table_of(scored("boe", ["CR", "MR"], 1, 1)), out := tmp_path / "r.csv")
+    for result in scored("boe", ["CR", "TREC"], 1, stored):
+        Store(tmp_path).write(result)
+    exit_code = main(["export", "--store", str(tmp_path), "--out", str(out), "--add", *options])
+    assert bool(exit_code) == bool(code)
+    assert read_export(out).groupby("task")["test"].mean().to_dict() == expected
