@@ -1,9 +1,11 @@
 """What every encoder offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -11,8 +13,10 @@ import torch
 from torch import Tensor
 
 from untrained.devices import check_device_name, find_device, float32_products
+from untrained.errors import InputError
 from untrained.settings import Settings, setting_names
 from untrained.text import Sentence, as_sentences, distinct
+from untrained.vectors.base import WordVectors
 
 # How the sentences are put into batches for an encoder whose vectors depend on the batch:
 # as SentEval sorts them (by length, then label), by length alone, or not at all.
@@ -27,9 +31,15 @@ E = TypeVar("E", bound="Encoder")
 
 @dataclass(eq=False, kw_only=True)
 class Encoder(Settings, ABC):
-    """Maps sentences to vectors. Making one is cheap: weights are built on first use."""
+    """Maps sentences to vectors. Making one is cheap: weights are built on first use.
+
+    Users call `fit` and `encode`. Sweeps and audits use the other public members, and nothing else.
+    A subclass declares its settings as fields, and writes `_width` and `_features`.
+    """
 
     name: ClassVar[str]
+    sparse: ClassVar[bool] = False  # whether its features are a SciPy CSR matrix, not a tensor
+    libraries: ClassVar[tuple[str, ...]] = ()  # optional packages that compute its features
     device: str = "auto"
 
     def __post_init__(self) -> None:
@@ -63,23 +73,150 @@ class Encoder(Settings, ABC):
         """Whether a sentence's vector depends on the others in the same call."""
         return self.batch_order is not None
 
+    # What it is.
+
+    @property
+    def title(self) -> str:
+        """A short name for people."""
+        return type(self).__name__
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constructor's arguments as JSON values, besides the word vectors, seed and device."""
+        given = {name: vars(self)[name] for name in setting_names(type(self))}
+        return {
+            name: str(value) if isinstance(value, Path) else value
+            for name, value in given.items()
+            if name not in self._not_settings
+        }
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that decides the features, besides the word vectors and the seed."""
+        values = self.settings
+        if values.get("init") != "normal":
+            values.pop("normal_std", None)
+        return values
+
+    @property
+    def shared_identity(self) -> dict[str, Any]:
+        """The part of `identity` that decides the costly work."""
+        return {name: value for name, value in self.identity.items() if name not in self._cheap}
+
     @property
     def width(self) -> int:
-        """The number of features."""
+        """The number of features, or 0 until fitting has decided it."""
         return self._width
+
+    @property
+    def word_vectors(self) -> WordVectors | None:
+        return None
 
     @property
     def wrapped(self) -> "Encoder | None":
         """The encoder whose features this one changes, if it does that."""
         return None
 
+    @property
+    def innermost(self) -> "Encoder":
+        return self.wrapped.innermost if self.wrapped else self
+
+    # Encoding a task.
+
+    def copy_to_fit(self) -> "Encoder":
+        """An equal encoder whose fitting leaves this one as it is."""
+        if type(self).prepare is Encoder.prepare:
+            return self
+        return deepcopy(self, {id(self.word_vectors): self.word_vectors})
+
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        """Statistics may come from `training` only; a vocabulary may come from `everything`."""
+
     def embed(self, sentences: Sequence[Sentence], allocate: Allocate | None = None) -> Tensor:
         """[sentences, width] on the device, from one call with just these, in this order."""
         return self._features(sentences, allocate or self._in_memory)
 
+    def embed_variants(
+        self: E, variants: Sequence[E], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        """The features of encoders with this `shared_identity`, each valid until the next."""
+        for variant in variants:
+            yield variant._features(sentences, allocate)
+
+    def coverage(self, sentences: Sentences) -> float | None:
+        """The share of tokens that have a word vector, for encoders that look words up."""
+        return None
+
     def memory(self, sentences: Sequence[Sentence]) -> tuple[int, int]:
         """Upper estimates in bytes: of the weights, and of the space to encode `sentences`."""
         return self._weight_bytes, self._working_bytes(sentences)
+
+    @property
+    def batch_order(self) -> BatchOrder | None:
+        """How to batch a task's sentences, if that changes their vectors."""
+        return None
+
+    @property
+    def torch_device(self) -> torch.device:
+        return self._device
+
+    # Seeds, and what an audit compares it with.
+
+    @property
+    def ignores_seed(self) -> bool:
+        """True for a trained model, whose one costly pass then serves every classifier seed."""
+        return self.settings.get("weights") == "trained" and not self.batch_dependent
+
+    @property
+    def redrawn(self) -> bool:
+        """Whether another seed draws other weights or word vectors."""
+        has_drawn_weights = hasattr(self, "seed") and self.settings.get("weights") != "trained"
+        return has_drawn_weights or hasattr(self.word_vectors, "seed")
+
+    @property
+    def random_twin(self) -> dict[str, Any] | None:
+        """For a trained model, the changes of `settings` that give it random weights."""
+        return None
+
+    @property
+    def embedding_table(self) -> dict[str, Any] | None:
+        """The settings of `vectors=hub` that open a model's own table, if it has one."""
+        return None
+
+    @property
+    def layer_count(self) -> int:
+        """How many values, from 0 up, its setting `layer` takes; 0 if it has none."""
+        return 0
+
+    @property
+    def weight_types(self) -> set[torch.dtype]:
+        """The float types that it computes in, which bound its rounding noise."""
+        return {torch.float32}
+
+    def for_jobs(self, folder: Path) -> "Encoder":
+        """Itself; or, for a model in memory that can be saved under `folder`, that saved copy."""
+        return self
+
+    def unseeded(self) -> "Encoder":
+        """Without the seeding that a sweep adds to each call, which hides that it draws numbers."""
+        return self
+
+    # Saving.
+
+    def state(self) -> dict[str, Any]:
+        """The tensors that it computes with, and fitted statistics as JSON values, by name."""
+        raise InputError(f"{self.title} cannot be saved: only the untrained encoders can.")
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Takes over the `state()` of an encoder with the same settings."""
+        for name, value in self.state().items():
+            if isinstance(value, Tensor):
+                value.copy_(state[name].view(value.shape))
+
+    # For subclasses.
+
+    _not_settings: ClassVar[tuple[str, ...]] = ("vectors", "seed", "device")
+    _cheap: ClassVar[tuple[str, ...]] = ()  # settings that `embed_variants` varies in one pass
 
     @property
     @abstractmethod
@@ -89,57 +226,14 @@ class Encoder(Settings, ABC):
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         """[sentences, width]"""
 
-    def embed_variants(
-        self: E, variants: Sequence[E], sentences: Sequence[Sentence], allocate: Allocate
-    ) -> Iterator[Tensor]:
-        """The features of encoders with this `shared_identity`, each valid until the next."""
-        for variant in variants:
-            yield variant._features(sentences, allocate)
-
     def _as_sentences(self, sentences: Sentences) -> list[Sentence]:
         return as_sentences(sentences)
-
-    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
-        """Statistics may come from `training` only; a vocabulary may come from `everything`."""
-
-    def coverage(self, sentences: Iterable[Sentence]) -> float | None:
-        """The share of tokens that have a word vector, for encoders that look words up."""
-        return None
-
-    @property
-    def batch_order(self) -> BatchOrder | None:
-        return None
-
-    @property
-    def identity(self) -> dict[str, Any]:
-        """The settings that decide the features, besides the word vectors and the seed."""
-        names = [n for n in setting_names(type(self)) if n not in ("vectors", "seed", "device")]
-        values = {name: getattr(self, name) for name in names}
-        if values.get("init") != "normal":
-            values.pop("normal_std", None)
-        return values
-
-    @property
-    def shared_identity(self) -> dict[str, Any]:
-        """The part of `identity` that decides the costly work."""
-        return self.identity
-
-    @property
-    def ignores_seed(self) -> bool:
-        """True for a trained model, whose one costly pass then serves every classifier seed."""
-        return False
-
-    @property
-    def random_twin(self) -> dict[str, Any] | None:
-        """For a trained model, the changes of settings that give it random weights."""
-        return None
 
     @property
     def _weight_bytes(self) -> int:
         return 0
 
     def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
-        """An upper estimate of the temporary memory needed to encode `sentences`."""
         return 0
 
     @cached_property

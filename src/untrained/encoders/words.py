@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from untrained.devices import working_bytes
-from untrained.encoders.base import Allocate, Encoder
+from untrained.encoders.base import Allocate, Encoder, Sentences
 from untrained.encoders.pooling import Pooling, pool
 from untrained.progress import progress
 from untrained.settings import Count
@@ -48,6 +48,8 @@ class WordEncoder(Encoder):
     unknown_words: Literal["zeros", "recase"] = "zeros"
     max_tokens: Count | None = None
 
+    _cheap: ClassVar[tuple[str, ...]] = ("pooling",)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._task_vectors = self.vectors
@@ -64,14 +66,17 @@ class WordEncoder(Encoder):
         return False
 
     @property
-    def shared_identity(self) -> dict[str, Any]:
-        return {name: value for name, value in self.identity.items() if name != "pooling"}
+    def word_vectors(self) -> WordVectors:
+        return self.vectors
+
+    def state(self) -> dict[str, Any]:
+        return {}
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         self._task_vectors = self.vectors.for_vocabulary(list(set(chain(*everything))))
 
-    def coverage(self, sentences: Iterable[Sentence]) -> float:
-        counts = Counter(chain.from_iterable(sentences))
+    def coverage(self, sentences: Sentences) -> float:
+        counts = Counter(chain.from_iterable(self._as_sentences(sentences)))
         known = self._look_up(list(counts))[1]
         return float(np.dot(known, list(counts.values())) / counts.total()) if counts else 1.0
 
@@ -101,7 +106,7 @@ class WordEncoder(Encoder):
     def _pool(
         self, sentences: Sequence[Sentence], poolings: Collection[Pooling], allocate: Allocate
     ) -> dict[Pooling, Tensor]:
-        words, numbered = self._number(sentences)
+        words, numbered = self.word_numbers(sentences)
         pooled = {pooling: allocate(len(sentences), self._width) for pooling in poolings}
         column = 0
         with progress(f"Encoding with {self.name}", len(sentences) * self._width) as advance:
@@ -123,7 +128,7 @@ class WordEncoder(Encoder):
         """The rows that are read together, each group from longest to shortest."""
         return _neighbours(sentences, reader.sentences_at_once)
 
-    def _number(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
+    def word_numbers(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
         """The vectors of the distinct known words, and each sentence as rows of them."""
         cut = [sentence[: self.max_tokens] for sentence in sentences]
         words = sorted(set(chain.from_iterable(cut)))

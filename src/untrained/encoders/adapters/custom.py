@@ -42,6 +42,8 @@ class Custom(TextEncoder):
     seed: Natural = 10
     dim: Count = 4096
 
+    _not_settings = ("factory", "seed", "device")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._model: ForeignEncoder | None = None
@@ -52,7 +54,7 @@ class Custom(TextEncoder):
         wanted = offered.keys() & inspect.signature(self.factory).parameters.keys()
         return {name: offered[name] for name in wanted} | self.args
 
-    def _build(self) -> ForeignEncoder:
+    def unseeded(self) -> ForeignEncoder:
         try:
             with globally_seeded(self.seed, "build"):
                 model = self.factory(**deepcopy(self._arguments))
@@ -62,6 +64,8 @@ class Custom(TextEncoder):
             ) from error
         return ForeignEncoder(model, device=self.device)
 
+    _build = unseeded
+
     def _width_of(self, model: ForeignEncoder) -> int:
         with globally_seeded(self.seed, "width"):  # it is found by encoding a sentence
             return model._width
@@ -70,7 +74,7 @@ class Custom(TextEncoder):
     def _traits(self) -> _Traits:
         key = self.factory, canonical_json(self._arguments)
         if key not in _TRAITS:
-            built = self._build()
+            built = self.unseeded()
             try:
                 width = self._width_of(built)
             except Exception:
@@ -83,6 +87,10 @@ class Custom(TextEncoder):
                 width, None if version is None else str(version), built.batch_order
             )
         return _TRAITS[key]
+
+    @property
+    def title(self) -> str:
+        return self.target
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -106,12 +114,12 @@ class Custom(TextEncoder):
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         # A new model for each task, so that no state of one task reaches the next.
         self._model = None  # frees its memory first
-        self._model = self._build()
+        self._model = self.unseeded()
         with globally_seeded(self.seed, "fit"):
             self._model.prepare(training, everything)
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        self._model = self._model or self._build()
+        self._model = self._model or self.unseeded()
         self._width_of(self._model)  # first, so that its draws never shift those below
         # By sentences, or a model that draws a vector for each new word would repeat them.
         with globally_seeded(self.seed, list(sentences)):

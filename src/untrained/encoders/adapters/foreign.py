@@ -1,9 +1,11 @@
 """Encoders that are not ours: any object whose `encode` takes a list of strings."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,6 +65,8 @@ class ForeignEncoder(TextEncoder):
 
     model: Any
 
+    _not_settings = ("model", "device")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if isinstance(self.model, type):
@@ -81,6 +85,26 @@ class ForeignEncoder(TextEncoder):
         return "sorted" if getattr(self.model, "batch_dependent", False) else None
 
     @property
+    def title(self) -> str:
+        return type(self.model).__name__
+
+    @property
+    def weight_types(self) -> set[torch.dtype]:
+        weights = self.model.parameters() if isinstance(self.model, torch.nn.Module) else ()
+        return {weight.dtype for weight in weights} or super().weight_types
+
+    def for_jobs(self, folder: Path) -> Encoder:
+        library = sys.modules.get("sentence_transformers")
+        if library and isinstance(self.model, library.SentenceTransformer):
+            from untrained.encoders.trained.hub import saved_copy  # slow to import
+
+            return saved_copy(self.model, folder) or self
+        return self
+
+    def copy_to_fit(self) -> Encoder:
+        return super().copy_to_fit() if self._is_fittable else self
+
+    @property
     def _is_fittable(self) -> bool:
         # A trainable model's `fit` trains it (sentence-transformers has one), which is not meant.
         return hasattr(self.model, "fit") and not isinstance(self.model, torch.nn.Module)
@@ -92,7 +116,7 @@ class ForeignEncoder(TextEncoder):
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         features = allocate(len(sentences), self._width)
-        with progress(f"Encoding with {type(self.model).__name__}", len(sentences)) as advance:
+        with progress(f"Encoding with {self.title}", len(sentences)) as advance:
             for start in range(0, len(sentences), _SENTENCES_PER_CALL):
                 some = sentences[start : start + _SENTENCES_PER_CALL]
                 features[start : start + len(some)] = self._call(some, self._width)
@@ -102,7 +126,7 @@ class ForeignEncoder(TextEncoder):
     def _call(self, sentences: Sequence[Sentence], width: int | None) -> Tensor:
         with _evaluating(self.model):
             output = self.model.encode([as_text(sentence) for sentence in sentences])
-        return as_features(output, len(sentences), width, f"{type(self.model).__name__}.encode")
+        return as_features(output, len(sentences), width, f"{self.title}.encode")
 
 
 def as_encoder(model: Any) -> Encoder:

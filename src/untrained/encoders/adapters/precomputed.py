@@ -72,6 +72,10 @@ class Precomputed(TextEncoder):
         return self._matrix.shape[1]
 
     @property
+    def title(self) -> str:
+        return str(self.model)
+
+    @property
     def identity(self) -> dict[str, Any]:
         return {
             "model": self.model,

@@ -1,17 +1,22 @@
 """A random projection of another encoder's features, to compare encoders at one width."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
 from untrained.encoders.adapters.foreign import as_encoder
-from untrained.encoders.base import Allocate, BatchOrder, Encoder, Sentences
+from untrained.encoders.base import Allocate, Encoder
 from untrained.initialisers import generator_for, random_matrix
 from untrained.settings import Count, Natural
 from untrained.text import Sentence
+
+
+def _forwarded(name: str) -> Any:
+    return property(lambda projected: getattr(projected.encoder, name))
 
 
 @dataclass(eq=False)
@@ -24,6 +29,8 @@ class Projected(Encoder):
     seed: Natural = None  # type: ignore[assignment]  # the encoder's, or else 10
     device: str = field(default="auto", init=False)  # the encoder's
 
+    _not_settings = ("encoder", "seed")
+
     def __post_init__(self) -> None:
         self.encoder = as_encoder(self.encoder)
         self.device = self.encoder.device
@@ -33,8 +40,8 @@ class Projected(Encoder):
         super().__post_init__()
 
     @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.encoder.name
+    def title(self) -> str:
+        return f"{self.encoder.title} projected to {self.dim}"
 
     @property
     def wrapped(self) -> Encoder:
@@ -70,29 +77,37 @@ class Projected(Encoder):
     @property
     def shared_identity(self) -> dict[str, Any]:
         return {
-            **self.encoder.shared_identity,
             "dim": self.dim,
-            "projected_from": self.encoder._width,
+            "projected": self.encoder.shared_identity,
+            "from": self.encoder._width,
         }
+
+    def copy_to_fit(self) -> Encoder:
+        copied = copy(self)
+        vars(copied)["encoder"] = self.encoder.copy_to_fit()  # with the same projection
+        return copied
+
+    def unseeded(self) -> Encoder:
+        return replace(self, encoder=self.encoder.unseeded())
+
+    def state(self) -> dict[str, Any]:
+        return {**self.encoder.state(), "projection": self._matrix}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.encoder.restore(state)  # first, because it may decide the projection's shape
+        self._matrix.copy_(state["projection"].view(self._matrix.shape))
 
     @property
     def _weight_bytes(self) -> int:
         return self.encoder._weight_bytes + 4 * self.dim * self.encoder._width
 
     # The rest is the encoder's own.
-
-    def _as_sentences(self, sentences: Sentences) -> list[Sentence]:
-        return self.encoder._as_sentences(sentences)
-
-    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
-        self.encoder.prepare(training, everything)
-
-    def coverage(self, sentences: Iterable[Sentence]) -> float | None:
-        return self.encoder.coverage(sentences)
-
-    @property
-    def batch_order(self) -> BatchOrder | None:
-        return self.encoder.batch_order
-
-    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
-        return self.encoder._working_bytes(sentences)
+    name: ClassVar[Any] = _forwarded("name")
+    libraries: ClassVar[Any] = _forwarded("libraries")
+    word_vectors = _forwarded("word_vectors")
+    prepare = _forwarded("prepare")
+    coverage = _forwarded("coverage")
+    batch_order = _forwarded("batch_order")
+    weight_types = _forwarded("weight_types")
+    _as_sentences = _forwarded("_as_sentences")
+    _working_bytes = _forwarded("_working_bytes")

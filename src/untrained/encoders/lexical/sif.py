@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,6 +52,9 @@ class SIF(WeightedAverage):
     def _common(self) -> Tensor:
         """U, which fitting fills."""
         return self._in_memory(self.components, self.dim)
+
+    def state(self) -> dict[str, Any]:
+        return {**super().state(), "common": self._common}
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         super().prepare(training, everything)

@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,13 @@ class WeightedAverage(BOE):
                 "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
             )
         return self._frequencies
+
+    def state(self) -> dict[str, Any]:
+        return {"frequencies": self._fitted._asdict()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self._frequencies = Frequencies(**state["frequencies"])
+        super().restore(state)
 
     def _weights_of(self, words: Sequence[str]) -> np.ndarray:
         counts, total = self._fitted

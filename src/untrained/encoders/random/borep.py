@@ -35,6 +35,8 @@ class BOREP(WordEncoder):
     positions: bool = False
     normal_std: Positive = 1.0
 
+    _cheap = ("pooling", "relu")
+
     @property
     def _width(self) -> int:
         return self.dim
@@ -59,9 +61,8 @@ class BOREP(WordEncoder):
 
         return self._bag_reader(with_position if self.positions else lambda n, _: project(n))
 
-    @property
-    def shared_identity(self) -> dict[str, Any]:
-        return {**super().shared_identity, "relu": False}
+    def state(self) -> dict[str, Any]:
+        return {"input": self._projection}
 
     @property
     def _finishes(self) -> bool:

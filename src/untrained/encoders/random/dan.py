@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -47,6 +47,9 @@ class DAN(WordEncoder):
             return random_matrix(self.init, *shape, generator, normal_std=self.normal_std)
 
         return [draw(layer).to(self._device) for layer in range(self.layers)]
+
+    def state(self) -> dict[str, Any]:
+        return {str(layer): weight for layer, weight in enumerate(self._weights)}
 
     @property
     def _weight_bytes(self) -> int:

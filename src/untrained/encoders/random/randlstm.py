@@ -62,7 +62,7 @@ class LSTMEncoder(RecurrentEncoder):
         return self.batch_dependent
 
     def _finish(self, pooled: Tensor, sentences: Sequence[Sentence]) -> None:
-        lengths = [len(numbers) for numbers in self._number(sentences)[1]]
+        lengths = [len(numbers) for numbers in self.word_numbers(sentences)[1]]
         longest = max(lengths, default=0)
         padded = [row for row, length in enumerate(lengths) if length < longest]
         pooled[padded] = pooled[padded].relu()

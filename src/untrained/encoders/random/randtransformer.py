@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -65,6 +66,9 @@ class RandTransformer(WordEncoder):
         square = [f"{layer}/{name}" for layer in range(self.layers) for name in _MATRICES]
         inputs = {"input": self.vectors.dim, **dict.fromkeys(square, self.dim)}
         return {name: draw(name, columns) for name, columns in inputs.items()}
+
+    def state(self) -> dict[str, Any]:
+        return dict(self._weights)
 
     @property
     def _weight_bytes(self) -> int:

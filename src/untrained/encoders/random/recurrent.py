@@ -16,6 +16,8 @@ from untrained.encoders.words import Reader, WordEncoder, on_device, word_projec
 from untrained.errors import InputError
 from untrained.settings import Count, Natural
 
+_DIRECTIONS = ("forward", "backward")
+
 
 class Weights(NamedTuple):
     """One direction's: drive_t = input e_t + recurrent h_(t-1) + bias."""
@@ -81,7 +83,15 @@ class RecurrentEncoder(WordEncoder):
 
     @cached_property
     def _weights(self) -> list[Weights]:
-        return [self._draw(direction).to(self._device) for direction in ("forward", "backward")]
+        return [self._draw(direction).to(self._device) for direction in _DIRECTIONS]
+
+    def state(self) -> dict[str, Any]:
+        return {
+            f"{direction}/{name}": tensor
+            for direction, weights in zip(_DIRECTIONS, self._weights, strict=True)
+            for name, tensor in weights._asdict().items()
+            if tensor is not None
+        }
 
     def _readers(self, words: Tensor) -> Iterator[Reader]:
         for weights, backward in zip(self._weights, (False, True), strict=True):

@@ -1,9 +1,12 @@
 """Any sentence-transformers or Transformers model, trained or re-initialised."""
 
+import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -13,11 +16,12 @@ from untrained.encoders.base import Allocate, TextEncoder
 from untrained.encoders.batches import batches_of_one_length
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.trained import pretrained
-from untrained.errors import InputError
+from untrained.errors import InputError, UntrainedError, describe, warn
 from untrained.io.snapshots import Snapshot, find_snapshot
 from untrained.progress import progress
 from untrained.settings import Natural
 from untrained.text import Sentence, as_text
+from untrained.vectors.sources import HubVectors
 
 _TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 16384}
 _SENTENCES_AT_ONCE = 32768  # bounds the tokeniser's output
@@ -33,6 +37,7 @@ class HubEncoder(TextEncoder):
     """
 
     name = "hub"
+    libraries = ("sentence-transformers", "transformers")
 
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     _: KW_ONLY
@@ -76,7 +81,7 @@ class HubEncoder(TextEncoder):
 
     @property
     def _layer(self) -> int:
-        return (-1 if self.layer is None else self.layer) % len(self._sizes.layer_widths)
+        return (-1 if self.layer is None else self.layer) % self.layer_count
 
     @property
     def _width(self) -> int:
@@ -95,13 +100,26 @@ class HubEncoder(TextEncoder):
         return identity | ({"prefix": self.prefix} if self.prefix else {})
 
     @property
-    def ignores_seed(self) -> bool:
-        return self.weights == "trained"
+    def title(self) -> str:
+        model = self._snapshot.model
+        return f"{model} with random weights" if self.weights == "random" else model
+
+    @property
+    def layer_count(self) -> int:
+        return len(self._sizes.layer_widths)
+
+    @property
+    def embedding_table(self) -> dict[str, Any] | None:
+        try:
+            HubVectors(self.model, self.revision).open()
+        except InputError as error:
+            warn(f"The baselines cannot use the encoder's own word vectors. {error}")
+            return None
+        return {"model": self.model, "revision": self.revision}
 
     @property
     def random_twin(self) -> dict[str, Any] | None:
-        is_transformer = bool(self._sizes.layer_widths)
-        return {"weights": "random"} if self.weights == "trained" and is_transformer else None
+        return {"weights": "random"} if self.weights == "trained" and self.layer_count else None
 
     @property
     def _weight_bytes(self) -> int:
@@ -147,3 +165,20 @@ class HubEncoder(TextEncoder):
         lengths = torch.full((len(texts),), states.shape[1], device=states.device)
         pooling = self.pooling or "mean"
         return pool(states.unbind(1), lengths, [pooling])[pooling]
+
+
+def saved_copy(model: Any, folder: Path) -> HubEncoder | None:
+    """Saves a SentenceTransformer, so that jobs anywhere can read its table and architecture."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch, pretrained.quietly():
+            draft = Path(scratch, "model")
+            model.save(str(draft), create_model_card=False)
+            saved = folder / HubEncoder(str(draft))._snapshot.revision / "model"
+            if not saved.exists():
+                saved.parent.mkdir(exist_ok=True)
+                shutil.move(draft, saved)
+    except (UntrainedError, OSError) as error:
+        warn(f"The baselines cannot use the encoder's table and architecture. {describe(error)}")
+        return None
+    return HubEncoder(str(saved))

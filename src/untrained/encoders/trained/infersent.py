@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from torch import Tensor
 
-from untrained.encoders.base import BatchOrder
+from untrained.encoders.base import BatchOrder, Encoder
 from untrained.encoders.random.randlstm import LSTMEncoder
 from untrained.encoders.random.recurrent import Weights
 from untrained.encoders.trained.infersent_files import (
@@ -118,9 +118,8 @@ class InferSent(LSTMEncoder):
                 "Unless they share their rows, its scores mean little."
             )
 
-    @property
-    def ignores_seed(self) -> bool:
-        return self.weights == "trained" and not self.batch_dependent  # it may shuffle the batches
+    def state(self) -> dict[str, Any]:
+        return Encoder.state(self)  # its checkpoint is its file
 
     @property
     def random_twin(self) -> dict[str, Any] | None:
@@ -132,7 +131,7 @@ class InferSent(LSTMEncoder):
         return {**super().identity, "checkpoint": self._trained and self._trained.content}
 
     @cached_property
-    def _tensors(self) -> dict[str, Tensor]:
+    def lstm_weights(self) -> dict[str, Tensor]:
         """The state dict of a torch.nn.LSTM. Random ones follow its default, U(±1/sqrt(units))."""
         if self._trained:
             return self._trained.tensors
@@ -144,15 +143,19 @@ class InferSent(LSTMEncoder):
             for name, shape in lstm_shapes(units, self.vectors.dim).items()
         }
 
+    _tensors = property(lambda self: self.lstm_weights)
+
     def _draw(self, direction: str) -> Weights:
-        tensors, end = self._tensors, SUFFIXES[direction]
+        tensors, end = self.lstm_weights, SUFFIXES[direction]
         bias = tensors[f"bias_ih{end}"] + tensors[f"bias_hh{end}"]
         return Weights(tensors[f"weight_ih{end}"], tensors[f"weight_hh{end}"], bias)
 
-    def _number(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
+    def word_numbers(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
         version = _VERSIONS[self.version]
         # The markers are numbered apart, so that `max_tokens` neither counts nor cuts them.
-        words, (start, end, *numbered) = super()._number(
+        words, (start, end, *numbered) = super().word_numbers(
             [(version.start,), (version.end,), *sentences]
         )
         return words, [tuple(filter(None, start + numbers + end)) or (0,) for numbers in numbered]
+
+    _number = word_numbers

@@ -59,6 +59,8 @@ class ELMo(Encoder):
     max_tokens: Count | None = None
     seed: Natural = 10
 
+    _cheap = ("pooling",)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._sizes, self._file = self._find_files()
@@ -107,14 +109,6 @@ class ELMo(Encoder):
     @property
     def identity(self) -> dict[str, Any]:
         return {**super().identity, **self._source}
-
-    @property
-    def shared_identity(self) -> dict[str, Any]:
-        return {name: value for name, value in self.identity.items() if name != "pooling"}
-
-    @property
-    def ignores_seed(self) -> bool:
-        return self.weights == "trained"
 
     @property
     def random_twin(self) -> dict[str, Any] | None:
