@@ -43,6 +43,11 @@ def as_text(sentence: Sentence) -> str:
     return sentence.text if isinstance(sentence, TokenisedText) else " ".join(sentence)
 
 
+def is_plain_moses(sentence: Sentence) -> bool:
+    """Whether Moses alone makes these tokens of the sentence's text, which then identifies them."""
+    return isinstance(sentence, TokenisedText) or tokenise(as_text(sentence)) == sentence
+
+
 def as_sentences(sentences: Iterable[str | Sequence[str]]) -> list[Sentence]:
     """Tokenises raw strings, and takes token lists as they are."""
     if isinstance(sentences, str):

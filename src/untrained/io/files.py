@@ -40,17 +40,20 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(text)
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())  # or a power cut could leave an empty file under the final name
 
 
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     for name, content in contents.items():
-        with replacing(folder / name) as draft:
-            draft.write_bytes(content)
+        write_bytes(folder / name, content)
 
 
 def canonical_json(value: Any) -> str:

@@ -1,27 +1,14 @@
 """Text files with a sentence on each line."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from untrained.errors import InputError
+from untrained.io.decoding import marked_encoding
 
-# UTF-32's marks begin with UTF-16's, so they come first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # the second kind stands for undecodable bytes
-
-
-def marked_encoding(start: bytes) -> str | None:
-    """What a byte-order mark says. Decoding as UTF-8 leaves the mark in the text."""
-    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
 
 
 def as_line(text: str) -> str:
@@ -36,7 +23,7 @@ def stream_lines(path: Path) -> Iterator[str]:
     if not path.is_file():  # a pipe could be read only once
         raise InputError(f"There is no file {path}.")
     with path.open("rb") as raw:
-        encoding = marked_encoding(raw.read(4)) or "utf-8"
+        encoding = marked_encoding(raw.read(8)) or "utf-8"
     with path.open(encoding=encoding, errors="surrogateescape") as file:
         try:
             for number, line in enumerate(file, start=1):

@@ -135,10 +135,10 @@ def test_the_sheet_with_a_table_is_found(read, rows):
     assert rows(read(None, "task.xlsx", sheet="new")) == ROWS
 
 
-@pytest.mark.parametrize("cell", ["#NAME?", datetime.date(2024, 3, 1)])
-def test_a_cell_that_excel_spoiled_is_located(cell, read):
+@pytest.mark.parametrize("field", ["#NAME?", datetime.date(2024, 3, 1)])
+def test_a_field_that_excel_spoiled_is_located(field, read):
     with pytest.raises(InputError, match="sheet 'data', row 3: expected text or a number"):
-        read(workbook(data=[["text", "label"], ["a", 0], [cell, 1]]), "task.xlsx")
+        read(workbook(data=[["text", "label"], ["a", 0], [field, 1]]), "task.xlsx")
 
 
 @pytest.mark.parametrize(
@@ -208,8 +208,8 @@ def test_round_trip(suffix, read, rows):
         frame = pd.DataFrame(written, columns=["sentence1", "sentence2", "score"])
         try:
             task = read(saved(frame, suffix), f"task.{suffix}")
-        except InputError as error:  # with tabs, a cell's lines can each pass for a whole row
-            assert suffix == "tsv" and "could be a row, or part of a quoted cell" in str(error)
+        except InputError as error:  # with tabs, a field's lines can each pass for a whole row
+            assert suffix == "tsv" and "could be a row, or part of a quoted field" in str(error)
             assert any("\n" in first + second for first, second, _ in drawn)
             task = read(saved(frame, suffix), "task.tsv", quoted=True)
         assert rows(task) == [(" ".join(a.split()), " ".join(b.split()), s) for a, b, s in written]

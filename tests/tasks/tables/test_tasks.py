@@ -11,7 +11,7 @@ import pytest
 
 from untrained.errors import InputError, UntrainedWarning
 from untrained.tasks.sources import DemoData, Reference, find_tasks
-from untrained.tasks.tables import cells, task_from_frame
+from untrained.tasks.tables import fields, task_from_frame
 
 TABLE = "text,label\ngood,1\nbad,0\n"
 
@@ -90,8 +90,8 @@ def test_incomplete_rows_can_be_dropped(read, rows):
 
 
 def test_each_distinct_text_is_tokenised_once(read, monkeypatch):
-    seen, tokenise = [], cells.tokenise
-    monkeypatch.setattr(cells, "tokenise", lambda text: seen.append(text) or tokenise(text))
+    seen, tokenise = [], fields.tokenise
+    monkeypatch.setattr(fields, "tokenise", lambda text: seen.append(text) or tokenise(text))
     task = read("s1,s2,label\nIt's on.,No!,0\nNo!,It's on.,1\n")
     assert seen == ["It's on.", "No!"]
     assert next(task.sentences()) == ("It", "'s", "on", ".")

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from untrained.errors import InputError, unknown
-from untrained.io.lines import marked_encoding
+from untrained.io.decoding import read_text
 from untrained.tasks.task import Split
 from untrained.text import Sentence
 
@@ -20,22 +20,10 @@ Splits = tuple[dict[str, Split], tuple[str, ...]]  # a task's splits and its cla
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    encoding = marked_encoding(content) or encoding
-    try:
-        text = content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not {encoding} text.") from None
-    if "\0" in text:  # Latin-1 decodes anything, even an archive or a file of zeros
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: this is not {encoding} text.")
+    text = read_text(path, encoding)
     if not text.strip():
         raise InputError(f"{path} is empty.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    return text.removesuffix("\n").split("\n")
 
 
 def _tokens(text: str) -> Sentence:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from untrained.errors import InputError, warn
-from untrained.tasks.tables import cells
+from untrained.tasks.tables import fields
 from untrained.tasks.tables.entries import parse_options, task_name
 from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.options import SPLITS, Options
@@ -54,7 +54,7 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
     else:
         targets, classes = _classes(tables, rows["train"], options)
 
-    parse = cells.SentenceParser(options.tokenised)  # last, since it takes most of the time
+    parse = fields.SentenceParser(options.tokenised)  # last, since it takes most of the time
     columns = [
         [sentence for t in tables for sentence in t.parse(t.columns.sentences[side], parse)]
         for side in range(len(tables[0].columns.sentences))
@@ -86,7 +86,7 @@ def _keep_complete_rows(table: Table, skip_incomplete: bool) -> None:
     if incomplete:
         number, row = incomplete[0]
         roles = [*["sentence"] * len(table.columns.sentences), table.columns.target_role, "split"]
-        role = next(role for role, cell in zip(roles, row, strict=False) if is_blank(cell))
+        role = next(role for role, field in zip(roles, row, strict=False) if is_blank(field))
         problem = f"{table.where(number)}: the {role} is missing."
         count = f"({len(incomplete):,} of {len(table.rows):,})"
         if not skip_incomplete:
@@ -103,8 +103,8 @@ def _marks(option: str, table: Table) -> list[str]:
     if table.columns.split is None:
         return [own or "train"] * len(table.rows)
 
-    def parse(cell: Any) -> str:
-        mark = cells.parse_split(cell)
+    def parse(field: Any) -> str:
+        mark = fields.parse_split(field)
         if own and mark != own:
             raise InputError(
                 f"a {mark} row is in the {own} file. To ignore its mark, set `split: false`."
@@ -127,12 +127,12 @@ def _rows_by_split(marks: np.ndarray, source: str) -> dict[str, np.ndarray]:
 def _scores(tables: Sequence[Table], rows: dict[str, np.ndarray], options: Options) -> np.ndarray:
     parsed = []
     for table in tables:
-        written = table.cells(table.columns.target)
+        written = table.fields(table.columns.target)
         try:
-            decimal = options.decimal or cells.find_decimal(written, table.delimiter)
+            decimal = options.decimal or fields.find_decimal(written, table.delimiter)
         except InputError as error:
             raise InputError(f"{table.source}: {error}") from None
-        parsed += table.parse(table.columns.target, partial(cells.parse_score, decimal=decimal))
+        parsed += table.parse(table.columns.target, partial(fields.parse_score, decimal=decimal))
     scores = np.array(parsed)
     for split, own in rows.items():
         if scores[own].min() == scores[own].max():
@@ -146,11 +146,11 @@ def _scores(tables: Sequence[Table], rows: dict[str, np.ndarray], options: Optio
 def _classes(
     tables: Sequence[Table], train: np.ndarray, options: Options
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    labels = [label for t in tables for label in t.parse(t.columns.target, cells.parse_label)]
+    labels = [label for t in tables for label in t.parse(t.columns.target, fields.parse_label)]
     source = tables[0].source
-    if options.kind is None and cells.look_like_scores(set(labels)):
+    if options.kind is None and fields.look_like_scores(set(labels)):
         raise InputError(f"{source}: the labels look like scores. Set `kind` to scores or classes.")
-    keys = list(map(cells.class_key, labels))
+    keys = list(map(fields.class_key, labels))
     spellings = {keys[row]: labels[row] for row in train[::-1]}  # the first one is shown
     numbers = {key: number for number, key in enumerate(sorted(spellings))}
     if len(numbers) == 1:

@@ -48,9 +48,9 @@ def _key(name: object) -> str:
 
 
 class Header:
-    def __init__(self, source: str, cells: Sequence[object]) -> None:
+    def __init__(self, source: str, fields: Sequence[object]) -> None:
         self._source = source
-        self._names = ["" if cell is None else str(cell).strip() for cell in cells]
+        self._names = ["" if field is None else str(field).strip() for field in fields]
         self._keys = [_key(name) for name in self._names]
 
     def columns(self, options: Options) -> Columns:

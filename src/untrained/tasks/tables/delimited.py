@@ -8,7 +8,7 @@ from pathlib import Path
 
 from untrained.errors import InputError, warn
 from untrained.tasks.tables.columns import MissingColumnError
-from untrained.tasks.tables.decoding import read_lines
+from untrained.tasks.tables.lines import read_lines
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import Grid, Row, Table, is_blank
 
@@ -30,8 +30,8 @@ def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Ite
     )
     number = 1
     try:
-        for cells in reader:
-            yield number, cells
+        for fields in reader:
+            yield number, fields
             number = reader.line_num + 1
     except csv.Error as error:
         hint = " If quotation marks are plain text here, set `quoted: false`." if quoted else ""
@@ -41,13 +41,13 @@ def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Ite
 
 
 def _within_header(path: Path, rows: Iterator[Row], width: int) -> Iterator[Row]:
-    for number, cells in rows:
-        if not all(map(is_blank, cells[width:])):
+    for number, fields in rows:
+        if not all(map(is_blank, fields[width:])):
             raise MalformedRowError(
-                f"{path}, line {number}: expected {width} fields, found {len(cells)}. "
+                f"{path}, line {number}: expected {width} fields, found {len(fields)}. "
                 "Put quotation marks around text that holds the delimiter."
             )
-        yield number, cells
+        yield number, fields
 
 
 def _read(
@@ -69,7 +69,7 @@ def _warn_of_swallowed_rows(
 ) -> None:
     """An unclosed quotation mark joins lines that each have every field, and a likely target."""
     place, has_scores = table.columns.target, table.columns.target_role == "score"
-    targets = {cell.strip().casefold() for cell in table.cells(place) if cell}
+    targets = {field.strip().casefold() for field in table.fields(place) if field}
 
     def is_row(line: str) -> bool:
         fields = [field.strip().strip('"').casefold() for field in line.split(delimiter)]
@@ -89,11 +89,11 @@ def _warn_of_swallowed_rows(
 
 
 def _is_whole(table: Table) -> bool:
-    return not any(cell is None for _, cells in table.rows for cell in cells)
+    return not any(field is None for _, fields in table.rows for field in fields)
 
 
 def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> Table:
-    """Spreadsheets quote such files' cells, but in most corpora a quotation mark is plain text."""
+    """Spreadsheets quote such files' fields, but in most corpora a quotation mark is plain text."""
     if not any('"' in line for line in lines):
         return _read(path, lines, "\t", False, options)
     try:
@@ -108,7 +108,7 @@ def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> T
         return plain
     if swallowed := {number for number, _ in plain.rows} - {number for number, _ in quoted.rows}:
         raise InputError(
-            f"{plain.where(min(swallowed))} could be a row, or part of a quoted cell above it. "
+            f"{plain.where(min(swallowed))} could be a row, or part of a quoted field above it. "
             "Set `quoted` to true or false."
         )
     return quoted

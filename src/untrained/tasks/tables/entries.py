@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 
 from untrained.errors import InputError
+from untrained.io.decoding import read_text
 from untrained.settings import build
 from untrained.tasks.catalogue import ENTRIES, SUITES
-from untrained.tasks.tables.cells import SPLIT_NAMES
-from untrained.tasks.tables.decoding import read_lines
+from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.options import Options
 
@@ -76,7 +76,7 @@ def _existing(folder: Path, file: str | os.PathLike[str]) -> Path:
 
 def _resolve_yaml(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.safe_load("".join(read_lines(path, None)))
+        values = yaml.safe_load(read_text(path))
     except (yaml.YAMLError, OSError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read {path} as YAML: {error}") from None
     if not isinstance(values, dict):

@@ -9,7 +9,7 @@ import numpy as np
 
 from untrained.errors import InputError
 from untrained.tasks.tables import limits
-from untrained.tasks.tables.decoding import read_lines
+from untrained.tasks.tables.lines import read_lines
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import Table, from_columns
 
@@ -56,12 +56,12 @@ def read_parquet(path: Path, options: Options) -> Table:
         limits.BYTES.check(sum(group.total_byte_size for group in groups), path)
 
         def column(place: int) -> list[Any]:
-            cells, size = [], 0
+            fields, size = [], 0
             for batch in file.iter_batches(1024, columns=[names[place]], use_threads=False):
                 size += batch.nbytes  # the metadata counts a repeated value only once
                 limits.BYTES.check(size, path)
-                cells += batch.column(0).to_pylist()
-            return cells
+                fields += batch.column(0).to_pylist()
+            return fields
 
         return from_columns(str(path), "row", names, count(1), column, options)
 
@@ -75,10 +75,10 @@ def read_frame(frame: "pd.DataFrame", options: Options) -> Table:
         return [
             None
             if missing
-            else cell.tolist()
-            if isinstance(cell, np.ndarray | np.generic)
-            else cell
-            for cell, missing in zip(series, series.isna(), strict=True)
+            else field.tolist()
+            if isinstance(field, np.ndarray | np.generic)
+            else field
+            for field, missing in zip(series, series.isna(), strict=True)
         ]
 
     return from_columns(source, "position", list(frame.columns), count(), column, options)

@@ -1,7 +1,7 @@
-"""The cells that a task needs from one file, whatever its format."""
+"""The fields that a task needs from one file, whatever its format."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -11,13 +11,13 @@ from untrained.tasks.tables.columns import Columns, Header, MissingColumnError
 from untrained.tasks.tables.options import Options
 
 T = TypeVar("T")
-Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
+Row = tuple[int, Sequence[Any]]  # its number in the file, and its fields
 
 
-def is_blank(cell: object) -> bool:
-    if isinstance(cell, str):
-        return not cell or cell.isspace()
-    return cell is None or cell == [] or cell != cell  # only NaN differs from itself
+def is_blank(field: object) -> bool:
+    if isinstance(field, str):
+        return not field or field.isspace()
+    return field is None or field == [] or field != field  # only NaN differs from itself
 
 
 @dataclass
@@ -25,22 +25,22 @@ class Table:
     source: str
     unit: str  # what the rows' numbers count: lines, rows or records
     columns: Columns
+    rows: list[Row]  # only the fields at `columns.places`
     delimiter: str | None = None
-    rows: list[Row] = field(default_factory=list)  # only the cells at `columns.places`
 
     def where(self, number: int) -> str:
         return f"{self.source}, {self.unit} {number}"
 
-    def cells(self, place: int) -> Iterator[Any]:
+    def fields(self, place: int) -> Iterator[Any]:
         index = self.columns.places.index(place)
-        return (cells[index] for _, cells in self.rows)
+        return (fields[index] for _, fields in self.rows)
 
-    def parse(self, place: int, parse_cell: Callable[[Any], T]) -> list[T]:
-        """Parses a column, and says where a cell is wrong."""
+    def parse(self, place: int, parse_field: Callable[[Any], T]) -> list[T]:
+        """Parses a column, and says where a field is wrong."""
         parsed = []
-        for (number, _), cell in zip(self.rows, self.cells(place), strict=True):
+        for (number, _), field in zip(self.rows, self.fields(place), strict=True):
             try:
-                parsed.append(parse_cell(cell))
+                parsed.append(parse_field(field))
             except InputError as error:
                 raise InputError(f"{self.where(number)}: {error}") from None
         return parsed
@@ -57,15 +57,15 @@ def from_columns(
     """For formats that name their columns. Only those that are needed are asked for."""
     limits.COLUMNS.check(len(names), source)
     columns = Header(source, names).columns(options)
-    cells = zip(*map(column, columns.places), strict=True)
+    fields = zip(*map(column, columns.places), strict=True)
     rows: list[Row] = [
-        row for row in zip(numbers, cells, strict=False) if not all(map(is_blank, row[1]))
+        row for row in zip(numbers, fields, strict=False) if not all(map(is_blank, row[1]))
     ]
-    return Table(source, unit, columns, rows=rows)
+    return Table(source, unit, columns, rows)
 
 
 class Grid:
-    """Rows of cells with a header somewhere near the top: a sheet, or delimited text."""
+    """Rows of fields with a header somewhere near the top: a sheet, or delimited text."""
 
     def __init__(self, source: str, unit: str, rows: Iterable[Row], options: Options) -> None:
         self._source, self._unit = source, unit
@@ -74,21 +74,21 @@ class Grid:
 
     def table(self) -> Table:
         """Consumes the rows below the header."""
-        table = Table(self._source, self._unit, self.columns)
+        table = Table(self._source, self._unit, self.columns, [])
         places = self.columns.places
         names = [self.header[place] for place in places]
         for number, row in self.rows:
-            cells = [row[place] if place < len(row) else None for place in places]
-            if cells != names:  # files that were joined repeat their header
-                table.rows.append((number, cells))
+            fields = [row[place] if place < len(row) else None for place in places]
+            if fields != names:  # files that were joined repeat their header
+                table.rows.append((number, fields))
         return table
 
     def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
-        for count, (number, cells) in enumerate(rows):
+        for count, (number, fields) in enumerate(rows):
             limits.ROWS.check(count, self._source)
-            limits.COLUMNS.check(len(cells), self._source)
-            if not all(map(is_blank, cells)):
-                yield number, cells
+            limits.COLUMNS.check(len(fields), self._source)
+            if not all(map(is_blank, fields)):
+                yield number, fields
 
     def _find_header(self, options: Options) -> tuple[Sequence[Any], Columns]:
         if options.header == 0:
@@ -100,13 +100,13 @@ class Grid:
         if options.header:
             candidates = islice((row for row in self.rows if row[0] >= options.header), 1)
         failures = []
-        for _, cells in candidates:
+        for _, fields in candidates:
             try:
-                return cells, Header(self._source, cells).columns(options)
+                return fields, Header(self._source, fields).columns(options)
             except MissingColumnError as error:
-                failures.append((sum(not is_blank(cell) for cell in cells), error))
+                failures.append((sum(not is_blank(field) for field in fields), error))
         if not failures:
             raise MissingColumnError(f"{self._source} has no rows.")
-        # A title has one cell, so the first row with more is the likeliest header.
+        # A title has one field, so the first row with more is the likeliest header.
         likeliest = next((error for width, error in failures if width > 1), failures[0][1])
         raise MissingColumnError(f"{likeliest} If there is no header, set `header: 0`.")

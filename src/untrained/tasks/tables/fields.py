@@ -1,4 +1,4 @@
-"""From cells to sentences, labels, scores and splits."""
+"""From fields to sentences, labels, scores and splits."""
 
 import math
 import re
@@ -31,15 +31,15 @@ _NUMBER = {
 }
 
 
-def as_plain_text(cell: Any) -> str:
+def as_plain_text(field: Any) -> str:
     """Text without the differences that nobody sees: spacing, line breaks, Unicode forms."""
-    if not isinstance(cell, str | int | float | Decimal):
-        raise InputError(f"expected text or a number, found {cell!r:.60}.")
-    text = str(cell)
-    limits.SENTENCE.check(len(text), "the cell")
+    if not isinstance(field, str | int | float | Decimal):
+        raise InputError(f"expected text or a number, found {field!r:.60}.")
+    text = str(field)
+    limits.SENTENCE.check(len(text), "the field")
     if not text.isascii():
         if _SURROGATE.search(text):
-            raise InputError("the cell holds half of a Unicode character.")
+            raise InputError("the field holds half of a Unicode character.")
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
@@ -51,10 +51,10 @@ class SentenceParser:
         self._tokenised = tokenised
         self._known: dict[str, Sentence] = {}
 
-    def __call__(self, cell: Any) -> Sentence:
-        if isinstance(cell, list | tuple) and all(isinstance(token, str) for token in cell):
-            sentence = tuple(cell)
-        elif (text := as_plain_text(cell)) in self._known:
+    def __call__(self, field: Any) -> Sentence:
+        if isinstance(field, list | tuple) and all(isinstance(token, str) for token in field):
+            sentence = tuple(field)
+        elif (text := as_plain_text(field)) in self._known:
             return self._known[text]
         else:
             sentence = self._known[text] = self._tokens(text)
@@ -71,9 +71,9 @@ class SentenceParser:
         return tokens
 
 
-def parse_label(cell: Any) -> str:
+def parse_label(field: Any) -> str:
     """Labels are text. Only 1.0 becomes 1, which is what pandas makes of a column with a gap."""
-    text = as_plain_text(cell)
+    text = as_plain_text(field)
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
 
@@ -88,17 +88,17 @@ def look_like_scores(labels: Iterable[str]) -> bool:
     return bool(fractions) and all(map(_FRACTION.fullmatch, fractions))
 
 
-def parse_split(cell: Any) -> str:
-    name = as_plain_text(cell).casefold()
+def parse_split(field: Any) -> str:
+    name = as_plain_text(field).casefold()
     if name not in SPLIT_NAMES:
         error = unknown("split", name[:40], ["train", "dev", "test"])
         raise InputError(f"{error} To ignore this column, set `split: false`.")
     return SPLIT_NAMES[name]
 
 
-def find_decimal(cells: Iterable[Any], delimiter: str | None) -> str:
+def find_decimal(fields: Iterable[Any], delimiter: str | None) -> str:
     """The decimal mark of a column of scores, which one unmistakable number settles."""
-    texts = [cell.strip() for cell in cells if isinstance(cell, str)]
+    texts = [field.strip() for field in fields if isinstance(field, str)]
     marked = {  # by the last mark, since 1,234.5 has both
         mark: [text for text in texts if text.rfind(mark) > text.rfind(other)]
         for mark, other in (".,", ",.")
@@ -116,9 +116,9 @@ def find_decimal(cells: Iterable[Any], delimiter: str | None) -> str:
     return mark
 
 
-def parse_score(cell: Any, decimal: str) -> float:
-    text = as_plain_text(cell).replace("−", "-")
-    mark = decimal if isinstance(cell, str) else "."
+def parse_score(field: Any, decimal: str) -> float:
+    text = as_plain_text(field).replace("−", "-")
+    mark = decimal if isinstance(field, str) else "."
     digits = re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", ".")
     try:
         score = float(digits) if _NUMBER[mark].fullmatch(text) else math.nan

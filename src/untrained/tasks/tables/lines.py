@@ -1,0 +1,20 @@
+"""The lines of a table that is a text file."""
+
+import io
+from pathlib import Path
+
+from untrained.io.decoding import decode
+from untrained.tasks.tables import limits
+
+
+def read_lines(path: Path, encoding: str | None) -> list[str]:
+    """Each with its line feed."""
+    text = decode(path.read_bytes(), path, encoding, " Set `encoding`, or save it as UTF-8.")
+    # Files that were joined have byte-order marks inside, and DOS ended files with Ctrl-Z.
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
+    limits.ROWS.check(text.count("\n"), path)
+    lines = io.StringIO(text).readlines()
+    for number, line in enumerate(lines, start=1):
+        if len(line) > limits.LINE.most:
+            limits.LINE.check(len(line), f"{path}, line {number}")
+    return lines
