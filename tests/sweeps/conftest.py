@@ -21,7 +21,7 @@ def finished_store(tmp_path_factory):
 def empty_database(tmp_path_factory):
     """Making one takes MLflow seconds, so most tests start from a copy."""
     store = Store(tmp_path_factory.mktemp("empty"))
-    assert Tracker(store)._client.get_experiment_by_name("untrained") is None
+    assert Tracker(store).client.get_experiment_by_name("untrained") is None
     return store.folder / "mlflow.db"
 
 

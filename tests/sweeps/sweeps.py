@@ -68,12 +68,12 @@ class Sweep:
         tracker = Tracker(self.store)
         logged = {result.cell.id: result.metrics for result in tracker.results()}
         assert logged == {cell: metrics for cell, (metrics, _) in self.undisturbed.items()}
-        runs = list(tracker._search())
+        runs = list(tracker.runs())
         assert [run.info.status for run in runs] == ["FINISHED"] * 3
         for run in runs:
             assert not [tag for tag in run.data.tags if tag.startswith("error")]
             for key in ("demo/CR/test", "demo/TREC/dev"):
-                assert len(tracker._client.get_metric_history(run.info.run_id, key)) == 1
+                assert len(tracker.client.get_metric_history(run.info.run_id, key)) == 1
 
 
 def free_port():

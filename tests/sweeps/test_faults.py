@@ -78,12 +78,13 @@ def test_a_failing_cell_is_listed_and_marked_and_the_rest_go_on(sweep, failure, 
     shown = capsys.readouterr()
     assert "seed 1, demo/TREC" in shown.out and error in shown.out
     assert "untrained run -m dim=32 seed=0,1,2 'tasks=[CR,TREC]'" in shown.err
-    (failed,) = Tracker(sweep.store)._search("attributes.status = 'FAILED'")
+    (failed,) = Tracker(sweep.store).runs("attributes.status = 'FAILED'")
     assert error in failed.data.tags["error.demo/TREC"]
     assert len(Tracker(sweep.store).results()) == 5
     sweep.finish_and_check()
 
 
+@pytest.mark.slow
 def test_the_server_goes_down_midway(sweep, monkeypatch, capsys):
     server = Server(sweep.store.folder)  # serves the empty database there
     server.start()
@@ -127,6 +128,7 @@ def test_a_full_disk(small_disk, sweep, capsys):
     sweep.finish_and_check()
 
 
+@pytest.mark.slow
 def test_eight_processes_start_on_one_new_store(sweep):
     shutil.rmtree(sweep.store.folder)
     for driver in [sweep.start(env={"OMP_NUM_THREADS": "1"}) for _ in range(8)]:

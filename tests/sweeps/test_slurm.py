@@ -13,6 +13,8 @@ from tests.sweeps.sweeps import end, free_port
 from untrained.results.store import Store
 from untrained.sweeps.hydra.app import config_folder
 
+pytestmark = pytest.mark.slow
+
 SLURM = ["launcher=slurm", "launcher.cpus=1", "launcher.memory_gb=3"]
 CONFIG = """\
 ClusterName=test

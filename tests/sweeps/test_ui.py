@@ -21,6 +21,7 @@ def render(address, profile):
     ).stdout
 
 
+@pytest.mark.slow
 def test_the_printed_link_shows_the_runs_and_their_metrics(finished_store, tmp_path):
     if not shutil.which("chromium"):
         pytest.skip("needs chromium")

@@ -33,12 +33,12 @@ def test_trains_while_mlflow_is_down_and_logs_later(train, server, tmp_path, mon
 
     assert train("--data", "demo", "--epochs", 3) == 0
     tracker = Tracker(Store(tmp_path / "store"))
-    (run,) = tracker._search()
+    (run,) = tracker.runs()
     assert run.info.status == "FINISHED" and run.info.run_name.startswith("[synthetic]")
     assert run.data.params["learning_rate"] == "0.1"
     test = run.data.metrics["training/best_epoch_test_accuracy"]
     assert f"test {test:.2f}" in capsys.readouterr().out
-    losses = tracker._client.get_metric_history(run.info.run_id, "training/loss")
+    losses = tracker.client.get_metric_history(run.info.run_id, "training/loss")
     assert sorted(loss.step for loss in losses) == [1, 2, 3]
     assert tracker.results() == []
 

@@ -35,8 +35,8 @@ def error_tag(cell: Cell) -> str:
 
 
 def run_name(setup: Setup) -> str:
-    name = f"{'[synthetic] ' * setup.synthetic}{setup.describe()} seed {setup.seed}"
-    return (name + setup.describe_own_settings())[:250]
+    name = f"{setup.describe()} seed {setup.seed}{setup.describe_own_settings()}"
+    return (f"[synthetic] {name}" if setup.synthetic else name)[:250]
 
 
 def run_tags(setup: Setup, sweep: str) -> dict[str, str]:

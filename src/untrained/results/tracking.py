@@ -96,16 +96,16 @@ class Tracker:
                     run.tags |= records.result_tags(result)
                     new += 1
                 if run.tags.pop(records.error_tag(result.cell), None):
-                    self._client.delete_tag(run.id, records.error_tag(result.cell))
+                    self.client.delete_tag(run.id, records.error_tag(result.cell))
             for cell, message in failures.items():
                 run = self._run_for(runs, cell, sweep)
                 run.tags[records.error_tag(cell)] = message
-                self._client.log_batch(run.id, params=_params(cell.setup))
-                self._client.set_tag(run.id, records.error_tag(cell), message[:4000])
+                self.client.log_batch(run.id, params=_params(cell.setup))
+                self.client.set_tag(run.id, records.error_tag(cell), message[:4000])
             for run in (run for alike in runs.values() for run in alike if run.claims):
                 failed = any(name.startswith(records.ERROR) for name in run.tags)
                 if run.status != (status := "FAILED" if failed else "FINISHED"):
-                    self._client.set_terminated(run.id, status)
+                    self.client.set_terminated(run.id, status)
         return new
 
     def open_runs(self, cells: Iterable[Cell], sweep: str) -> dict[str, str]:
@@ -119,20 +119,20 @@ class Tracker:
         """For a job, whose run the driver has made."""
         with self._translating_errors():
             self._log(run_id, result, with_config=True)
-            self._client.set_terminated(run_id)
+            self.client.set_terminated(run_id)
 
     def close_abandoned_runs(self, is_expected: Callable[[str], bool]) -> None:
         """Marks empty runs as killed, unless a job with their setup's id is still expected."""
         with self._session():
-            for run in self._search("attributes.status = 'RUNNING'"):
+            for run in self.runs("attributes.status = 'RUNNING'"):
                 setup_id = run.data.tags.get("setup_id")
                 if setup_id and not is_expected(setup_id):
-                    self._client.set_terminated(run.info.run_id, "KILLED")
+                    self.client.set_terminated(run.info.run_id, "KILLED")
 
     def results(self) -> list[Result]:
         """What MLflow holds, without predictions. Running and killed runs do not count."""
         with self._session():
-            runs = [run for run in self._search() if run.info.status in ("FINISHED", "FAILED")]
+            runs = [run for run in self.runs() if run.info.status in ("FINISHED", "FAILED")]
         found = {
             result.cell.id: result
             for run in runs
@@ -162,7 +162,7 @@ class Tracker:
             raise TrackingError(f"MLflow cannot be used: {reason}") from error
 
     @cached_property
-    def _client(self) -> Any:
+    def client(self) -> Any:
         set_environment()
         from mlflow import MlflowClient
 
@@ -179,12 +179,12 @@ class Tracker:
     def _experiment(self) -> str:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "untrained"
         artifacts = None if server_address() else (self._store.folder / "artifacts").as_uri()
-        if experiment := self._client.get_experiment_by_name(name):
+        if experiment := self.client.get_experiment_by_name(name):
             if self._is_embedded and experiment.artifact_location != artifacts:
                 self._move_artifacts(experiment.artifact_location, artifacts)
             return experiment.experiment_id
         kind = {"mlflow.experimentKind": "custom_model_development"}  # not a language model's
-        return self._client.create_experiment(name, artifacts, kind)
+        return self.client.create_experiment(name, artifacts, kind)
 
     @property
     def _is_embedded(self) -> bool:
@@ -198,10 +198,10 @@ class Tracker:
                     f"UPDATE {table} SET {column} = REPLACE({column}, ?, ?)", (old, new)
                 )
 
-    def _search(self, condition: str = "") -> Iterator[Any]:
+    def runs(self, condition: str = "") -> Iterator[Any]:
         token = None
         while True:
-            page = self._client.search_runs(
+            page = self.client.search_runs(
                 [self._experiment],
                 condition,
                 max_results=_PAGE,
@@ -217,7 +217,7 @@ class Tracker:
         runs: dict[str, list[_Run]] = {cell.setup.id: [] for cell in cells}
         few = len(runs) <= _SINGLE_QUERIES
         for condition in [f"tags.setup_id = '{name}'" for name in runs] if few else [""]:
-            for run in self._search(condition):
+            for run in self.runs(condition):
                 if (alike := runs.get(run.data.tags.get("setup_id"))) is not None:
                     alike.append(_Run(run.info.run_id, run.info.status, dict(run.data.tags)))
         return runs
@@ -228,7 +228,7 @@ class Tracker:
         holders = [run.holder(cell) for run in alike]
         if cell.id not in holders and None not in holders:
             tags, name = records.run_tags(cell.setup, sweep), records.run_name(cell.setup)
-            created = self._client.create_run(self._experiment, tags=tags, run_name=name)
+            created = self.client.create_run(self._experiment, tags=tags, run_name=name)
             alike.append(_Run(created.info.run_id, created.info.status, tags))
             holders.append(None)
         run = alike[holders.index(cell.id if cell.id in holders else None)]
@@ -239,9 +239,9 @@ class Tracker:
         from mlflow.entities import Metric, RunTag
 
         if with_config:
-            self._client.log_dict(run_id, result.config, "config.yaml")
+            self.client.log_dict(run_id, result.config, "config.yaml")
         time = int(1000 * result.finished)  # so a metric that is sent twice is stored once
-        self._client.log_batch(
+        self.client.log_batch(
             run_id,
             [Metric(key, value, time, 0) for key, value in records.metrics(result).items()],
             _params(result.cell.setup),

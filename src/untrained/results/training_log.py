@@ -29,15 +29,15 @@ class TrainingLog(Tracker):
                 run_id = self._run_of(training_id)
                 self._send(run_id, settings, epochs, final or {})
                 if final is None:
-                    self._client.update_run(run_id, "RUNNING")
+                    self.client.update_run(run_id, "RUNNING")
                 else:
-                    self._client.set_terminated(run_id)
+                    self.client.set_terminated(run_id)
         except TrackingError as error:
             warn(f"{error}\nTraining does not need it. The same command logs what is missing.")
 
     def _run_of(self, training_id: str) -> str:
-        run = next(self._search(f"tags.training_id = '{training_id}'"), None)
-        run = run or self._client.create_run(
+        run = next(self.runs(f"tags.training_id = '{training_id}'"), None)
+        run = run or self.client.create_run(
             self._experiment, tags={"training_id": training_id}, run_name=self._run_name
         )
         return run.info.run_id
@@ -62,4 +62,4 @@ class TrainingLog(Tracker):
             Param(name, value if isinstance(value, str) else json.dumps(value, sort_keys=True))
             for name, value in settings.items()
         ]
-        self._client.log_batch(run_id, metrics, params)
+        self.client.log_batch(run_id, metrics, params)

@@ -15,7 +15,6 @@ from untrained.results.tracking import TrackingError, server_address
 from untrained.sweeps.activity import Activity
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.base import Launcher
-from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.plan import Work, pack
 from untrained.sweeps.queue import queued_jobs, slurm_folder, submitted_mark
 from untrained.sweeps.watcher import Watcher
@@ -25,8 +24,9 @@ _REMINDER = 600  # seconds after which an unchanged queue is reported again
 
 
 class Driver:
-    def __init__(self, cells: Sequence[Work], store: Store, name: str) -> None:
-        self.cells, self.store = cells, store
+    def __init__(self, cells: Sequence[Work], store: Store, name: str, known: int = 0) -> None:
+        """`known` counts the sweep's other cells, which exports already hold."""
+        self.cells, self.store, self._known = cells, store, known
         label = re.sub(r"[^\w-]", "-", name, flags=re.ASCII)[:40]
         stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         self.sweep = store.folder / "sweeps" / f"{label}-{stamp}"
@@ -43,20 +43,21 @@ class Driver:
         self._to_run = [work for work in self._missing() if work.cell.id not in self._queued]
 
     def plan(self) -> str:
-        queued = f"{len(self._queued):,} already queued, " * bool(self._queued)
-        jobs = len(pack(self._to_run))
-        return (
-            f"Plan: {len(self.cells):,} cell{'s' * (len(self.cells) != 1)}, "
-            f"{len(self.watcher.results):,} done, {queued}{len(self._to_run):,} to run "
-            f"in {jobs:,} job{'s' * (jobs != 1)}."
-        )
+        counts = [_counted(len(self.cells) + self._known, "cell")]
+        if self._known:
+            counts.append(f"{self._known:,} known from exports")
+        counts.append(f"{len(self.watcher.results):,} done")
+        if self._queued:
+            counts.append(f"{len(self._queued):,} already queued")
+        jobs = _counted(len(pack(self._to_run)), "job")
+        return f"Plan: {', '.join(counts)}, {len(self._to_run):,} to run in {jobs}."
 
-    def run(self, launcher: Launcher, hydra: Hydra) -> dict[Cell, str]:
+    def run(self, launcher: Launcher) -> dict[Cell, str]:
         """Returns the cells that are left without a result, each with its error."""
         for job, own in self._adopted.items():
             self.watcher.follow(job, own)
         try:
-            self._run_cells(self._to_run, launcher, hydra, self._adopted)
+            self._run_cells(self._to_run, launcher, self._adopted)
             # A driver that died in the middle of submitting may have left jobs that cannot start.
             doubtful = {
                 cell.id
@@ -65,7 +66,7 @@ class Driver:
                 if not submitted_mark(job.sweep).exists()
             }
             if lost := [work for work in self._missing() if work.cell.id in doubtful]:
-                self._run_cells(lost, launcher, hydra, ())
+                self._run_cells(lost, launcher, ())
         except KeyboardInterrupt:
             if self._adopted or slurm_folder(self.sweep).exists():
                 say("Jobs in SLURM go on; stop them with scancel if you mean to.")
@@ -80,13 +81,13 @@ class Driver:
         return [work for work in self.cells if work.cell.id not in self.watcher.results]
 
     def _run_cells(
-        self, cells: Sequence[Work], launcher: Launcher, hydra: Hydra, adopted: Collection[JobFile]
+        self, cells: Sequence[Work], launcher: Launcher, adopted: Collection[JobFile]
     ) -> None:
         jobs = self._write_jobs(cells, launcher) if cells else []
         if not jobs and not adopted:
             return
         with self.watcher.watching():
-            errors = launcher.run(hydra, jobs) if jobs else {}
+            errors = launcher.run(jobs) if jobs else {}
             self._wait_for_slurm({*jobs, *adopted})
         self.watcher.look(everywhere=True)
         self.watcher.errors |= errors
@@ -127,6 +128,10 @@ class Driver:
                 say(f"SLURM: {report}.")
                 reported, last = time.monotonic(), report
             time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 30))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _unreported(job: JobFile) -> str:

@@ -14,6 +14,10 @@ from untrained.sweeps.jobfile import JobFile
 _ROW = re.compile(r"untrained\.([\w-]+)\.(\d+)\|(\d+|N/A)\|(\w+)\|(.*)")
 
 
+def job_numbered(sweep: Path, number: int) -> JobFile:
+    return JobFile(sweep / "jobs" / f"{number}.json")
+
+
 def slurm_folder(sweep: Path) -> Path:
     return sweep / "slurm"
 
@@ -44,8 +48,8 @@ def queued_jobs(store: Store) -> dict[JobFile, str]:
     jobs = {}
     for sweep, first, index, state, reason in _ROW.findall(listed.stdout):
         number = int(first) + (int(index) if index.isdigit() else 0)
-        path = store.folder / "sweeps" / sweep / "jobs" / f"{number}.json"
-        if path.exists():  # else it is another store's
+        job = job_numbered(store.folder / "sweeps" / sweep, number)
+        if job.path.exists():  # else it is another store's
             why = f" ({reason})" if state == "PENDING" and reason != "None" else ""
-            jobs[JobFile(path)] = state.lower() + why
+            jobs[job] = state.lower() + why
     return jobs

@@ -5,10 +5,8 @@ from contextlib import contextmanager
 from itertools import islice
 
 from hydra import compose, initialize_config_dir
-from hydra._internal.callbacks import Callbacks
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
-from hydra.types import HydraContext
 
 from untrained.errors import CellsFailed, InputError
 from untrained.progress import say
@@ -19,7 +17,6 @@ from untrained.sweeps.hydra.app import CONFIG_ERRORS, config_folder, explained, 
 from untrained.sweeps.hydra.grids import Grids
 from untrained.sweeps.hydra.schema import SWEEP_KEYS
 from untrained.sweeps.launchers.base import launcher_of
-from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.parts import Config
 from untrained.sweeps.plan import Work
 
@@ -64,16 +61,15 @@ class Runner:
 
     def __init__(self, overrides: Sequence[str]) -> None:
         own = [prepared(override) for override in overrides if group_of(override) in SWEEP_KEYS]
-        with _own_hydra() as loader:
+        with _own_hydra():
             config = compose("config", own, return_hydra_config=True)
             self.store, self._launcher = Store(config.store), launcher_of(config)
-            self._hydra = Hydra(HydraContext(loader, Callbacks(config)), config)
 
     def run(self, cells: Sequence[Work], name: str) -> None:
         """Returns when every cell has a result in the store."""
         driver = Driver(cells, self.store, name)
         say(driver.plan())
-        if failures := driver.run(self._launcher, self._hydra):
+        if failures := driver.run(self._launcher):
             terminal.show_failures(failures)
             raise CellsFailed(
                 f"{len(failures):,} of {len(cells):,} cells failed, and the rest are kept. "

@@ -17,7 +17,6 @@ from untrained.sweeps.activity import Activity
 from untrained.sweeps.driver import Driver
 from untrained.sweeps.hydra.grids import Grids
 from untrained.sweeps.launchers.base import launcher_of
-from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.winners import Winners
 
@@ -36,7 +35,7 @@ def sweep(
     context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
 ) -> None:
     store = Store(config.store)
-    launcher = launcher_of(config)
+    launcher = launcher_of(config, context.callbacks)
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched
@@ -53,7 +52,7 @@ def sweep(
     print(driver.plan(), flush=True)
     if config.dry_run:
         return
-    failures = driver.run(launcher, Hydra(context, config))
+    failures = driver.run(launcher)
     terminal.show_scores(results_table(driver.watcher.results.values()))
     if failures:
         terminal.show_failures(failures)

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
+from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from untrained.devices import find_device
@@ -20,25 +20,36 @@ from untrained.sweeps.parts import Config, Parts, make
 class Launcher(Settings, ABC):
     """A value of `launcher=`."""
 
+    hydra: Hydra = field(init=False, repr=False)
+
     def prepare(self, configs: Sequence[Config], jobs: int) -> None:
         """Checks that the configs can run, and may fill in what they leave to the launcher."""
         for device in {config["device"] for config in configs}:
             find_device(device)
 
     @abstractmethod
-    def run(self, hydra: Hydra, jobs: Sequence[JobFile]) -> dict[str, str]:
+    def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
         """Returns when the jobs have ended or are queued, with any cells' errors that it knows."""
 
 
-def launcher_of(config: DictConfig) -> Launcher:
+def launcher_of(config: DictConfig, callbacks: Any = None) -> Launcher:
+    """`config` has its `hydra` node. `callbacks` are those of a running Hydra program."""
     group: Any = OmegaConf.to_container(config.launcher, resolve=True)
-    return make(group, f"launcher={config.hydra.runtime.choices.launcher}")
+    launcher = make(group, f"launcher={config.hydra.runtime.choices.launcher}")
+    launcher.hydra = Hydra(config, callbacks or Callback())
+    return launcher
 
 
 @dataclass(eq=False)
 class Serial(Launcher):
-    def run(self, hydra: Hydra, jobs: Sequence[JobFile]) -> dict[str, str]:
-        errors: dict[str, str] = {}
-        for returned in hydra.launch(partial(run_job, parts=Parts()), jobs):
-            errors |= returned.return_value
-        return errors
+    def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
+        # Each Hydra job costs a composition, so one runs them all, unless the user has chosen a
+        # launcher that can spread them.
+        is_basic = self.hydra.config.hydra.runtime.choices["hydra/launcher"] == "basic"
+        count, parts = 1 if is_basic else len(jobs), Parts()
+
+        def run_share(first: int) -> dict[str, str]:
+            failed = [run_job(job, parts) for job in jobs[first::count]]
+            return {cell: error for errors in failed for cell, error in errors.items()}
+
+        return self.hydra.launch(run_share, range(count), jobs[0].sweep)

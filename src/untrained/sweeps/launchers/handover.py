@@ -1,49 +1,72 @@
-"""Hands job files to Hydra's launchers. joblib's processes import this, so it loads no torch."""
+"""Hands numbered jobs to Hydra's launchers. joblib's processes import this: it loads no torch."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hydra import initialize_config_dir
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
-from omegaconf import DictConfig, open_dict
+from omegaconf import DictConfig, OmegaConf, open_dict
 
-from untrained.sweeps.jobfile import JobFile
+from untrained.io.files import write_text
 
-
-class _FrozenConfigs:
-    """Stands in for Hydra's config loader, which would read `conf/` again as each job starts."""
-
-    def load_sweep_config(self, master: DictConfig, overrides: Sequence[str]) -> DictConfig:
-        config = copy.deepcopy(master)
-        with open_dict(config):
-            config.job = overrides[0].removeprefix("job=")
-        return config
+_FROZEN = "frozen"
 
 
-def _call(function: Callable[[JobFile], Any], folder: Path, config: DictConfig) -> Any:
-    return function(JobFile(folder / f"{config.job}.json"))
+@contextmanager
+def own_hydra(folder: Path) -> Iterator[ConfigLoader]:
+    """Hydra on `folder`. The caller may be a Hydra program, whose configs are put back after."""
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_dir(str(folder), version_base="1.3"):
+            yield GlobalHydra.instance().config_loader()
+    finally:
+        GlobalHydra.instance().hydra = callers
 
 
 @dataclass(frozen=True)
 class Hydra:
-    context: HydraContext
     config: DictConfig
+    callbacks: Any
 
-    def launch(
-        self, function: Callable[[JobFile], Any], jobs: Sequence[JobFile], **options: Any
-    ) -> Sequence[Any]:
-        """Runs `function` on each job through `hydra/launcher`, with `options` set on it."""
+    def launcher(self, function: Callable[[int], Any], sweep: Path, **options: Any) -> Any:
+        """`hydra/launcher`, with `options` set on it. Its job `job=N` calls `function(N)`.
+
+        Hydra composes each job's config when the job starts. It does so from a copy in the
+        sweep's folder, so that an edit to `conf/` cannot reach a job that is queued.
+        """
         config = copy.deepcopy(self.config)
         with open_dict(config):
-            config.hydra.sweep.dir = str(jobs[0].sweep)
+            config.hydra.sweep.dir = str(sweep)
+            config.hydra.job.config_name = _FROZEN
+            config.hydra.overrides.hydra = []
             config.hydra.launcher.update(options)
-        launcher = Plugins.instance().instantiate_launcher(
-            HydraContext(_FrozenConfigs(), self.context.callbacks),  # type: ignore[arg-type]
-            partial(_call, function, jobs[0].path.parent),
-            config,
+        write_text(sweep / f"{_FROZEN}.yaml", _frozen(config))
+        with own_hydra(sweep) as loader:
+            context = HydraContext(loader, self.callbacks)
+        return Plugins.instance().instantiate_launcher(
+            context, lambda own: function(own.job), config
         )
-        return launcher.launch([[f"job={job.path.stem}"] for job in jobs], int(jobs[0].path.stem))
+
+    def launch(
+        self, function: Callable[[int], Any], numbers: Iterable[int], sweep: Path, **options: Any
+    ) -> dict[str, str]:
+        """Waits for the jobs, and joins the errors that they return."""
+        jobs = [[f"job={number}"] for number in numbers]
+        returned = self.launcher(function, sweep, **options).launch(jobs, 0)
+        return {cell: error for job in returned for cell, error in job.return_value.items()}
+
+
+def _frozen(config: DictConfig) -> str:
+    values: Any = OmegaConf.to_container(config)
+    needed = ("job", "job_logging", "output_subdir", "sweep", "verbose")
+    values["hydra"] = {name: values["hydra"][name] for name in needed}
+    defaults = ["_self_", {"override hydra/job_logging": "none"}]
+    return OmegaConf.to_yaml({"defaults": defaults, **values, "job": None})

@@ -13,7 +13,6 @@ from untrained.evaluation.memory import GB, available_bytes
 from untrained.settings import Count
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.base import Launcher
-from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.launchers.supervisor import supervise
 from untrained.sweeps.parts import Config
 
@@ -39,13 +38,14 @@ class Local(Launcher):
             config["device"] = config["device"].partition(":")[0]  # a worker sees only its own GPU
             config["memory_gb"] = config["memory_gb"] or round(memory_gb / self._workers, 1)
 
-    def run(self, hydra: Hydra, jobs: Sequence[JobFile]) -> dict[str, str]:
-        function = partial(supervise, driver=os.getpid(), threads=self._threads, gpus=self._gpus)
+    def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
+        sweep = jobs[0].sweep
+        function = partial(supervise, sweep, os.getpid(), self._threads, self._gpus)
         for _ in range(_ATTEMPTS):
             # joblib gives up on every job when one of its own processes is killed.
             with suppress(TerminatedWorkerError):
-                returned = hydra.launch(function, jobs, n_jobs=self._workers)
-                return {cell: error for job in returned for cell, error in job.return_value.items()}
+                numbers = [int(job.path.stem) for job in jobs]
+                return self.hydra.launch(function, numbers, sweep, n_jobs=self._workers)
             jobs = [job for job in jobs if not ((status := job.status()) and status.ended)]
             if not jobs:
                 break

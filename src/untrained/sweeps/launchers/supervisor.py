@@ -10,18 +10,23 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from untrained.errors import describe
 from untrained.io.files import cache_folder
 from untrained.sweeps.jobfile import JobFile, Status
+from untrained.sweeps.queue import job_numbered
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-def supervise(job: JobFile, driver: int, threads: int, gpus: Sequence[str]) -> dict[str, str]:
+def supervise(
+    sweep: Path, driver: int, threads: int, gpus: Sequence[str], number: int
+) -> dict[str, str]:
     """Returns an error for each cell that the worker left without a result."""
+    job = job_numbered(sweep, number)
     if os.getpid() != driver:
         _end_with(driver)
     try:
