@@ -9,11 +9,11 @@ from safetensors.torch import save_file
 
 from tests.loopback import server_fixture  # noqa: F401
 from untrained import load_vectors
-from untrained.encoders.trained import infersent_files
 from untrained.encoders.trained.infersent import InferSent
 from untrained.encoders.trained.infersent_files import write_checkpoint
 from untrained.errors import InputError, UntrainedWarning
 from untrained.io.downloads import DownloadError
+from untrained.io.tensors import write_tensors
 from untrained.vectors.published import PUBLICATIONS
 from untrained.vectors.random import RandomVectors
 
@@ -160,16 +160,14 @@ def test_refuses_a_file_cut_short(files, vectors, version, kept):
 
 def test_refuses_settings_and_formats_that_do_not_fit(files, lstm, vectors, tmp_path, monkeypatch):
     save_file(lstm.state_dict(prefix="enc_lstm."), tmp_path / "foreign")
-    with monkeypatch.context() as patch:
-        patch.setattr(infersent_files, "FORMAT", 2)
-        write_checkpoint(tmp_path / "newer", lstm.state_dict(), {})
+    write_tensors(tmp_path / "newer", "infersent", lstm.state_dict(), {}, version=2)
     for settings, message in [
         ({"checkpoint": files[1]}, "set version=1 or 2"),
         ({"checkpoint": files[3], "version": 1}, "set version=3"),
         ({"checkpoint": files[3], "weights": "random"}, "takes no checkpoint"),
         ({"version": 3}, "untrained train"),
         ({"checkpoint": tmp_path}, "Cannot read"),
-        ({"checkpoint": tmp_path / "foreign"}, "is not the infersent file"),
+        ({"checkpoint": tmp_path / "foreign"}, "was not written by `untrained train`"),
         ({"checkpoint": tmp_path / "newer"}, "newer version"),
     ]:
         with pytest.raises(InputError, match=message):

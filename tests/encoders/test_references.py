@@ -60,7 +60,7 @@ def test_dan_follows_its_equation(demo_vectors, sentences, name, activate):
     encoder = DAN(demo_vectors, dim=12, layers=3, activation=name, init="he")
     hidden = np.array([embedded(demo_vectors, sentence).mean(0) for sentence in sentences])
     assert len(encoder._weights) == 3
-    for weight in encoder._weights:
+    for weight in encoder.state().values():
         hidden = activate(hidden @ weight.numpy().T)
     np.testing.assert_allclose(encoder.encode(sentences), hidden, atol=1e-5)
 

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from untrained.devices import check_device_name, find_device, float32_products
+from untrained.encoders.shadowing import is_ours, let_settings_shadow, unshadowed
 from untrained.errors import InputError
 from untrained.settings import Settings, setting_names
 from untrained.text import Sentence, as_sentences, distinct
@@ -42,6 +43,11 @@ class Encoder(Settings, ABC):
     libraries: ClassVar[tuple[str, ...]] = ()  # optional packages that compute its features
     device: str = "auto"
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not is_ours(cls):
+            let_settings_shadow(cls, _INTERFACE)
+
     def __post_init__(self) -> None:
         self.device = str(self.device)
         super().__post_init__()
@@ -54,7 +60,10 @@ class Encoder(Settings, ABC):
             raise AttributeError(
                 f"An encoder's {name} is fixed. Use dataclasses.replace(encoder, {name}=...)."
             )
-        super().__setattr__(name, value)
+        if name in _INTERFACE:
+            vars(self)[name] = value  # a user's setting, which shadows the member
+        else:
+            super().__setattr__(name, value)
 
     def encode(self, sentences: Sentences) -> np.ndarray:
         """A float32 row for each sentence. Strings are tokenised; token lists are left as is."""
@@ -65,13 +74,13 @@ class Encoder(Settings, ABC):
     def fit(self: E, corpus: Sentences) -> E:
         """Shows the encoder a task's sentences. Most encoders need nothing from them."""
         sentences = self._as_sentences(corpus)
-        self.prepare(sentences, sentences)
+        with_interface(self).prepare(sentences, sentences)
         return self
 
     @property
     def batch_dependent(self) -> bool:
         """Whether a sentence's vector depends on the others in the same call."""
-        return self.batch_order is not None
+        return with_interface(self).batch_order is not None
 
     # What it is.
 
@@ -165,13 +174,12 @@ class Encoder(Settings, ABC):
     @property
     def ignores_seed(self) -> bool:
         """True for a trained model, whose one costly pass then serves every classifier seed."""
-        return self.settings.get("weights") == "trained" and not self.batch_dependent
+        return False
 
     @property
     def redrawn(self) -> bool:
         """Whether another seed draws other weights or word vectors."""
-        has_drawn_weights = hasattr(self, "seed") and self.settings.get("weights") != "trained"
-        return has_drawn_weights or hasattr(self.word_vectors, "seed")
+        return hasattr(self, "seed") or hasattr(self.word_vectors, "seed")
 
     @property
     def random_twin(self) -> dict[str, Any] | None:
@@ -205,7 +213,7 @@ class Encoder(Settings, ABC):
 
     def state(self) -> dict[str, Any]:
         """The tensors that it computes with, and fitted statistics as JSON values, by name."""
-        raise InputError(f"{self.title} cannot be saved: only the untrained encoders can.")
+        raise InputError(f"{self.title} cannot be saved: its class has no state().")
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Takes over the `state()` of an encoder with the same settings."""
@@ -242,6 +250,14 @@ class Encoder(Settings, ABC):
 
     def _in_memory(self, rows: int, columns: int) -> Tensor:
         return torch.empty(rows, columns, dtype=torch.float32, device=self._device)
+
+
+_INTERFACE = frozenset(name for name in vars(Encoder) if not name.startswith("_")) - {"device"}
+
+
+def with_interface(encoder: E) -> E:
+    """The encoder, with the whole interface even where a user's settings have the same names."""
+    return unshadowed(encoder, _INTERFACE)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from untrained.devices import working_bytes
-from untrained.encoders.base import Allocate, Encoder, Sentences
+from untrained.encoders.base import Allocate, Encoder, Sentences, with_interface
 from untrained.encoders.pooling import Pooling, pool
 from untrained.progress import progress
 from untrained.settings import Count
@@ -63,7 +63,7 @@ class WordEncoder(Encoder):
 
     @property
     def _finishes(self) -> bool:
-        return False
+        return type(self)._finish is not WordEncoder._finish
 
     @property
     def word_vectors(self) -> WordVectors:
@@ -86,7 +86,7 @@ class WordEncoder(Encoder):
         return min(8 * self._width * rows, _WORKING_SHARES * working_bytes(self._device))
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        return next(self.embed_variants([self], sentences, allocate))
+        return next(with_interface(self).embed_variants([self], sentences, allocate))
 
     def embed_variants(
         self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate

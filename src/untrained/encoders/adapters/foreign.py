@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder
+from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder, with_interface
 from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.text import Sentence, as_text
@@ -130,4 +130,4 @@ class ForeignEncoder(TextEncoder):
 
 
 def as_encoder(model: Any) -> Encoder:
-    return model if isinstance(model, Encoder) else ForeignEncoder(model)
+    return with_interface(model) if isinstance(model, Encoder) else ForeignEncoder(model)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Allocate, Encoder
+from untrained.errors import InputError
 from untrained.initialisers import generator_for, random_matrix
 from untrained.settings import Count, Natural
 from untrained.text import Sentence
@@ -91,7 +92,9 @@ class Projected(Encoder):
         return replace(self, encoder=self.encoder.unseeded())
 
     def state(self) -> dict[str, Any]:
-        return {**self.encoder.state(), "projection": self._matrix}
+        if "projection" in (state := self.encoder.state()):
+            raise InputError(f"{self.title} cannot be saved: it holds two projections.")
+        return {**state, "projection": self._matrix}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.encoder.restore(state)  # first, because it may decide the projection's shape

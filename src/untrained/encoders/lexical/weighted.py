@@ -67,7 +67,3 @@ class WeightedAverage(BOE):
         matrix, known = super()._look_up(words)
         matrix *= self._weights_of(words)[:, None]
         return matrix, known
-
-    @property
-    def _finishes(self) -> bool:
-        return True

@@ -3,50 +3,39 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from untrained.encoders.pooling import Pooling
+from untrained.encoders.random.feedforward import FeedForward
 from untrained.encoders.random.positions import sinusoids
-from untrained.encoders.words import Reader, WordEncoder, word_projector
-from untrained.initialisers import Init, generator_for, random_matrix
-from untrained.settings import Count, Natural, Positive
+from untrained.encoders.words import Reader, word_projector
 from untrained.text import Sentence
 
 _COLUMNS_AT_ONCE = 4096  # bounds the table of projected words
 
 
 @dataclass(eq=False, kw_only=True)
-class BOREP(WordEncoder):
+class BOREP(FeedForward):
     """h = pool(W e_1, ..., W e_n), with W [dim, input width] random.
 
     `relu` applies max(0, h) after pooling. `positions` adds sinusoids to the word vectors.
     """
 
-    name = "borep"
+    name = _label = "borep"
 
-    dim: Count = 4096
-    init: Init = "heuristic"
-    pooling: Pooling = "max"
-    seed: Natural = 10
     relu: bool = False
     positions: bool = False
-    normal_std: Positive = 1.0
 
     _cheap = ("pooling", "relu")
 
     @property
-    def _width(self) -> int:
-        return self.dim
+    def _columns(self) -> dict[str, int]:
+        return {"input": self.vectors.dim}
 
     @cached_property
     def _projection(self) -> Tensor:
-        generator = generator_for(self.seed, "borep")
-        shape = self.dim, self.vectors.dim
-        matrix = random_matrix(self.init, *shape, generator, normal_std=self.normal_std)
-        return matrix.to(self._device)
+        return self._weights["input"]
 
     def _readers(self, words: Tensor) -> Iterator[Reader]:
         for weight in self._projection.split(_COLUMNS_AT_ONCE):
@@ -60,9 +49,6 @@ class BOREP(WordEncoder):
             return project(numbers).add_(position @ weight.T)
 
         return self._bag_reader(with_position if self.positions else lambda n, _: project(n))
-
-    def state(self) -> dict[str, Any]:
-        return {"input": self._projection}
 
     @property
     def _finishes(self) -> bool:

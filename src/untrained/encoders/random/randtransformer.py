@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,12 +10,11 @@ from torch.nn.functional import layer_norm, linear, scaled_dot_product_attention
 
 from untrained.devices import working_bytes
 from untrained.encoders.batches import batches_of_one_length
-from untrained.encoders.pooling import Pooling
+from untrained.encoders.random.feedforward import FeedForward
 from untrained.encoders.random.positions import sinusoids
-from untrained.encoders.words import Reader, WordEncoder, WordNumbers
+from untrained.encoders.words import Reader, WordNumbers
 from untrained.errors import InputError
-from untrained.initialisers import Init, generator_for, random_matrix
-from untrained.settings import Count, Natural, Positive
+from untrained.settings import Count
 from untrained.text import Sentence
 
 _MATRICES = ("query", "key", "value", "output", "inner", "outer")  # of each layer
@@ -25,7 +22,7 @@ _LIVE_STATES = 8  # about how many [tokens, dim] tensors a layer holds at once
 
 
 @dataclass(eq=False, kw_only=True)
-class RandTransformer(WordEncoder):
+class RandTransformer(FeedForward):
     """x_t = P (e_t + p_t), with sinusoids p; then, `layers` times, before pooling:
 
         x = norm(x + O attention(Q x, K x, V x));  x = norm(x + W_2 relu(W_1 x))
@@ -35,15 +32,11 @@ class RandTransformer(WordEncoder):
     """
 
     name = "randtransformer"
+    _label = "randtransformer/{}"
 
-    dim: Count = 4096
-    init: Init = "heuristic"
-    pooling: Pooling = "max"
-    seed: Natural = 10
     layers: Count = 1
     heads: Count = 8
     positions: bool = True
-    normal_std: Positive = 1.0
     max_tokens: Count | None = 512
 
     def __post_init__(self) -> None:
@@ -52,27 +45,9 @@ class RandTransformer(WordEncoder):
             raise InputError(f"dim={self.dim} must be a multiple of heads={self.heads}.")
 
     @property
-    def _width(self) -> int:
-        return self.dim
-
-    @cached_property
-    def _weights(self) -> dict[str, Tensor]:
-        def draw(name: str, columns: int) -> Tensor:
-            generator = generator_for(self.seed, f"randtransformer/{name}")
-            return random_matrix(
-                self.init, self.dim, columns, generator, normal_std=self.normal_std
-            ).to(self._device)
-
+    def _columns(self) -> dict[str, int]:
         square = [f"{layer}/{name}" for layer in range(self.layers) for name in _MATRICES]
-        inputs = {"input": self.vectors.dim, **dict.fromkeys(square, self.dim)}
-        return {name: draw(name, columns) for name, columns in inputs.items()}
-
-    def state(self) -> dict[str, Any]:
-        return dict(self._weights)
-
-    @property
-    def _weight_bytes(self) -> int:
-        return 4 * self.dim * (self.vectors.dim + len(_MATRICES) * self.layers * self.dim)
+        return {"input": self.vectors.dim, **dict.fromkeys(square, self.dim)}
 
     def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
         lengths = [len(sentence[: self.max_tokens]) for sentence in sentences]

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,10 +16,10 @@ from untrained.encoders.base import Allocate, TextEncoder
 from untrained.encoders.batches import batches_of_one_length
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.trained import pretrained
+from untrained.encoders.trained.base import TrainedEncoder
 from untrained.errors import InputError, UntrainedError, describe, warn
 from untrained.io.snapshots import Snapshot, find_snapshot
 from untrained.progress import progress
-from untrained.settings import Natural
 from untrained.text import Sentence, as_text
 from untrained.vectors.sources import HubVectors
 
@@ -28,7 +28,7 @@ _SENTENCES_AT_ONCE = 32768  # bounds the tokeniser's output
 
 
 @dataclass(eq=False)
-class HubEncoder(TextEncoder):
+class HubEncoder(TrainedEncoder, TextEncoder):
     """h = model(prefix + text), for a name on the Hugging Face hub or a folder.
 
     With `pooling`, `first_token` or `layer`, h = pool(that layer's states, special tokens
@@ -46,9 +46,7 @@ class HubEncoder(TextEncoder):
     first_token: bool = False
     layer: int | None = None
     prefix: str = ""
-    weights: Literal["trained", "random"] = "trained"
     keep_word_embeddings: bool = False
-    seed: Natural = 10
 
     def __post_init__(self) -> None:
         self.model = str(self.model) if isinstance(self.model, PathLike) else self.model

@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 from torch import Tensor
 
-from untrained.encoders.base import BatchOrder, Encoder
+from untrained.encoders.base import BatchOrder
 from untrained.encoders.random.randlstm import LSTMEncoder
 from untrained.encoders.random.recurrent import Weights
+from untrained.encoders.trained.base import TrainedEncoder
 from untrained.encoders.trained.infersent_files import (
     SUFFIXES,
     Checkpoint,
@@ -46,7 +47,7 @@ def published_checkpoint(version: int | None) -> Checkpoint:
 
 
 @dataclass(eq=False, kw_only=True)
-class InferSent(LSTMEncoder):
+class InferSent(TrainedEncoder, LSTMEncoder):
     """h = pool(BiLSTM(e_start, e_1, ..., e_n, e_end)), without the words that have no vector.
 
     version 1   published; GloVe; its max takes in padding, unless `pool_padding=None`
@@ -61,7 +62,6 @@ class InferSent(LSTMEncoder):
 
     version: Literal[1, 2, 3] | None = None  # 3 with a checkpoint or random weights, else 1
     checkpoint: str | Path | None = None
-    weights: Literal["trained", "random"] = "trained"
     pool_padding: BatchOrder | Literal["auto"] | None = "auto"  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
@@ -117,9 +117,6 @@ class InferSent(LSTMEncoder):
                 f"InferSent {self.version} was trained with {own}, but is given others. "
                 "Unless they share their rows, its scores mean little."
             )
-
-    def state(self) -> dict[str, Any]:
-        return Encoder.state(self)  # its checkpoint is its file
 
     @property
     def random_twin(self) -> dict[str, Any] | None:

@@ -1,27 +1,27 @@
 """InferSent's checkpoints: the published state dicts, and what `untrained train` writes."""
 
 import hashlib
-import json
-import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from untrained.errors import InputError
-from untrained.io.files import canonical_json, replacing
+from untrained.io import tensors as tensor_files
 from untrained.io.reading import read_once
 
 FORMAT = 1
 SUFFIXES = {"forward": "_l0", "backward": "_l0_reverse"}  # of torch.nn.LSTM's parameters
 _PREFIX = "enc_lstm."
 _KIND = "infersent"
+# For a training's checkpoint and its state alike.
+read_tensors = partial(tensor_files.read_tensors, newest=FORMAT, writer="`untrained train`")
+write_tensors = partial(tensor_files.write_tensors, version=FORMAT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,32 +55,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 def write_checkpoint(path: Path, lstm: Mapping[str, Tensor], about: dict[str, Any]) -> None:
     """`about` holds the word vectors' identity under `vectors`, and any other JSON values."""
-    write_tensors(path, _KIND, {_PREFIX + name: tensor for name, tensor in lstm.items()}, about)
-
-
-def write_tensors(
-    path: Path, kind: str, tensors: Mapping[str, Tensor], about: dict[str, Any]
-) -> None:
-    """Tensors and JSON in one file, so that a kill leaves either both old or both new."""
-    # Copied because safetensors refuses tensors that share memory, as cuDNN's do.
-    copies = {name: tensor.to("cpu", copy=True) for name, tensor in tensors.items()}
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.write(save(copies, {kind: canonical_json({**about, "format": FORMAT})}))
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    try:
-        with safe_open(path, "pt") as file:
-            about = json.loads(file.metadata()[kind])
-            if (version := about.pop("format")) <= FORMAT:
-                return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
-    except (SafetensorError, AttributeError, KeyError, TypeError, ValueError):
-        raise InputError(
-            f"{path} is damaged, or is not the {kind} file that `untrained train` writes."
-        ) from None
-    raise InputError(f"{path} has format {version}, which needs a newer version of untrained.")
+    tensors = {_PREFIX + name: tensor for name, tensor in lstm.items()}
+    write_tensors(path, _KIND, tensors, about)
 
 
 def _read_state_dict(path: Path) -> Any:

@@ -12,8 +12,9 @@ from pydantic import FiniteFloat
 from torch import Tensor
 
 from untrained.devices import working_bytes
-from untrained.encoders.base import Allocate, Encoder
+from untrained.encoders.base import Allocate
 from untrained.encoders.pooling import Pooling
+from untrained.encoders.trained.base import TrainedEncoder
 from untrained.encoders.trained.elmo.characters import CharacterCNN
 from untrained.encoders.trained.elmo.language_model import LanguageModel
 from untrained.encoders.trained.elmo.options import (
@@ -33,12 +34,12 @@ from untrained.encoders.trained.weight_files import read_published
 from untrained.errors import InputError
 from untrained.io.files import digest
 from untrained.io.reading import content_hash
-from untrained.settings import Count, Natural
+from untrained.settings import Count
 from untrained.text import Sentence
 
 
 @dataclass(eq=False, kw_only=True)
-class ELMo(Encoder):
+class ELMo(TrainedEncoder):
     """h = pool_t(sum_j s_j h_tj), where h_t0 is word t's character CNN and h_tj is LSTM j.
 
     `layers` gives s: equal weights ("mean"), the last LSTM ("top"), or a list, used as it is.
@@ -53,11 +54,9 @@ class ELMo(Encoder):
 
     options: str | Path | dict[str, Any] | None = None
     checkpoint: str | Path | None = None
-    weights: Literal["trained", "random"] = "trained"
     layers: Literal["mean", "top", "concat"] | list[FiniteFloat] = "mean"
     pooling: Pooling = "mean"
     max_tokens: Count | None = None
-    seed: Natural = 10
 
     _cheap = ("pooling",)
 

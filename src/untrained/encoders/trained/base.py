@@ -1,0 +1,27 @@
+"""What trained models have in common."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from untrained.encoders.base import Encoder
+from untrained.errors import InputError
+from untrained.settings import Natural
+
+
+@dataclass(eq=False, kw_only=True)
+class TrainedEncoder(Encoder):
+    """`weights="random"` gives the same architecture, with weights drawn from `seed`."""
+
+    weights: Literal["trained", "random"] = "trained"
+    seed: Natural = 10
+
+    @property
+    def ignores_seed(self) -> bool:
+        return self.weights == "trained" and not self.batch_dependent  # it may shuffle the batches
+
+    @property
+    def redrawn(self) -> bool:
+        return self.weights == "random" or hasattr(self.word_vectors, "seed")
+
+    def state(self) -> dict[str, Any]:
+        raise InputError(f"{self.title} cannot be saved: such models have files of their own.")
