@@ -50,6 +50,8 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
         "scores" if tables[0].columns.target_role == "score" else "classes"
     )
     if kind == "scores":
+        if options.metric:
+            raise InputError(f"{tables[0].source} has scores, and `metric` is for classes.")
         targets, classes = _scores(tables, rows, options), tuple[str, ...]()
     else:
         targets, classes = _classes(tables, rows["train"], options)
@@ -63,7 +65,8 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
         split: Split(tuple([column[row] for row in own] for column in columns), targets[own])
         for split, own in rows.items()
     }
-    task = Task(name, kind, splits, classes, Rules(rescales_scores=kind == "scores"))
+    rules = Rules(rescales_scores=kind == "scores", own=True, metric=options.metric)
+    task = Task(name, kind, splits, classes, rules)
     _warn_of_overlap(task)
     return task
 

@@ -32,6 +32,7 @@ class Options(Settings):
     split: Name | Literal[False] | None = None  # false ignores a split column
 
     kind: Literal["classes", "scores"] | None = None
+    metric: Literal["accuracy", "macro_f1"] | None = None
     decimal: Literal[".", ","] | None = None
     tokenised: bool = False
     skip_incomplete: bool = False
