@@ -107,8 +107,8 @@ def test_the_generated_text_is_that_of_its_version(hash_seed, tmp_path):
 
 def test_concurrent_callers_write_the_demo_once(tmp_path, monkeypatch):
     monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path))
-    written, write = [], writing._write_task
-    monkeypatch.setattr(writing, "_write_task", lambda *a: (written.append(a[1]), write(*a)))
+    written, replacing = [], writing.replacing
+    monkeypatch.setattr(writing, "replacing", lambda path: written.append(path) or replacing(path))
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(demo_data_folder, [5] * 4))) == 1
-    assert written == list(DEMO_TASKS)
+    assert len(written) == 1

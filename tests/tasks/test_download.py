@@ -5,15 +5,18 @@ from dataclasses import replace
 import pytest
 
 from tests.loopback import server_fixture, zipped  # noqa: F401
+from untrained.io import downloads
 from untrained.io.downloads import DownloadError
 from untrained.tasks.catalogue import ENTRIES, SUITES
-from untrained.tasks.senteval import download, download_catalogue
+from untrained.tasks.senteval import download
 from untrained.tasks.senteval.download import fetch_task, task_state
 from untrained.tasks.senteval.download_catalogue import task_files
 from untrained.tasks.sources import SentEvalData
 
 REVIEWS = "https://dl.fbaipublicfiles.com/senteval/senteval_data/datasmall_NB_ACL12.zip"
-EVERYTHING = download_catalogue._EVERYTHING.url
+EVERYTHING = (
+    "https://huggingface.co/datasets/princeton-nlp/datasets-for-simcse/resolve/main/senteval.tar"
+)
 CR = {
     "data/customerr/custrev.pos": b"it's good.\n" * 2407,
     "data/customerr/custrev.neg": b"bad!\n" * 1368,
@@ -113,10 +116,10 @@ def test_a_link_in_an_archive_is_not_followed(server, tmp_path):
 
 def test_snli_loses_its_header_and_its_unlabelled_pairs(server, monkeypatch):
     rows = b"gold\n-\t\t\t\t\tNo.\tAgreement.\nneutral\t\t\t\t\tA dog's out.\tIt runs.\tid\n"
-    archive = replace(download_catalogue._SNLI, checksum=None)
-    monkeypatch.setattr(download_catalogue, "_SNLI", archive)
     for file in files_of("SNLI"):
         monkeypatch.setitem(task_files(), str(file.path), replace(file, fewest_lines=1))
+    archive = file.origins[0].download
+    monkeypatch.setattr(downloads, "file_hash", lambda *_: archive.checksum.partition(":")[2])
     splits = ("train", "dev", "test")
     server.files[archive.url] = zipped({f"snli_1.0/snli_1.0_{name}.txt": rows for name in splits})
     dev = SentEvalData().reference(ENTRIES["SNLI"]).read().splits["dev"]

@@ -3,12 +3,12 @@ import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
-from unittest.mock import Mock
 
 import pytest
 
 from untrained.errors import InputError, UntrainedError, UntrainedWarning
 from untrained.vectors import cache
+from untrained.vectors.formats import VectorReader
 from untrained.vectors.sources import VectorFile, load_vectors
 
 
@@ -21,8 +21,12 @@ def path(tmp_path, monkeypatch):
 
 @pytest.fixture
 def conversions(monkeypatch):
-    monkeypatch.setattr(cache, "_write_arrays", Mock(wraps=cache._write_arrays))
-    return cache._write_arrays
+    """The paths that were parsed."""
+    paths, blocks = [], VectorReader.blocks
+    monkeypatch.setattr(
+        VectorReader, "blocks", lambda own, chunks: paths.append(own.path) or blocks(own, chunks)
+    )
+    return paths
 
 
 def test_lookup_gives_a_new_matrix_with_zeros_for_unknown_words(path):
@@ -38,7 +42,7 @@ def test_lookup_gives_a_new_matrix_with_zeros_for_unknown_words(path):
 def test_concurrent_jobs_convert_once(path, conversions):
     with ThreadPoolExecutor(4) as jobs:
         assert [len(vectors) for vectors in jobs.map(load_vectors, [path] * 4)] == [2] * 4
-    assert conversions.call_count == 1
+    assert len(conversions) == 1
 
 
 def test_a_change_at_equal_size_and_mtime_is_noticed_and_replaces_the_old_form(path):
@@ -65,7 +69,7 @@ def test_a_new_format_version_converts_again(path, conversions, monkeypatch):
     load_vectors(path)
     monkeypatch.setattr(cache, "FORMAT_VERSION", cache.FORMAT_VERSION + 1)
     load_vectors(path)
-    assert conversions.call_count == 2
+    assert len(conversions) == 2
 
 
 @pytest.mark.parametrize("part", ["matrix.f32", "keys.npy", "rows.npy", "about.json"])
@@ -82,17 +86,17 @@ def test_warnings_repeat_on_later_opens(path, conversions):
     for _ in range(2):
         with pytest.warns(UntrainedWarning, match="says 2 words, but it holds 1"):
             load_vectors(path)
-    assert conversions.call_count == 1
+    assert len(conversions) == 1
 
 
 def test_a_file_still_being_written_is_refused_and_leaves_nothing(path, monkeypatch):
-    write_arrays = cache._write_arrays
+    blocks = VectorReader.blocks
 
     def while_it_grows(*arguments):
-        write_arrays(*arguments)
+        yield from blocks(*arguments)
         path.write_text("cat 1 2\ndog 3 4\ncow 5 6\n")
 
-    monkeypatch.setattr(cache, "_write_arrays", while_it_grows)
+    monkeypatch.setattr(VectorReader, "blocks", while_it_grows)
     with pytest.raises(InputError, match="changed while it was being read"):
         load_vectors(path)
     assert not list(path.parent.rglob("matrix.f32"))

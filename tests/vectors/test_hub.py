@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from untrained.errors import InputError
-from untrained.vectors.sources import HubVectors
+from untrained.vectors.sources import HubVectors, load_vectors
 
 TABLE = np.array([[9, 9], [1, 2], [3, 6], [5, 0]], np.float32)
 BERT_TABLE = "bert.embeddings.word_embeddings.weight"
@@ -41,6 +41,15 @@ def test_a_word_is_the_mean_of_its_known_pieces(tmp_path):
 def test_the_table_is_rescaled(tmp_path):
     vectors = HubVectors(save_model(tmp_path)).open()
     np.testing.assert_allclose(vectors["cat"], TABLE[1] * 0.38 / TABLE.std(), rtol=1e-6)
+
+
+def test_load_vectors_opens_a_models_table(tmp_path, monkeypatch):
+    model = save_model(tmp_path / "tiny")
+    assert load_vectors(f"hub:{model}").identity == HubVectors(model).open().identity
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setenv("UNTRAINED_OFFLINE", "1")
+    with pytest.raises(InputError, match="--model sentence-transformers/all-MiniLM-L6-v2"):
+        load_vectors("hub")
 
 
 def test_byte_level_words_get_their_leading_space(tmp_path):

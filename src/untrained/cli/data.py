@@ -1,6 +1,14 @@
 """`untrained data`: fills the cache ahead of a run, and shows what it holds."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+
+class _Item(NamedTuple):
+    fetch: Callable[[], object]
+    state: Callable[[], str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,46 +36,47 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _items() -> dict[str, _Item]:
+    """All that the cache can hold, by name."""
+    from untrained.encoders.trained.weight_files import CHECKPOINTS, checkpoint_state
+    from untrained.tasks.catalogue import ENTRIES
+    from untrained.tasks.senteval.download import fetch_task, task_state
+    from untrained.vectors.published import PUBLICATIONS
+
+    items = {}
+    for name, entry in ENTRIES.items():
+        items[name] = _Item(partial(fetch_task, entry), partial(task_state, entry))
+    for name, publication in PUBLICATIONS.items():
+        items[name] = _Item(publication.open, publication.state)
+    for name in CHECKPOINTS:
+        items[name] = _Item(partial(_fetch_checkpoint, name), partial(checkpoint_state, name))
+    return items
+
+
 def _fetch(arguments: argparse.Namespace) -> None:
-    from untrained.encoders.trained.weight_files import CHECKPOINTS
     from untrained.errors import InputError, unknown
     from untrained.io.files import cache_folder
-    from untrained.tasks.catalogue import ENTRIES, SUITES, Entry, find_entry
-    from untrained.tasks.senteval.download import fetch_task
-    from untrained.vectors.published import PUBLICATIONS
+    from untrained.tasks.catalogue import SUITES, find_entry
     from untrained.vectors.sources import HubVectors
 
     if arguments.revision and not arguments.model:
         raise InputError("--revision needs --model.")
+    items, wanted = _items(), list[str]()
+    groups = {**SUITES, "infersent": ["infersent1", "infersent2"]}
     # Every name is checked before the first download, which may take long.
-    entries: list[Entry] = []
-    vectors, checkpoints = [], []
-    models = {name: [name] for name in CHECKPOINTS} | {"infersent": ["infersent1", "infersent2"]}
     for name in arguments.names or ([] if arguments.model else ["downstream", "glove"]):
-        if name.lower() in PUBLICATIONS:
-            vectors.append(name.lower())
-            continue
-        if name.lower() in models:
-            checkpoints += models[name.lower()]
-            continue
         try:
-            entries += map(find_entry, SUITES.get(name.lower(), [name]))
+            members = groups.get(name.lower(), [name.lower()])
+            wanted += [one if one in items else find_entry(one).name for one in members]
         except InputError:
-            raise unknown("data", name, [*SUITES, *PUBLICATIONS, *models, *ENTRIES]) from None
-
-    for entry in entries:
-        fetch_task(entry)
-        print(f"{entry.name} is ready.")
-    for name in vectors:
-        PUBLICATIONS[name].open()
-        print(f"{name} is ready.")
-    for name in checkpoints:
-        _fetch_checkpoint(name)
+            raise unknown("data", name, [*groups, *items]) from None
+    for name in wanted:
+        items[name].fetch()
         print(f"{name} is ready.")
     if arguments.model:
         HubVectors(arguments.model, arguments.revision).open()
         print(f"{arguments.model} is ready, in Hugging Face's own cache.")
-    if entries or vectors or checkpoints:
+    if wanted:
         print(f"Cache: {cache_folder()}")
 
 
@@ -82,15 +91,8 @@ def _fetch_checkpoint(name: str) -> None:
 
 
 def _list(arguments: argparse.Namespace) -> None:
-    from untrained.encoders.trained.weight_files import CHECKPOINTS, checkpoint_state
     from untrained.io.files import cache_folder
-    from untrained.tasks.catalogue import ENTRIES
-    from untrained.tasks.senteval.download import task_state
-    from untrained.vectors.published import PUBLICATIONS
 
-    states = {name: task_state(entry) for name, entry in ENTRIES.items()}
-    states |= {name: publication.state() for name, publication in PUBLICATIONS.items()}
-    states |= {name: checkpoint_state(name) for name in CHECKPOINTS}
     print(f"Cache: {cache_folder()}")
-    for name, state in states.items():
-        print(f"{name:<10} {state}")
+    for name, item in _items().items():
+        print(f"{name:<10} {item.state()}")

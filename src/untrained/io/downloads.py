@@ -1,21 +1,24 @@
 """Fetches a file from the first of its addresses that gives the right bytes."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from rich.filesize import decimal
 
 from untrained.errors import InputError, UntrainedError
-from untrained.io.files import cache_folder, write_text
-from untrained.progress import Advance, progress, say
+from untrained.io.files import cache_folder, filling_cache, write_text
+from untrained.io.reading import file_hash
+from untrained.progress import progress, say
+
+if TYPE_CHECKING:
+    from requests import Response
 
 CONNECT_SECONDS = 3.1  # just past TCP's second try
 SILENCE_SECONDS = 30.0
@@ -45,19 +48,8 @@ def is_offline() -> bool:
     return any(switch.lower() in ("1", "true", "yes", "on") for switch in switches)
 
 
-@contextmanager
-def exclusively(name: str) -> Iterator[None]:
-    """Lets one job at a time fetch the files of this kind. The others wait, then find them."""
-    folder = cache_folder("downloads")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / f".{name}.lock"):
-            yield
-    except OSError as error:
-        raise DownloadError(
-            f"Cannot write to {cache_folder()}: {error.strerror}. "
-            "Set UNTRAINED_CACHE to a folder with room for the data."
-        ) from None
+def exclusively(name: str) -> AbstractContextManager[None]:
+    return filling_cache(cache_folder("downloads", f".{name}.lock"))
 
 
 def fetch(what: str, name: str, choices: Sequence[Download], use: Callable[[Download], T]) -> T:
@@ -113,78 +105,44 @@ def _downloaded(choice: Download, url: str) -> Iterator[None]:
     except InputError:
         path.unlink()
         raise
-    receipt = {"url": url, "sha256": _file_hash(path, "sha256")}
+    receipt = {"url": url, "sha256": file_hash(path, "sha256")}
     write_text(path.with_name(f"{path.name}.json"), json.dumps(receipt) + "\n")
 
 
-class _Sink:
-    """The file that pooch writes to: it announces the size, moves the bar and sets a limit."""
-
-    def __init__(self, file: IO[bytes], name: str, bars: ExitStack) -> None:
-        self.started = False
-        self.flush = file.flush
-        self._file, self._name, self._bars = file, name, bars
-        self._advance: Advance = lambda amount: None
-
-    def announce(self, response: Any, **_: Any) -> None:
-        if response.status_code != 200:
-            return
-        size = int(response.headers.get("content-length", 0))
-        self._check(size)
-        amount, host = decimal(size) if size else "size unknown", urlsplit(response.url).hostname
-        say(f"Downloading {self._name} ({amount}) from {host}")
-        self._advance = self._bars.enter_context(progress(self._name, size or None))
-        self.started = True
-
-    def write(self, chunk: bytes) -> None:
-        self._check(self._file.tell() + len(chunk))
-        self._advance(self._file.write(chunk))
-
-    def _check(self, size: int) -> None:
-        if size > MAX_BYTES:
-            raise InputError(f"the file is larger than the limit, {MAX_BYTES:,} bytes.")
-
-
 def _transfer(url: str, draft: Path, name: str) -> None:
-    import pooch  # slow to import, and most runs find their files in the cache
-    import requests
+    import requests  # slow to import, and most runs find their files in the cache
 
+    headers = {"Accept-Encoding": "identity"}  # so that the announced size is the file's
     for _ in range(_ATTEMPTS):
-        with draft.open("wb") as file, ExitStack() as bars:
-            sink = _Sink(file, name, bars)
-            downloader = pooch.HTTPDownloader(
-                chunk_size=1 << 20,
-                timeout=(CONNECT_SECONDS, SILENCE_SECONDS),
-                headers={"Accept-Encoding": "identity"},  # so the announced size is the file's
-                hooks={"response": sink.announce},
-            )
-            try:
-                downloader(url, sink, None)
-                os.fsync(file.fileno())
-                return
-            except requests.HTTPError as error:
-                raise InputError(
-                    f"the server said {str(error).partition(' for url')[0]}."
-                ) from None
-            except ValueError as error:  # a malformed address or header
-                raise InputError(str(error)) from None
-            except requests.RequestException as error:
-                if not sink.started:
-                    raise InputError(f"no answer ({type(error).__name__}).") from None
+        try:
+            timeout = CONNECT_SECONDS, SILENCE_SECONDS
+            response = requests.get(url, headers=headers, timeout=timeout, stream=True)
+        except ValueError as error:  # a malformed address or header
+            raise InputError(str(error)) from None
+        except requests.RequestException as error:
+            raise InputError(f"no answer ({type(error).__name__}).") from None
+        with response, suppress(requests.RequestException):
+            return _save(response, draft, name)
     raise InputError(f"the connection broke {_ATTEMPTS} times.")
+
+
+def _save(response: "Response", draft: Path, name: str) -> None:
+    if response.status_code != 200:
+        raise InputError(f"the server said {response.status_code} {response.reason}.")
+    size = int(response.headers.get("content-length", 0))
+    amount, host = decimal(size) if size else "size unknown", urlsplit(response.url).hostname
+    say(f"Downloading {name} ({amount}) from {host}")
+    with draft.open("wb") as file, progress(name, size or None) as advance:
+        for chunk in chain([b""], response.iter_content(1 << 20)):
+            if max(size, file.tell() + len(chunk)) > MAX_BYTES:
+                raise InputError(f"the file is larger than the limit, {MAX_BYTES:,} bytes.")
+            advance(file.write(chunk))
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _verify(path: Path, checksum: str | None) -> None:
     if checksum is not None:
         algorithm, _, expected = checksum.partition(":")
-        if (found := _file_hash(path, algorithm)) != expected:
+        if (found := file_hash(path, algorithm)) != expected:
             raise InputError(f"wrong content: its {algorithm} hash is {found}, not {expected}.")
-
-
-def _file_hash(path: Path, algorithm: str) -> str:
-    import pooch
-
-    if algorithm != "git":
-        return pooch.file_hash(str(path), algorithm)
-    content = path.read_bytes()
-    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()

@@ -11,11 +11,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
+from untrained.errors import UntrainedError
+
 
 def cache_folder(*parts: str) -> Path:
     """A folder under `UNTRAINED_CACHE`, by default `~/.cache/untrained`. It may not exist yet."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "untrained"
     return Path(os.environ.get("UNTRAINED_CACHE") or default, *parts).expanduser().absolute()
+
+
+@contextmanager
+def filling_cache(lock: Path) -> Iterator[None]:
+    """Lets one job at a time fill a part of the cache. The others wait, then find it filled."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            yield
+    except OSError as error:
+        raise UntrainedError(
+            f"Cannot write to {lock.parent}: {error.strerror}. "
+            "Set UNTRAINED_CACHE to a folder with enough room."
+        ) from None
 
 
 def as_argument(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""Reads a model's file once in a process."""
+"""Hashes of files, and reading a model's file once in a process."""
 
 import hashlib
 from collections.abc import Callable
@@ -11,9 +11,9 @@ from untrained.errors import InputError
 T = TypeVar("T")
 
 
-def read_once(read: Callable[[Path], T]) -> Callable[[str | Path], T]:
+def read_once(read: Callable[[Path], T], keep: int | None = 3) -> Callable[[str | Path], T]:
     """Keeps what `read` returns until the file changes: a plan builds an encoder for each point."""
-    cached = lru_cache(maxsize=3)(lambda path, state: read(path))
+    cached = lru_cache(maxsize=keep)(lambda path, state: read(path))
 
     @wraps(read)
     def read_unless_known(name: str | Path) -> T:
@@ -28,10 +28,16 @@ def read_once(read: Callable[[Path], T]) -> Callable[[str | Path], T]:
     return read_unless_known
 
 
-@read_once
-def content_hash(path: Path) -> str:
-    content = hashlib.sha256()
+def file_hash(path: Path, algorithm: str = "sha256") -> str:
+    """Any of hashlib's algorithms, or "git" for the id that Git gives the content."""
+    content = hashlib.new("sha1" if algorithm == "git" else algorithm, usedforsecurity=False)
+    if algorithm == "git":
+        content.update(b"blob %d\0" % path.stat().st_size)
     with path.open("rb") as file:
         while block := file.read(1 << 20):
             content.update(block)
-    return content.hexdigest()[:20]
+    return content.hexdigest()
+
+
+# Every hash is kept: they are small, and one model has many files.
+content_hash = read_once(lambda path: file_hash(path)[:20], keep=None)

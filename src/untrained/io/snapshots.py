@@ -1,10 +1,17 @@
-"""Finds the files of a whole hub model, and what identifies them."""
+"""Finds a model's files, in a folder, in Hugging Face's cache or on its hub.
+
+A cached copy always comes first, so that a model cannot change in the middle of a sweep.
+"""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
 from untrained.errors import InputError
 from untrained.io.downloads import is_offline
@@ -12,8 +19,11 @@ from untrained.io.files import cache_folder, digest, write_text
 from untrained.io.reading import content_hash
 from untrained.progress import progress
 
-_NEEDED = ["*.json", "*.txt", "*.model", "*.safetensors"]  # neither code nor pickles
+_NEEDED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]  # neither code nor pickles
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+
+T = TypeVar("T")
+Find = Callable[[str], Path | None]  # a model's file by its name, if the model has it
 
 
 class Snapshot(NamedTuple):
@@ -22,19 +32,73 @@ class Snapshot(NamedTuple):
     revision: str  # the commit, or a hash of the folder's content
 
 
+@contextmanager
+def opening(model: str, group: str) -> Iterator[None]:
+    """Turns the libraries' failures, which share no base class, into one short message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Cannot load the model {model!r}: {cause}\n{group}.model takes a name on the "
+            "Hugging Face hub, or a folder. Code that comes with a model is never run."
+        ) from error
+
+
 def find_snapshot(model: str, revision: str | None) -> Snapshot:
+    """The whole model."""
+    local = _local_folder(model, revision, "encoder")
+    folder = local or _cached(model, revision) or _downloaded(model, revision)
+    _check(folder, model)
+    if local:
+        return Snapshot(folder, folder.name, _content(folder))
+    return Snapshot(folder, model, folder.name)
+
+
+def find_files(model: str, revision: str | None, choose: Callable[[Find], T]) -> tuple[str, T]:
+    """The model's name and the files that `choose` asks for. It raises InputError if one lacks."""
+    if folder := _local_folder(model, revision, "vectors"):
+        return folder.name, choose(lambda name: folder / name if (folder / name).exists() else None)
+    with suppress(InputError):
+        return model, choose(partial(_cached_file, model, revision))
+    _require_network(model, f"untrained data fetch --model {model}")
+    return model, choose(partial(_downloaded_file, model, revision))
+
+
+def _local_folder(model: str, revision: str | None, group: str) -> Path | None:
     folder = Path(model).expanduser()
     if folder.is_dir():
         if revision is not None:
-            raise InputError(f"encoder.revision is for hub models, and {model} is a folder.")
-        _check(folder, model)
-        return Snapshot(folder.resolve(), folder.resolve().name, _content(folder))
+            raise InputError(f"{group}.revision is for hub models, and {model} is a folder.")
+        return folder.resolve()
     if folder.is_absolute() or model.startswith("."):
         raise InputError(f"There is no folder {folder}.")
-    # The cached copy comes first, so that a model cannot change in the middle of a sweep.
-    folder = _cached(model, revision) or _downloaded(model, revision)
-    _check(folder, model)
-    return Snapshot(folder, model, folder.name)
+    return None
+
+
+def _require_network(model: str, command: str) -> None:
+    if is_offline():
+        raise InputError(
+            f"Offline mode is on, and the model {model!r} is neither a folder nor in the cache. "
+            f"With a network, run: {command}"
+        )
+
+
+def _cached_file(model: str, revision: str | None, name: str) -> Path | None:
+    # Not hf_hub_download(local_files_only=True), which may still open a socket.
+    path = try_to_load_from_cache(model, name, revision=revision)
+    return Path(path) if isinstance(path, str) else None
+
+
+def _downloaded_file(model: str, revision: str | None, name: str) -> Path | None:
+    try:
+        return Path(hf_hub_download(model, name, revision=revision))
+    except LocalEntryNotFoundError:
+        raise  # the hub cannot be reached, which says nothing about the file
+    except EntryNotFoundError:
+        return None
 
 
 def _module_folders(folder: Path, model: str) -> list[Path]:
@@ -75,29 +139,28 @@ def _receipt(model: str, commit: str) -> Path:
 
 def _cached(model: str, revision: str | None) -> Path | None:
     # A path, a marker for a file that the model lacks, or None if the hub was never asked.
-    listing, config = (
-        try_to_load_from_cache(model, name, revision=revision)
-        for name in ("modules.json", "config.json")
-    )
-    folder = next((Path(path).parent for path in (listing, config) if isinstance(path, str)), None)
-    if folder is None or not any(folder.rglob("*.safetensors")):
+    listing = try_to_load_from_cache(model, "modules.json", revision=revision)
+    found = listing if isinstance(listing, str) else _cached_file(model, revision, "config.json")
+    if found is None or not any((folder := Path(found).parent).rglob("*.safetensors")):
         return None
-    # Offline, a copy that sentence-transformers itself fetched will do.
-    whole = _receipt(model, folder.name).exists() or (is_offline() and listing is not None)
-    return folder if whole else None
+    receipt = _receipt(model, folder.name)
+    if is_offline():  # a copy that sentence-transformers itself fetched will do
+        return folder if receipt.exists() or listing is not None else None
+    if not receipt.exists():
+        return None
+    if receipt.read_text() != " ".join(_NEEDED):  # from when fewer kinds of file were needed
+        with suppress(OSError):
+            return _downloaded(model, folder.name)
+    return folder
 
 
 def _downloaded(model: str, revision: str | None) -> Path:
-    if is_offline():
-        raise InputError(
-            f"Offline mode is on, and the model {model!r} is neither a folder nor in the cache. "
-            f"With a network, run: untrained run --dry-run encoder=hub encoder.model={model}"
-        )
+    _require_network(model, f"untrained run --dry-run encoder=hub encoder.model={model}")
     with progress(f"Fetching {model}", None):
         patterns = {"allow_patterns": _NEEDED, "ignore_patterns": _OTHER_RUNTIMES}
         folder = Path(snapshot_download(model, revision=revision, **patterns))  # type: ignore[call-overload]
     # When the hub cannot be reached, its client may return whatever part is in the cache.
     if not (folder / "config.json").exists() and not (folder / "modules.json").exists():
         raise InputError(f"Cannot fetch the config.json of {model!r}. Is the hub within reach?")
-    write_text(_receipt(model, folder.name), model)
+    write_text(_receipt(model, folder.name), " ".join(_NEEDED))
     return folder

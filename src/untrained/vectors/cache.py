@@ -16,10 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
-from untrained.errors import InputError, UntrainedError, warn
-from untrained.io.files import cache_folder, digest, replacing, write_text
+from untrained.errors import InputError, warn
+from untrained.io.files import cache_folder, digest, filling_cache, replacing, write_text
 from untrained.progress import progress, say
 from untrained.vectors.base import WordVectors
 from untrained.vectors.unpacking import unpacked_chunks
@@ -86,15 +85,9 @@ def open_vector_file(path: Path, member: str | None = None) -> FileVectors:
     folder = _folder_for(path, member)
     vectors = _open_converted(path, member, folder)
     if vectors is None:
-        try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.parent.with_suffix(".lock")):
-                vectors = _open_converted(path, member, folder) or _convert(path, member, folder)
-        except OSError as error:
-            raise UntrainedError(
-                f"Cannot write to {folder.parent}: {error.strerror}. "
-                "Set UNTRAINED_CACHE to a folder with room for the vectors."
-            ) from None
+        with filling_cache(folder.parent.with_suffix(".lock")):
+            folder.parent.mkdir(exist_ok=True)
+            vectors = _open_converted(path, member, folder) or _convert(path, member, folder)
     for warning in vectors.warnings:
         warn(f"{path}: {warning}")
     return vectors

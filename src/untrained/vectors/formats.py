@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untrained.errors import InputError
+from untrained.io.decoding import marked_encoding
 
 MAX_LINE_BYTES = 1 << 20
 MAX_BINARY_WORD_BYTES = 10_000
@@ -52,8 +53,8 @@ class VectorReader:
 
     def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
         start = next(chunks, b"")
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            text = codecs.iterdecode(chain([start], chunks), "utf-16", "replace")
+        if (encoding := marked_encoding(start) or "utf-8") != "utf-8":
+            text = codecs.iterdecode(chain([start], chunks), encoding, "replace")
             chunks = map(str.encode, text)
             start = next(chunks, b"")
         start = start.removeprefix(codecs.BOM_UTF8)

@@ -2,28 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from untrained.errors import InputError
-from untrained.io.downloads import is_offline
 from untrained.io.files import digest
+from untrained.io.snapshots import Find, find_files, opening
 from untrained.vectors.base import WordVectors
 
 # How BERT and its kin, GPT-2, T5, Llama, ModernBERT and GPT-NeoX name the table.
 _TABLES = ("word_embeddings", "wte", "shared", "embed_tokens", "tok_embeddings", "embed_in")
 _BLANK_PIECE = "▁"  # SentencePiece puts it before a word that it does not know
-
-_Find = Callable[[str], Path | None]  # a model's file by its name, if the model has it
 
 
 class TableVectors(WordVectors):
@@ -70,57 +65,12 @@ class TableVectors(WordVectors):
 
 def open_hub_vectors(model: str, revision: str | None, std: float | None) -> TableVectors:
     """Opens a model by its name on the hub, or from a folder."""
-    folder = Path(model).expanduser()
-    try:
-        if folder.is_dir():
-            if revision is not None:
-                raise InputError(f"vectors.revision is for hub models, and {model} is a folder.")
-            name, files = folder.resolve().name, _model_files(model, partial(_in_folder, folder))
-        elif folder.is_absolute() or model.startswith("."):
-            raise InputError(f"There is no folder {folder}.")
-        else:
-            name, files = model, _hub_files(model, revision)
-        return TableVectors(name, files[0].read_bytes(), _read_table(model, files[1]), std)
-    except InputError:
-        raise
-    except Exception as error:  # the hub's client and the two Rust readers share no base class
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot load the model {model!r}: {cause}\n"
-            "vectors.model takes a name on the Hugging Face hub, or a folder."
-        ) from None
+    with opening(model, "vectors"):
+        name, (tokeniser, weights) = find_files(model, revision, partial(_model_files, model))
+        return TableVectors(name, tokeniser.read_bytes(), _read_table(model, weights), std)
 
 
-def _in_folder(folder: Path, name: str) -> Path | None:
-    return folder / name if (folder / name).is_file() else None
-
-
-def _hub_files(model: str, revision: str | None) -> tuple[Path, Path]:
-    def cached(name: str) -> Path | None:
-        # Not hf_hub_download(local_files_only=True), which may still open a socket.
-        path = try_to_load_from_cache(model, name, revision=revision)
-        return Path(path) if isinstance(path, str) else None
-
-    def downloaded(name: str) -> Path | None:
-        try:
-            return Path(hf_hub_download(model, name, revision=revision))
-        except LocalEntryNotFoundError:
-            raise  # the hub cannot be reached, which says nothing about the file
-        except EntryNotFoundError:
-            return None
-
-    # The cached copy comes first, so that a model cannot change in the middle of a sweep.
-    with suppress(InputError):
-        return _model_files(model, cached)
-    if is_offline():
-        raise InputError(
-            f"Offline mode is on, and the model {model!r} is neither a folder nor in the cache. "
-            f"With a network, run: untrained data fetch --model {model}"
-        )
-    return _model_files(model, downloaded)
-
-
-def _model_files(model: str, find: _Find) -> tuple[Path, Path]:
+def _model_files(model: str, find: Find) -> tuple[Path, Path]:
     """The tokeniser, and the one file of weights that holds the table."""
     tokeniser = find("tokenizer.json")
     if tokeniser is None:

@@ -30,5 +30,5 @@ def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) ->
     identity = vectors.identity
     if not {"model", "std"} <= identity.keys():
         return None
-    std = f" vectors.std={json.dumps(identity['std'])}" * (identity["std"] != HubVectors.std)
-    return f"vectors=hub vectors.model={shlex.quote(identity['model'])}{std}"
+    keys, std = f"vectors=hub vectors.model={shlex.quote(identity['model'])}", identity["std"]
+    return keys if std == HubVectors.std else f"{keys} vectors.std={json.dumps(std)}"

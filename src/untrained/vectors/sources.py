@@ -4,22 +4,33 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from untrained.errors import InputError
 from untrained.settings import Positive, Settings
 from untrained.vectors.base import WordVectors
-from untrained.vectors.cache import FileVectors, open_vector_file
+from untrained.vectors.cache import open_vector_file
 from untrained.vectors.published import PUBLICATIONS, Published
 
 
-def load_vectors(path: str | os.PathLike[str], member: str | None = None) -> FileVectors:
-    """Opens a word-vector file, or "glove", "fasttext" or "word2vec", which are downloaded.
+def load_vectors(path: str | os.PathLike[str], member: str | None = None) -> WordVectors:
+    """Opens a word-vector file, or downloads "glove", "fasttext" or "word2vec".
 
+    "hub:MODEL" is the embedding table of a hub model or a model's folder, and "hub" is MiniLM's.
     `member` chooses among the files of a zip.
     """
-    if isinstance(path, str) and path in PUBLICATIONS and not (member or Path(path).is_file()):
-        return PUBLICATIONS[path].open()
-    return open_vector_file(Path(path).expanduser(), member)
+    return source_of(path, member).open()
+
+
+def source_of(name: str | os.PathLike[str], member: str | None = None) -> "VectorSource":
+    """What `load_vectors` opens. A file comes before a name that is spelled the same."""
+    if isinstance(name, str) and not (member or os.path.isfile(name)):  # noqa: PTH113
+        if name in PUBLICATIONS:
+            return PublishedVectors(cast(Published, name))
+        kind, _, model = name.partition(":")
+        if kind == "hub":
+            return HubVectors(model or HubVectors.model)
+    return VectorFile(os.fspath(name), member)
 
 
 @dataclass(eq=False)

@@ -22,7 +22,7 @@ WRITERS = {
     "tsv": lambda frame, file: frame.to_csv(file, sep="\t", index=False),
     "jsonl": lambda frame, file: frame.to_json(file, orient="records", lines=True),
     "json": lambda frame, file: frame.to_json(file, orient="records", indent=2),
-    "parquet": lambda frame, file: frame.to_parquet(file),
+    "parquet": lambda frame, file: frame.to_parquet(file, write_page_checksum=True),
     "xlsx": lambda frame, file: frame.to_excel(file, index=False, engine="openpyxl"),
 }
 SAVED = {
@@ -233,8 +233,7 @@ def test_mangled_bytes_give_an_error_or_spare_the_other_rows(suffix, read, rows)
         except InputError as error:
             assert f"task.{suffix}" in str(error)
         else:
-            # Parquet has no checksum, and one byte of it can stand for several rows.
-            assert suffix == "parquet" or len(set(written) - set(rows(task))) <= 2
+            assert len(set(written) - set(rows(task))) <= 2
 
     check()
 

@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
-
-from untrained.errors import InputError
-from untrained.io.files import cache_folder, replacing
+from untrained.io.files import cache_folder, filling_cache, replacing
 from untrained.tasks.catalogue import ENTRIES
 from untrained.tasks.demo.grammar import Dice
 from untrained.tasks.demo.lexicon import glove_text
@@ -88,18 +85,11 @@ def _write_task(root: Path, name: str, rows: int) -> None:
 
 def _cached(name: str, write: Callable[[Path], object]) -> Path:
     path = cache_folder("demo", f"v{VERSION}", name)
-    if path.exists():
-        return path
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
+    if not path.exists():
+        with filling_cache(Path(f"{path}.lock")):
             if not path.exists():
                 with replacing(path) as draft:
                     write(draft)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. UNTRAINED_CACHE moves the cache."
-        ) from None
     return path
 
 

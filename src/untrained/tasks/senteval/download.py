@@ -10,7 +10,7 @@ from typing import IO
 
 from untrained.errors import InputError
 from untrained.io.downloads import Download, exclusively, fetch
-from untrained.io.files import cache_folder, replacing
+from untrained.io.files import cache_folder, write_bytes
 from untrained.progress import progress
 from untrained.tasks.catalogue import Entry
 from untrained.tasks.senteval.download_catalogue import Origin, TaskFile, task_files
@@ -67,8 +67,7 @@ def _fetch_file(task: str, file: TaskFile) -> None:
         if not file.fewest_lines <= len(lines) <= file.most_lines:
             expected = " to ".join(f"{n:,}" for n in sorted({file.fewest_lines, file.most_lines}))
             raise InputError(f"it gives {len(lines):,} lines, not {expected}.")
-        with replacing(data_folder() / file.path) as draft:
-            draft.write_bytes(b"\n".join([*lines, b""]))
+        write_bytes(data_folder() / file.path, b"\n".join([*lines, b""]))
 
     fetch(f"{file.path.name} of the task {task}", task, list(origins), install)
 

@@ -52,7 +52,8 @@ def treebank_tokens(line: bytes) -> bytes:
 def _spelled_out(match: re.Match[bytes]) -> bytes:
     """A byte as `cat -v` shows it: ^M for a carriage return, M-i for a Latin-1 é."""
     high, low = divmod(match[0][0], 128)
-    return b"M-" * high + (bytes([low]) if 32 <= low < 127 else b"^%c" % (low ^ 64))
+    shown = bytes([low]) if 32 <= low < 127 else b"^%c" % (low ^ 64)
+    return b"M-" + shown if high else shown
 
 
 def unchanged(lines: Lines) -> Lines:

@@ -49,7 +49,7 @@ def read_json(path: Path, options: Options) -> Table:
 def read_parquet(path: Path, options: Options) -> Table:
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(path) as file:
+    with ParquetFile(path, page_checksum_verification=True) as file:
         metadata, names = file.metadata, file.schema_arrow.names
         limits.ROWS.check(metadata.num_rows, path)
         groups = map(metadata.row_group, range(metadata.num_row_groups))
@@ -61,6 +61,8 @@ def read_parquet(path: Path, options: Options) -> Table:
                 size += batch.nbytes  # the metadata counts a repeated value only once
                 limits.BYTES.check(size, path)
                 fields += batch.column(0).to_pylist()
+            if len(fields) != metadata.num_rows:
+                raise InputError(f"{path} is damaged: its counts of rows disagree.")
             return fields
 
         return from_columns(str(path), "row", names, count(1), column, options)
