@@ -96,7 +96,7 @@ def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> M
     fewer_folds = first_folds(folds, len(rows.of["train"]), modules)
     if side == "ours":
         import_module("untrained.probes.backends")  # like the peer's imports, outside the clock
-        fused._compile()
+        fused.load_kernel()
         whole = timed(ours)
         with fewer_folds:
             return replace(whole, value=ours() if folds < 10 else whole.value)
@@ -140,7 +140,7 @@ def seconds_per_epoch(rows: int, width: int, classes: int, threads: int) -> floa
     protocol = Protocol(epoch_size=epochs, max_epoch=0)
     problem = Problem(features, draw.integers(classes, size=rows), classes, protocol, SEED)
     fits = [Fit(numbers, numbers[:64], NO_ROWS, schemes.L2_VALUES)]
-    fused._compile()
+    fused.load_kernel()
     runs = [timed(lambda: fused.train(problem, fits, lambda amount: None)) for _ in range(2)]
     return min(run.seconds for run in runs) / epochs
 

@@ -3,22 +3,19 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import compress
 
 import numpy as np
 import torch
-from filelock import FileLock
 
-from untrained.io.files import cache_folder
-from untrained.probes.cpu import kernel
+from untrained.probes.cpu import compiling, kernel
 from untrained.probes.cpu.layout import OPTIMISERS, Layout
 from untrained.probes.features import Features
 from untrained.probes.fitting import Fit, Problem, Trained
 from untrained.probes.protocol import Protocol, parse_optimiser
-from untrained.progress import Advance, progress
+from untrained.progress import Advance
 
 
 def supports(problem: Problem) -> bool:
@@ -35,7 +32,7 @@ def train(problem: Problem, fits: Sequence[Fit], advance: Advance) -> list[list[
     """Uses as many threads as torch does: one for each fit, or a team where fits are few."""
     threads = torch.get_num_threads()
     layout, cancelled = Layout(problem), threading.Event()
-    _compile()
+    load_kernel()
     shares = 1
     if len(fits) * layout.blocks < threads:  # too narrow for a team: share out penalties
         shares = min(threads // len(fits), *(len(fit.penalties) for fit in fits))
@@ -64,19 +61,13 @@ def train(problem: Problem, fits: Sequence[Fit], advance: Advance) -> list[list[
 
 
 @cache
-def _compile() -> None:
-    """Compiles the kernel, or loads it from numba's cache, one process at a time.
-
-    Without the lock, jobs on unlike CPUs could write their code to the same cache file.
-    """
+def load_kernel() -> None:
+    """Has the kernel compiled, or read from the cache, by training on two rows."""
     rows = np.arange(2)
     features = Features(torch.zeros(2, 1, dtype=torch.float32), rows, rows)
     layout = Layout(Problem(features, rows, 2, Protocol(max_epoch=0), seed=0))
-    with ExitStack() as stack:
-        stack.enter_context(progress("Loading the classifier (compiled on first use)", None))
-        with suppress(OSError):  # a read-only home has no cache to protect
-            stack.enter_context(FileLock(cache_folder("kernel.lock")))
-        _Run(layout, Fit(rows, rows, rows, (0.0,)), 1, _threads(1)).train(threading.Event())
+    fit = Fit(rows, rows, rows, (0.0,))
+    compiling.load(lambda: _Run(layout, fit, 1, _threads(1)).train(threading.Event()))
 
 
 def _threads(count: int) -> ThreadPoolExecutor:

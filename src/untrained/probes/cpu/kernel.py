@@ -5,12 +5,11 @@ blocks' partial logits in block order, so the bits do not depend on the size of 
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from untrained.probes.cpu.compiling import cached
 from untrained.probes.cpu.simd import (
     LANES,
     address,
@@ -61,13 +60,6 @@ class Team(NamedTuple):
     arrivals: np.ndarray  # [1], zero at the start
     batch: np.ndarray  # [blocks, even batch size, block width]
     partial: np.ndarray  # [2, blocks, even batch size, units]: this batch's and the next one's
-
-
-def _cached(function: Callable[..., Any]) -> Any:
-    try:
-        return njit(function, nogil=True, error_model="numpy", cache=True)
-    except RuntimeError:  # neither the install nor the home folder is writable
-        return njit(function, nogil=True, error_model="numpy")
 
 
 @inner_loop
@@ -151,7 +143,7 @@ def _meet(team: Team, meeting: int) -> None:
             yield_core()
 
 
-@_cached
+@cached
 def train_round(
     source: Source,
     targets: Targets,
@@ -229,7 +221,7 @@ def _train(
         last_rows = len(rows)
 
 
-@_cached
+@cached
 def compute_logits(
     source: Source, unit_weights: np.ndarray, rows: np.ndarray, logits: np.ndarray
 ) -> None:
