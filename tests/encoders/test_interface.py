@@ -122,7 +122,7 @@ def test_a_setting_of_any_such_name_reaches_the_users_code(member, demo_vectors,
 
 def test_such_an_encoder_is_scored_like_any_other(demo_vectors):
     scores = [
-        untrained.evaluate(encoder, "STS12", data="demo")["test"]
-        for encoder in (Repeated(demo_vectors, width=2), BOE(demo_vectors))
+        untrained.evaluate(encoder, "TREC", data="demo", protocol="prototyping")["test"]
+        for encoder in (Repeated(demo_vectors, width=1, state=[1.0]), BOE(demo_vectors))
     ]
-    np.testing.assert_allclose(*scores, atol=0.01)
+    np.testing.assert_array_equal(*scores)

@@ -39,8 +39,9 @@ class Encoder(Settings, ABC):
     """
 
     name: ClassVar[str]
-    sparse: ClassVar[bool] = False  # whether its features are a SciPy CSR matrix, not a tensor
-    libraries: ClassVar[tuple[str, ...]] = ()  # optional packages that compute its features
+    # Not annotated, or a user's setting of the same name would take their place among the fields.
+    sparse = False  # whether its features are a SciPy CSR matrix, not a tensor
+    libraries = tuple[str, ...]()  # optional packages that compute its features
     device: str = "auto"
 
     def __init_subclass__(cls, **options: Any) -> None:

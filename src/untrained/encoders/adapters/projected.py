@@ -106,7 +106,7 @@ class Projected(Encoder):
 
     # The rest is the encoder's own.
     name: ClassVar[Any] = _forwarded("name")
-    libraries: ClassVar[Any] = _forwarded("libraries")
+    libraries = _forwarded("libraries")
     word_vectors = _forwarded("word_vectors")
     prepare = _forwarded("prepare")
     coverage = _forwarded("coverage")
