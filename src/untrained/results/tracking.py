@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from filelock import FileLock
-
 from untrained.errors import UntrainedError
 from untrained.io.files import replacing
+from untrained.io.locks import file_lock
 from untrained.results import records
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result, Store
@@ -148,10 +147,8 @@ class Tracker:
     def _session(self) -> Iterator[None]:
         # MLflow crashes when several processes create one database or experiment, and two drivers
         # must not both create a missing run.
-        with self._translating_errors():
-            self._store.folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._store.folder / "mlflow.lock"):
-                yield
+        with self._translating_errors(), file_lock(self._store.folder / "mlflow.lock"):
+            yield
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:
