@@ -12,22 +12,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-# An encoder ignores those of these three that it does not have.
-dim: 4096
-init: heuristic
-pooling: null # the encoder's own: max for BOREP and RandLSTM, mean for BOE and the ESN
-
-project_to: null # a width: any encoder's features times a random matrix
-
-seed: 10
-tasks: downstream
-
-device: auto
-tf32: false
-memory_gb: null # for one job; by default what is free
-
-store: store
-dry_run: false
+# `untrained run --cfg job` prints every key with its default; docs/configuration.md explains them.
 
 hydra:
   output_subdir: null # the store holds each result's config

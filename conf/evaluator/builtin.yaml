@@ -1,1 +1,1 @@
-_target_: untrained.evaluation.evaluators.Builtin
+_target_: untrained.evaluation.builtin.Builtin

@@ -1,1 +1,1 @@
-_target_: untrained.evaluation.evaluators.PaddingShares
+_target_: untrained.paper.padding.PaddingShares

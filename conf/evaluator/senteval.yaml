@@ -1,2 +1,2 @@
-_target_: untrained.evaluation.evaluators.OriginalSentEval
+_target_: untrained.evaluation.senteval.original.OriginalSentEval
 path: null # a checkout; by default the installed package

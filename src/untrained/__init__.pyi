@@ -16,7 +16,7 @@ from .encoders.trained.elmo import ELMo as ELMo
 from .encoders.trained.hub import HubEncoder as HubEncoder
 from .encoders.trained.infersent import InferSent as InferSent
 from .errors import UntrainedError as UntrainedError
-from .evaluation.api import evaluate as evaluate
+from .sweeps.direct import evaluate as evaluate
 from .vectors.sources import load_vectors as load_vectors
 
 __version__: str

@@ -24,6 +24,12 @@ _MOVED: dict[str, list[str]] = {
     },
     "encoders.snapshots": ["io.snapshots"],
     "evaluation.engine": ["evaluation.senteval.engine"],
+    "evaluation.api": ["sweeps.direct"],
+    "evaluation.evaluators": [
+        "evaluation.builtin",
+        "evaluation.senteval.original",
+        "paper.padding",
+    ],
     "cells": [],
     "cells.parts": ["sweeps.parts"],
     "launch": [],

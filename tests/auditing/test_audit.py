@@ -10,9 +10,9 @@ import untrained
 from tests import commands
 from tests.auditing import flawed
 from untrained.cli import main
-from untrained.evaluation.api import load_tasks
 from untrained.reporting.markup import latex_document
 from untrained.results.store import Store
+from untrained.tasks.sources import DemoData, load_tasks, on_disk
 
 QUICK = {"data": "demo", "protocol": {"kfold": 3}}
 NAME = "<b>50% & $x_1$"
@@ -25,7 +25,7 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def reviews():
-    (task,) = load_tasks("CR", "demo")
+    (task,) = load_tasks("CR", DemoData())
     split = task.splits["train"]
     return pd.DataFrame({"text": map(" ".join, split.columns[0]), "label": split.targets})
 
@@ -97,11 +97,7 @@ def test_an_encoder_that_knows_the_labels_is_better(store, reviews, tmp_path):
 @pytest.mark.parametrize("tokenised", [False, True])
 @pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R"])
 def test_a_dataframe_reaches_the_jobs_unchanged(name, tokenised, tmp_path):
-    from untrained.auditing.inputs import listed_tasks
-    from untrained.sweeps.parts import Parts
-    from untrained.tasks.sources import DemoData
-
-    (task,) = load_tasks(name, "demo")
+    (task,) = load_tasks(name, DemoData())
     columns = ["sentence1", "sentence2", "score"] if name == "SICK-R" else ["text", "label"]
     rows = [
         (*(" ".join(sentence) + " it's\u2028so." for sentence in sentences), target * 5, split_name)
@@ -109,7 +105,8 @@ def test_a_dataframe_reaches_the_jobs_unchanged(name, tokenised, tmp_path):
         for *sentences, target in zip(*split.columns, split.targets, strict=True)
     ]
     item = {"frame": pd.DataFrame(rows, columns=[*columns, "split"]), "tokenised": tokenised}
-    (direct,), (stored,) = load_tasks(item, None), listed_tasks(item, DemoData(), Parts(), tmp_path)
+    (direct,) = load_tasks(item, DemoData())
+    stored = on_disk(direct, tmp_path).origin.read()
     assert (stored.fingerprint, stored.classes) == (direct.fingerprint, direct.classes)
     assert list(stored.sentences()) == list(direct.sentences())
 
@@ -190,7 +187,7 @@ def test_bad_input_is_refused_before_any_cell_runs(arguments, message, tmp_path,
         main(["audit", "--data=demo", "--tasks=CR", f"--store={tmp_path}", *arguments.split()]) == 1
     )
     assert message in capfd.readouterr().err
-    assert not list(Store(tmp_path).results())
+    assert not any(result.metrics for result in Store(tmp_path).results())
 
 
 def test_similarity_tasks_take_the_baseline_that_is_best_on_the_others(real_data, tmp_path):

@@ -5,14 +5,14 @@ import pytest
 
 import untrained
 from untrained.auditing.comparison import compare
-from untrained.auditing.intervals import accuracy, pearson
-from untrained.auditing.runs import ENCODER, Run, majority_runs, runs_of_object, tested_targets
-from untrained.evaluation.api import load_tasks
-from untrained.evaluation.scoring import averaged_rows
+from untrained.auditing.runs import ENCODER, Run, majority_runs
+from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
+from untrained.sweeps.direct import score_here
+from untrained.sweeps.request import Request
+from untrained.tasks.sources import DemoData, load_tasks
 from untrained.tasks.task import Split, Task
 
-tested_targets.__test__ = False
 ROWS = 1000
 VIEWS = [Protocol(), Protocol(standardise=True)]
 
@@ -24,7 +24,7 @@ def task_called(name):
 
 
 def scoring(task, model, dev, test, views=(False, True)):
-    targets = tested_targets(task)
+    targets = task.tested_targets
     predictions = np.where(np.arange(ROWS) < test * ROWS / 100, targets, 1 - targets)
     return [
         Run(v, task.name, model, seed, dev, test, predictions) for v in views for seed in range(5)
@@ -72,15 +72,16 @@ def test_only_a_baseline_with_random_weights_tells_how_lucky_a_draw_can_be(redra
 
 @pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R", "no test set", "only subsets"])
 def test_the_bootstrap_resamples_the_very_score_that_is_reported(name, demo_vectors):
-    (task,) = load_tasks("SICK-R" if " " in name else name, "demo")
+    (task,) = load_tasks("SICK-R" if " " in name else name, DemoData())
     if name == "no test set":
         task = Task(name, "scores", {"train": task.splits["train"]})
     if name == "only subsets":
         task = Task(name, "similarity", {"a": task.splits["train"], "b": task.splits["dev"]})
-    protocol, metric = Protocol(kfold=3), accuracy if task.kind == "classes" else pearson
-    run = next(runs_of_object(untrained.BOE(demo_vectors), [task], [protocol]))
+    protocol = Protocol(kfold=3)
+    (run,) = score_here(Request([untrained.BOE(demo_vectors)], [task], [protocol], [1])).values()
+    way = kind_of(task, protocol).resampling()
     scores = [
-        metric(np.ones((1, len(rows))), run.predictions[None, rows], tested_targets(task)[rows])
-        for rows in averaged_rows(task, protocol)
+        way.metric(np.ones((1, len(rows))), run.predictions[None, rows], way.targets[rows])
+        for rows in way.strata
     ]
-    assert np.mean(scores) == pytest.approx(run.test, abs=0.05)
+    assert np.mean(scores) == pytest.approx(run.main[1], abs=0.05)

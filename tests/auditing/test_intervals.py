@@ -3,7 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from untrained.auditing.intervals import ALPHA, Gain, Resampled, accuracy, bootstrap, holm, pearson
+from untrained.auditing.intervals import ALPHA, Gain, Resampled, bootstrap, holm
+from untrained.evaluation.kinds.base import Resampling
+from untrained.evaluation.kinds.classes import accuracy
+from untrained.evaluation.kinds.correlations import pearson
 
 TRIALS, ROWS, SEEDS = 500, 200, 5
 
@@ -23,7 +26,7 @@ def simulated_gain(trial, metric, own_seeds, model_effect, seed_effect, noise):
     predictions = np.vstack([runs(own_seeds), runs(SEEDS)])
     targets = np.ones(ROWS) if metric is accuracy else shared
     scores = metric(np.ones((1, ROWS)), predictions, targets)[0]
-    shifts = bootstrap(metric, predictions, targets, [np.arange(ROWS)], trial)
+    shifts = bootstrap(Resampling(metric, targets, [np.arange(ROWS)]), predictions, trial)
     return Gain.between(
         Resampled(scores[:own_seeds], shifts[:, :own_seeds]),
         Resampled(scores[own_seeds:], shifts[:, own_seeds:]),
@@ -48,7 +51,7 @@ def test_with_no_true_difference_the_interval_covers_zero_95_times_in_100(regime
 
 def test_500_rows_alone_give_the_binomial_error():
     predictions = np.array([np.arange(500) < 430, np.zeros(500)], float).repeat(SEEDS, axis=0)
-    shifts = bootstrap(accuracy, predictions, np.ones(500), [np.arange(500)], 0)
+    shifts = bootstrap(Resampling(accuracy, np.ones(500), [np.arange(500)]), predictions, 0)
     encoder = Resampled(np.full(SEEDS, 86.0), shifts[:, :SEEDS])
     gain = Gain.between(encoder, Resampled(np.zeros(SEEDS), shifts[:, SEEDS:]), False)
     reach = 1.96 * 100 * np.sqrt(0.86 * 0.14 / 500)

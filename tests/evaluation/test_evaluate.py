@@ -9,14 +9,17 @@ import torch
 import untrained
 from untrained import UntrainedError, senteval
 from untrained.errors import UntrainedWarning
+from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.encoding import encode_tasks
-from untrained.evaluation.evaluators import Builtin, OriginalSentEval, PaddingShares
+from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.memory import Workspace
 from untrained.evaluation.rows import Rows
-from untrained.evaluation.scoring import score
+from untrained.evaluation.senteval.original import OriginalSentEval
+from untrained.evaluation.trial import Trial
+from untrained.paper.padding import PaddingShares
 from untrained.probes.protocol import Protocol
 from untrained.tasks.demo import demo_data_folder
-from untrained.tasks.sources import DemoData, SentEvalData, find_tasks
+from untrained.tasks.sources import DemoData, SentEvalData, find_tasks, load_tasks
 
 QUICK = {"kfold": 2, "max_epoch": 12}
 
@@ -33,6 +36,10 @@ def encoder(demo_vectors):
 
 def read(name):
     return find_tasks(name, DemoData(100))[0].read()
+
+
+def score(rows, features, protocol, seed):
+    return kind_of(rows.task, protocol).score(rows, features, seed)
 
 
 class Lengths:
@@ -88,7 +95,7 @@ def test_se_calls_prepare_and_batcher_as_senteval_does(root):
 def test_predictions_are_kept_in_file_order(encoder):
     for name, tested in (("CR", "train"), ("SICK-E", "test")):
         rows = Rows(read(name))
-        ((features,),) = encode_tasks([encoder], [rows], [Protocol()], 0)
+        ((features,),) = encode_tasks([encoder], [rows], 0)
         scores = score(rows, features, Protocol(kfold=2), 0)
         assert np.array_equal(scores.targets, rows.task.splits[tested].targets)
         accuracy = 100 * np.mean(scores.predictions == scores.targets)
@@ -134,7 +141,7 @@ def test_low_coverage_is_a_warning(demo_vectors):
         (Lengths(), ["a"] * 30 + ["rare"] * 11, "'rare' has 11 training rows, but nested 10-fold"),
         (Lengths(lambda x: np.where(x > 1.9, np.nan, x)), ["a", "b"] * 18, "4 sentences are NaN"),
         (Lengths(lambda x: x * 1e300), ["a", "b"] * 18, "NaN, infinite"),
-        (Lengths(lambda x: x[:, 0]), ["a", "b"] * 18, r"returned the shape \(1,\)"),
+        (Lengths(lambda x: x[:, 0]), ["a", "b"] * 18, r"returned the shape \(\d+,\)"),
         ("a name", ["a", "b"] * 18, "needs encode"),
     ],
 )
@@ -150,7 +157,7 @@ def test_a_batch_dependent_encoder_gets_batches_of_128(demo_vectors, order, monk
     monkeypatch.setattr(
         encoder, "_features", lambda batch, *rest: batches.append(batch) or encode(batch, *rest)
     )
-    ((features,),) = encode_tasks([encoder], [rows], [Protocol()], 0)
+    ((features,),) = encode_tasks([encoder], [rows], 0)
     seen = [sentence for batch in batches for sentence in batch]
     assert [len(batch) for batch in batches[:-1]] == [128] * 3
     assert sorted(seen) == sorted(rows.sentences)
@@ -167,7 +174,7 @@ def test_padding_shares_on_real_data(real_data):
     )
     batches = [lengths[start : start + 128] for start in range(0, len(lengths), 128)]
     padded = [label for batch in batches for length, label in batch if length < batch[-1][0]]
-    assert PaddingShares().measure(Rows(task)).metrics == {
+    assert PaddingShares().score(None, Rows(task), None).metrics == {
         "padded": (None, pytest.approx(100 * len(padded) / len(lengths))),
         "padded_in_class_1": (None, pytest.approx(100 * np.mean(padded))),
     }
@@ -179,7 +186,7 @@ def test_features_past_the_limit_go_to_a_file_and_score_the_same(demo_vectors, m
     monkeypatch.setattr(Workspace, "_on_disk", lambda *args: spilled.append(1) or on_disk(*args))
     for share in (0.9, 0):
         monkeypatch.setattr("untrained.evaluation.memory._SHARE_FOR_FEATURES", share)
-        ((features,),) = encode_tasks([encoder], [rows], [Protocol()], 0)
+        ((features,),) = encode_tasks([encoder], [rows], 0)
         outcomes.append((len(spilled), score(rows, features, Protocol(), 0).metrics))
     assert outcomes == [(0, outcomes[0][1]), (1, outcomes[0][1])]
 
@@ -187,7 +194,7 @@ def test_features_past_the_limit_go_to_a_file_and_score_the_same(demo_vectors, m
 def test_what_cannot_fit_is_refused_with_the_figure(demo_vectors):
     huge = untrained.RandLSTM(demo_vectors, dim=1_000_000, device="cpu")
     with pytest.raises(UntrainedError, match=r"needs about 8,00\d\.\d GB .* only 2\.0 GB"):
-        next(encode_tasks([huge], [Rows(read("CR"))], [Protocol()], 0, memory_gb=2))
+        next(encode_tasks([huge], [Rows(read("CR"))], 0, memory_gb=2))
     too_many = shutil.disk_usage(os.environ["UNTRAINED_CACHE"]).total
     with pytest.raises(UntrainedError, match="UNTRAINED_CACHE at a larger disk"):
         Workspace(torch.device("cpu"), 0, 2).allocate(too_many, 1)
@@ -209,9 +216,9 @@ def test_the_original_package_gives_our_scores(encoder, name):
         pytest.skip("needs SENTEVAL, a checkout of facebookresearch/SentEval")
     (reference,) = find_tasks(name, DemoData(100))
     rows, protocol, state = Rows(reference.read()), Protocol(**QUICK), torch.get_rng_state()
-    ((features,),) = encode_tasks([encoder], [rows], [protocol], 3)
+    ((features,),) = encode_tasks([encoder], [rows], 3)
     ours, theirs = (
-        evaluator.score(rows, reference, features, protocol, 3).metrics
+        evaluator.score(Trial(encoder, rows.task, protocol, 3), rows, features).metrics
         for evaluator in (Builtin(), OriginalSentEval(checkout))
     )
     assert theirs == {metric: pytest.approx(values, abs=0.01) for metric, values in ours.items()}
@@ -241,3 +248,25 @@ def test_a_seed_may_be_numpys_but_not_a_fraction(encoder, root):
     pd.testing.assert_frame_equal(*scores)
     with pytest.raises(UntrainedError, match=r"seed=1\.5 is not valid"):
         senteval.SE({"task_path": root, "seed": 1.5}, None).eval("SST2")
+
+
+def test_several_frames_get_a_name_each():
+    tables = [frame(["a", "b"] * 9), frame(["b", "a", "a"] * 9), frame(["a", "b"] * 9)]
+    found = untrained.evaluate(Lengths(), tables, protocol=QUICK)
+    assert list(found["task"].unique()) == ["table", "table 2", "table 3"]
+
+
+def test_a_tables_own_tokens_are_part_of_its_identity(demo_vectors):
+    def both(texts):
+        table = pd.DataFrame(
+            {"text": [f"{n} {texts}" for n in range(20)], "label": ["a", "b"] * 10}
+        )
+        return [{"frame": table, "tokenised": tokenised} for tokenised in (False, True)]
+
+    def identities(texts):
+        return {task.fingerprint for task in load_tasks(both(texts), DemoData())}
+
+    assert (len(identities("good , really !")), len(identities("good, really!"))) == (1, 2)
+    with pytest.warns(UntrainedWarning, match="cover only"):
+        found = untrained.evaluate(untrained.BOE(demo_vectors), both("good!"), protocol=QUICK)
+    assert found["task"].nunique() == 2

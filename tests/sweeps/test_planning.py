@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from tests.commands import ROOT
 from tests.sweeps.sweeps import outcomes
 from untrained.cli import main
 from untrained.results.store import Store
-from untrained.sweeps.hydra.app import config_folder, prepared
+from untrained.sweeps.hydra.app import prepared
 from untrained.tasks.demo import demo_data_folder, demo_vectors_file
 
 SMALL = "tasks=CR data.rows=100 dim=16 protocol.kfold=2"
@@ -146,16 +147,11 @@ def test_a_mistake_in_an_experiment_file_is_named(text, message, tmp_path, capsy
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["paper", "prototyping"])
-def test_the_named_protocols_are_those_of_the_python_api(name, tmp_path, capsys):
-    from omegaconf import OmegaConf
-
-    from untrained.probes.protocol import Protocol, protocol_label
-
-    files = [config_folder() / "protocol" / f"{file}.yaml" for file in ("paper", name)]
-    settings = OmegaConf.to_container(OmegaConf.merge(*map(OmegaConf.load, files)))
-    settings.pop("defaults", None)
-    assert protocol_label(Protocol(**settings)) == name
+def test_a_printed_config_has_the_defaults_of_each_class(capsys):
+    assert main(["run", "encoder=esn", "encoder.sparsity=0", "--cfg", "job"]) == 0
+    config = yaml.safe_load(capsys.readouterr().out)
+    assert (config["dim"], config["seed"], config["protocol"]["kfold"]) == (4096, 10, 10)
+    assert (config["encoder"]["sparsity"], config["encoder"]["leak_rate"]) == (0, 1)
 
 
 @given(st.text("aé 1'\"\\,=()[]~?%/.", min_size=1).filter(lambda text: text[0] not in "'\""))

@@ -2,34 +2,35 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from untrained.auditing import keys
-from untrained.auditing.baselines import Baselines, checked_kinds, vector_keys
+from untrained.auditing import checks
+from untrained.auditing.baselines import Baselines, checked_kinds
 from untrained.auditing.comparison import compare
 from untrained.auditing.findings import Finding, low_coverage
-from untrained.auditing.inputs import listed_tasks
-from untrained.auditing.leaks import examine
 from untrained.auditing.result import Audit
-from untrained.auditing.runs import ENCODER, Run, majority_runs, runs_of_object, stored_run
-from untrained.auditing.subjects import Subject, subject_of
-from untrained.auditing.worth import worth
-from untrained.encoders.base import Encoder
+from untrained.auditing.runs import ENCODER, Run, majority_runs
+from untrained.auditing.subjects import subject_of
 from untrained.errors import InputError
-from untrained.evaluation.encoding import fit_to_task
-from untrained.evaluation.scoring import check_size
-from untrained.probes.protocol import Protocol, protocol_label
-from untrained.results.tuning import PAPER_SEEDS
-from untrained.sweeps.hydra.embedded import Runner, single_config
-from untrained.sweeps.parts import Config, make
-from untrained.sweeps.plan import Planner, Work, protocol_of
+from untrained.probes.protocol import protocol_from
+from untrained.results.store import Result
+from untrained.sweeps.choices import Choice
+from untrained.sweeps.hydra.embedded import (
+    ENCODER_KEYS,
+    Runner,
+    check_keys,
+    group_of,
+    single_config,
+)
 from untrained.sweeps.provenance import provenance
-from untrained.tasks.task import Task
+from untrained.sweeps.request import SEEDS, Request, machine_in, protocol_in, vectors_choice
+from untrained.tasks.sources import data_source, load_tasks, on_disk
 
+_SHARED = ("data", "vectors", "protocol", "device", "memory_gb", "launcher", "store")
 _SCORE_COLUMNS = ("standardised", "task", "model", "seed", "dev", "test", "cell_id")
 
 
@@ -60,39 +61,75 @@ def audit(
     kinds = checked_kinds(baselines)
     for needed in (store, out) if out is not None else (store,):
         _check_folder(Path(needed))
-    given, own = keys.split_keys(overrides)
-    shared = [*keys.data_keys(data), *keys.protocol_keys(protocol), f"store={store}", *given]
-    runner, base, planner = Runner(shared), single_config(shared), Planner()
-    source, folder = make(base["data"], "data"), runner.store.folder
-    listed = listed_tasks(tasks, source, planner.parts, folder / "tables")
-    settings = protocol_of(base)
-    for task in listed:
-        check_size(task, settings)
-    protocols = [settings] + [replace(settings, standardise=True)] * (not settings.standardise)
+    check_keys(overrides, (*ENCODER_KEYS, *_SHARED))
+    runner, source = Runner(overrides, store), data_source(data)
+    base = single_config(
+        [key for key in overrides if group_of(key) in _SHARED],
+        data=Choice.of(type(source), **vars(source)),
+        protocol=Choice("protocol", None, vars(protocol_from(protocol))),
+    )
+    folder, settings = runner.store.folder, protocol_in(base)
+    loaded = load_tasks(tasks, Choice.from_config(base["data"]).make("data"))
+    listed = [on_disk(task, folder / "tables") for task in loaded]
+    if all("train" not in task.splits for task in listed):
+        raise InputError(
+            "The best baseline is chosen on dev scores, which STS12 to STS16 lack. "
+            "Add a task that has them, such as STSB."
+        )
+    synthetic = any(task.origin and task.origin.data == "demo" for task in listed)
+    own = [key for key in overrides if group_of(key) in (*ENCODER_KEYS, "vectors", "device")]
+    subject = subject_of(encoder, own, runner.planner.parts, synthetic)
+    words = Choice.from_config(base["vectors"]) if "vectors" in map(group_of, overrides) else None
+    words = words if vectors is None else vectors_choice(vectors)
+    matched = Baselines(subject, kinds, words, folder / "models")
+    protocols = (
+        [settings] if settings.standardise else [settings, replace(settings, standardise=True)]
+    )
+    request = Request([subject.source], listed, protocols, subject.seeds, machine=machine_in(base))
 
-    subject = subject_of(encoder, shared, own, next(iter(listed.values())), planner)
-    words = subject.vectors if vectors is None else vector_keys(vectors)
-    matched = Baselines(subject.encoder, kinds, shared, words, folder / "models")
-    widths: dict[Task, int] = {}
-    planned: list[tuple[str, Work]] = []
-    for task, item in listed.items():
-        fit_to_task(subject.encoder, task)  # a vocabulary may decide its width
-        widths[task] = subject.encoder.width
-        for model, point in _points(subject.points_on(task), matched, widths[task], protocols):
-            planned += [(model, work) for work in planner.cells_of({**point, "tasks": [item]})]
-    findings = _findings(subject.encoder, list(listed), settings)
+    def check(kind: Any, on: Any) -> list[Result]:
+        once = replace(request, tasks=on, protocols=[settings], seeds=subject.seeds[:1])
+        return runner.run([replace(once, evaluator=Choice.of(kind))], "checks")[0]
 
-    runs = [] if subject.points else list(runs_of_object(subject.encoder, [*listed], protocols))
-    runner.run(list({work.cell.id: work for _, work in planned}.values()), "audit")
-    runs += [stored_run(model, work, runner.store) for model, work in planned]
+    runner.planner.cells_of(request)  # refuses a task that is too small
+    findings = checks.findings_in(
+        check(checks.LeakCheck, [on_disk(checks.sample_of(listed), folder / "tables")])
+    )
+    for finding in findings:
+        if finding.kind == "not finite":
+            raise InputError(f"{finding} Such an encoder cannot be scored.")
+    widths = {r.cell.task: r.details["width"] for r in check(checks.FittedWidth, listed)}
+    models = [(ENCODER, request)] + [
+        (title, replace(request, encoders=[blueprint], tasks=[task], seeds=SEEDS))
+        for task in listed
+        for title, blueprint in matched.at_width(widths[task.name])
+    ]
+    if any(finding.is_leak for finding in findings):
+        findings += checks.findings_in(check(checks.LeakWorth, listed))
+    results = runner.run([own for _, own in models], "audit")
+    runs = [
+        Run.of(title, one, one.cell.setup.encoder != "boe" or "init" in one.cell.setup.vectors)
+        for (title, _), own in zip(models, results, strict=True)
+        for one in own
+    ]
     runs += [run for task in listed for run in majority_runs(task, protocols)]
-
+    setups = [one.cell.setup for own in results[1:] for one in own]
+    about = {
+        "settings": results[0][0].cell.setup.settings or None,
+        "seeds": list(subject.seeds),
+        "widths": widths,
+        "data": {task.name: task.fingerprint for task in listed},
+        "synthetic": synthetic,
+        "baseline_vectors": sorted({setup.vectors_label for setup in setups if setup.vectors}),
+        "protocol": settings.identity,
+        "provenance": provenance(),
+    }
     result = Audit(
-        subject.title,
-        *compare(runs, list(listed), settings, subject.is_redrawn),
+        subject.encoder.title,
+        *compare(runs, listed, settings, subject.redrawn),
         pd.DataFrame([{name: getattr(run, name) for name in _SCORE_COLUMNS} for run in runs]),
         [*findings, *_coverage_findings(runs)],
-        _about(subject, planned, widths, settings),
+        about,
     )
     if out is not None:
         result.save(out)
@@ -106,30 +143,6 @@ def _check_folder(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {nearest} is a file, or is read-only.")
 
 
-def _points(
-    own: Sequence[Config], baselines: Baselines, width: int, protocols: Sequence[Protocol]
-) -> Iterator[tuple[str, Config]]:
-    models = [(ENCODER, point) for point in own] + [
-        (title, {**point, "seed": seed})
-        for title, point in baselines.at_width(width)
-        for seed in PAPER_SEEDS
-    ]
-    for model, point in models:
-        for protocol in protocols:
-            settings = {**point["protocol"], "standardise": protocol.standardise}
-            yield model, {**point, "protocol": settings}
-
-
-def _findings(encoder: Encoder, tasks: Sequence[Task], protocol: Protocol) -> list[Finding]:
-    findings = examine(encoder, (sentence for task in tasks for sentence in task.sentences()))
-    for finding in findings:
-        if finding.kind == "not finite":
-            raise InputError(f"{finding} Such an encoder cannot be scored.")
-    if any(finding.is_leak for finding in findings):
-        findings += worth(encoder, tasks, protocol)
-    return findings
-
-
 def _coverage_findings(runs: Sequence[Run]) -> Iterator[Finding]:
     coverages = {
         (run.task, run.model == ENCODER): run.coverage for run in runs if run.coverage is not None
@@ -138,22 +151,3 @@ def _coverage_findings(runs: Sequence[Run]) -> Iterator[Finding]:
         yield from low_coverage(
             coverage, f"{task}, for the {'encoder' if is_encoder else 'baselines'}"
         )
-
-
-def _about(
-    subject: Subject,
-    planned: Sequence[tuple[str, Work]],
-    widths: dict[Task, int],
-    protocol: Protocol,
-) -> dict[str, Any]:
-    cells = [work.cell for model, work in planned if model != ENCODER]
-    return {
-        "settings": subject.settings,
-        "seeds": [point["seed"] for point in subject.points] or list(PAPER_SEEDS),
-        "widths": {task.name: width for task, width in widths.items()},
-        "data": {task.name: task.fingerprint for task in widths},
-        "synthetic": any(cell.setup.synthetic for cell in cells),
-        "baseline_vectors": sorted({c.setup.vectors_label for c in cells if c.setup.vectors}),
-        "protocol": {"name": protocol_label(protocol), **asdict(protocol)},
-        "provenance": provenance(),
-    }

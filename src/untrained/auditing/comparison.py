@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from untrained.auditing.intervals import ALPHA, Gain, Resampled, accuracy, bootstrap, holm, pearson
-from untrained.auditing.runs import ENCODER, MAJORITY, Run, tested_targets
-from untrained.evaluation.scoring import averaged_rows, tested_splits
+from untrained.auditing.intervals import ALPHA, Gain, Resampled, bootstrap, holm
+from untrained.auditing.runs import ENCODER, Run
+from untrained.evaluation.kinds import kind_of
 from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
@@ -75,8 +75,8 @@ def compare(
                 {
                     "standardised": standardised,
                     "task": task.name,
-                    "metric": "accuracy" if task.kind == "classes" else "pearson",
-                    "rows": len(tested_targets(task)),
+                    "metric": kind_of(task, protocol).main_metric,
+                    "rows": len(task.tested_targets),
                     "baseline": baseline,
                     **pair.columns(p),
                     **dict(zip(("holm_low", "holm_high"), pair.gain.interval(alpha), strict=True)),
@@ -104,16 +104,11 @@ def _best_on_dev(by_task: dict[str, Models], task: str) -> str:
 def _pair(task: Task, models: Models, baseline: str, protocol: Protocol, redrawn: bool) -> _Pair:
     runs, own = [*models[ENCODER], *models[baseline]], len(models[ENCODER])
     # Tasks with the same test sentences, such as SICK-R and SICK-E, get the same draws.
-    tested = [task.splits[name].columns for name in tested_splits(task)]
-    shifts = bootstrap(
-        accuracy if task.kind == "classes" else pearson,
-        np.array([run.predictions for run in runs], float),
-        tested_targets(task),
-        averaged_rows(task, protocol),
-        int(digest(tested), 16),
-    )
+    tested, kind = [split.columns for split in task.tested.values()], kind_of(task, protocol)
+    predictions = np.array([run.predictions for run in runs], float)
+    shifts = bootstrap(kind.resampling(), predictions, int(digest(tested), 16))
     scores = np.array([run.test for run in runs])
-    guess = models[MAJORITY][0].test if MAJORITY in models else 0.0
+    guess = kind.guess().main[1]
     return _Pair(
         Resampled(scores[:own], shifts[:, :own]),
         Resampled(scores[own:], shifts[:, own:]),

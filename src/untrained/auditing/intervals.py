@@ -1,51 +1,26 @@
 """The uncertainty of a gain, over test rows and over seeds."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import t as student
 
+from untrained.evaluation.kinds.base import Resampling
+
 ALPHA = 0.05
 DRAWS = 2000
 _COUNTS_AT_ONCE = 2**22
 
-# From how often each row is drawn [draws, rows], predictions [runs, rows] and targets [rows],
-# to scores [draws, runs].
-Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
-
-def accuracy(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return 100 * counts @ (predictions == targets).T / len(targets)
-
-
-def pearson(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """0 where a side is constant, as in the scores themselves."""
-    weights = counts / len(targets)
-    x, y = (predictions - predictions.mean(1, keepdims=True)).T, targets[:, None] - targets.mean()
-
-    def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return weights @ (a * b) - (weights @ a) * (weights @ b)
-
-    product = covariance(x, x) * covariance(y, y)
-    varies = product > 1e-12 * x.var(0) * y.var()  # rounding leaves a constant's variance near 0
-    varies &= (np.ptp(predictions, axis=1) > 0) & (np.ptp(targets) > 0)
-    return 100 * varies * covariance(x, y) / np.sqrt(np.where(varies, product, 1))
-
-
-def bootstrap(
-    metric: Metric,
-    predictions: np.ndarray,
-    targets: np.ndarray,
-    groups: Sequence[np.ndarray],
-    seed: int,
-) -> np.ndarray:
+def bootstrap(resampling: Resampling, predictions: np.ndarray, seed: int) -> np.ndarray:
     """Scores [draws, runs] on resampled rows, less those on the rows as they are.
 
     A score is the mean over `groups`, so rows are drawn within each. The draws depend on `seed`
     and the groups' sizes alone, which pairs all runs on the same rows.
     """
+    metric, targets, groups = resampling.metric, resampling.targets, resampling.strata
     generator, shifts = np.random.default_rng(seed), np.zeros((DRAWS, len(predictions)))
     for rows in groups:
         own, size = (predictions[:, rows], targets[rows]), len(rows)

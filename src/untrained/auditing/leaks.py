@@ -14,15 +14,14 @@ from untrained.devices import float32_products
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder, Sentences
 from untrained.errors import InputError, warn
-from untrained.evaluation.api import copy_to_fit
-from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE
-from untrained.evaluation.scoring import check_size
+from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.rows import SENTEVAL_BATCH_SIZE
 from untrained.probes.protocol import Protocol
 from untrained.progress import progress
 from untrained.tasks.task import Split, Task
 from untrained.text import Sentence, as_sentences, as_text
 
-_MOST_SENTENCES = 1024
+MOST_SENTENCES = 1024
 _FEWEST_FOR_CONSTANTS = 16
 _KEPT, _MATES = 4, 4  # in a batch so small that an encoder will hardly cut it into its own
 _ALONE = 32
@@ -47,14 +46,14 @@ def check_leaks(
     """
     if tolerance is not None and not tolerance >= 0:
         raise InputError(f"tolerance={tolerance} is not valid: it should be at least 0.")
-    model, given = copy_to_fit(as_encoder(encoder)), as_sentences(sentences)
+    model, given = as_encoder(encoder).copy_to_fit(), as_sentences(sentences)
     task = None if labels is None else _labelled(given, list(labels))
     model.prepare(given, given)
     findings = examine(model, given, tolerance) + low_coverage(model.coverage(given), "The text")
     if len({len(sentence) for sentence in given}) == 1:
         warn("The sentences all have one length, so they cannot show a leak through padding.")
     if task and any(finding.is_leak for finding in findings):
-        findings += worth(model, [task], Protocol())
+        findings += worth(model, task, Protocol())
     return findings
 
 
@@ -66,7 +65,7 @@ def _labelled(sentences: list[Sentence], labels: list[Any]) -> Task:
         raise InputError("The labels need at least two classes.")
     split = Split((sentences,), targets)
     task = Task("these sentences", "classes", {"train": split}, tuple(classes.tolist()))
-    check_size(task, Protocol())
+    kind_of(task, Protocol()).check()
     return task
 
 
@@ -77,7 +76,7 @@ def examine(
     pool = list(dict.fromkeys(sentences))
     if len(pool) < 3:
         raise InputError(f"Leak checks need at least 3 different sentences, not {len(pool)}.")
-    sample = random.Random(0).sample(pool, min(len(pool), _MOST_SENTENCES))
+    sample = random.Random(0).sample(pool, min(len(pool), MOST_SENTENCES))
     with progress("Checking for leaks", None), torch.no_grad(), float32_products():
         vectors = _encode(encoder, sample)
         finite = np.isfinite(vectors).all(axis=1)
@@ -125,11 +124,12 @@ def _changes(encoder: Encoder, sentences: list[Sentence]) -> dict[Leak, float]:
 
 def _noise(encoder: Encoder, vectors: np.ndarray) -> float:
     """Half precision shows in a model's weights, or in values that it holds exactly."""
-    model, values = getattr(encoder, "model", None), torch.from_numpy(vectors)
-    types = {p.dtype for p in model.parameters()} if isinstance(model, torch.nn.Module) else set()
+    values = torch.from_numpy(vectors)
     are_counts = values.equal(values.round())
     for half in _HALF_TYPES:
-        if half in types or (not are_counts and values.equal(values.to(half).double())):
+        if half in encoder.weight_types or (
+            not are_counts and values.equal(values.to(half).double())
+        ):
             return 8 * torch.finfo(half).eps
     return _FLOAT32_NOISE
 

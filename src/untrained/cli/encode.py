@@ -67,12 +67,12 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _write_sentences(names: str, data: str | None, out: Path) -> None:
-    from untrained.evaluation.api import load_tasks
     from untrained.io.files import write_text
     from untrained.io.lines import as_line
+    from untrained.tasks.sources import data_source, load_tasks
     from untrained.text import as_text
 
-    tasks = load_tasks(listed(names), data)
+    tasks = load_tasks(listed(names), data_source(data))
     lines = sorted({as_line(as_text(sentence)) for task in tasks for sentence in task.sentences()})
     write_text(out, "".join(f"{line}\n" for line in lines))
     print(f"Wrote {len(lines):,} sentences to {out}. Encode every line, blank ones too, in order.")
@@ -97,18 +97,17 @@ def _encode(arguments: argparse.Namespace) -> None:
 
 def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
     from untrained.encoders.saving import load_encoder
-    from untrained.sweeps.hydra.embedded import ENCODER_KEYS, group_of, single_config
+    from untrained.sweeps.choices import Choice
+    from untrained.sweeps.hydra.embedded import ENCODER_KEYS, check_keys, group_of, single_config
     from untrained.sweeps.parts import Parts
 
-    usable = ["vectors", "device", *(() if saved else ENCODER_KEYS)]
-    for key in keys:
-        if "=" not in key or group_of(key) not in usable:
-            raise InputError(f"Cannot use {key!r}: KEY=VALUE may set {', '.join(usable)} here.")
+    check_keys(keys, ["vectors", "device", *(() if saved else ENCODER_KEYS)])
     if saved and not any(group_of(key) == "vectors" for key in keys):
         _require_glove(saved)
-    config = single_config(["vectors=glove", *keys])
+    config = single_config(keys, vectors=Choice.named("vectors", "glove"))
     if saved:
-        return load_encoder(saved, Parts().vectors(config)[0], device=config["device"])
+        vectors, _ = Parts().vectors(Choice.from_config(config["vectors"]), config["seed"])
+        return load_encoder(saved, vectors, device=config["device"])
     return Parts().encoder(config)[0]
 
 
@@ -139,7 +138,7 @@ def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> Non
     at_once = min(_MOST_LINES_AT_ONCE, 1 + _VALUES_AT_ONCE // max(1, encoder.width))
     with replacing(out) as draft, draft.open("wb") as file, progress(str(text), rows) as advance:
         for start in range(0, rows, at_once):
-            sentences = encoder._as_sentences(islice(lines, at_once))
+            sentences = list(islice(lines, at_once))
             features = encoder.encode(sentences)
             if len(features) != min(at_once, rows - start):
                 raise InputError(f"{text} changed while it was being read.")

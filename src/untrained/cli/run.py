@@ -45,8 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.sweeps.hydra.app import run_hydra
 
     store = [] if arguments.store is None else [f"store={arguments.store}"]
+    dry_run = ["dry_run=true"] if arguments.dry_run else []
     try:
-        run_hydra([*arguments.overrides, *store, *["dry_run=true"] * arguments.dry_run])
+        run_hydra([*arguments.overrides, *store, *dry_run])
     except CellsFailed as error:
         script = Path(sys.argv[0]).name == "run.py"
         command = ["python", *sys.argv] if script else ["untrained", *arguments.argv]

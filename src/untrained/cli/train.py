@@ -55,7 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.results.store import Store
     from untrained.results.training_log import TrainingLog
     from untrained.settings import setting_names
-    from untrained.training.inputs import open_vectors, read_pairs
+    from untrained.sweeps.parts import Parts
+    from untrained.sweeps.request import vectors_choice
+    from untrained.training.inputs import read_pairs
     from untrained.training.recipe import Recipe
     from untrained.training.trainer import Trainer
     from untrained.vectors.keys import as_keys
@@ -63,15 +65,16 @@ def run(arguments: argparse.Namespace) -> int:
     given, synthetic = vars(arguments), arguments.data == "demo"
     recipe = Recipe(**{name: given[name] for name in setting_names(Recipe) if name in given})
     task = read_pairs(arguments.data)
-    vectors = open_vectors(arguments.vectors or ("demo" if synthetic else "glove"))
+    choice = vectors_choice(arguments.vectors or ("demo" if synthetic else "glove"))
+    vectors, _ = Parts().vectors(choice, arguments.seed)
     start = InferSent(
         vectors, weights="random", dim=arguments.dim, seed=arguments.seed, device=arguments.device
     )
     for message in coverage_warnings(start.coverage(task.sentences())):
         warn(f"{task.name}: {message}.")
 
-    name = f"{'[synthetic] ' * synthetic}train infersent {start.dim} seed {start.seed}"
-    log = TrainingLog(Store(arguments.store), name)
+    name = f"train infersent {start.dim} seed {start.seed}"
+    log = TrainingLog(Store(arguments.store), f"[synthetic] {name}" if synthetic else name)
     trainer = Trainer(start, task, recipe, arguments.out.expanduser().absolute())
     trainer.run(lambda state: log.update(state.id, state.settings, state.epochs))
 
@@ -98,4 +101,6 @@ def _data_keys(data: str) -> str:
     if data in ("demo", "senteval"):
         return f"data={data}"
     root = Path(data).expanduser().absolute()
-    return "data=senteval" + f" data.root={as_argument(root)}" * (root / "downstream").is_dir()
+    if (root / "downstream").is_dir():
+        return f"data=senteval data.root={as_argument(root)}"
+    return "data=senteval"

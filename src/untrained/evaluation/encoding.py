@@ -1,8 +1,6 @@
 """From a task's sentences to its features, sharing work between encoders and between tasks."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -12,25 +10,13 @@ from untrained.encoders.base import Allocate, BatchOrder, Encoder
 from untrained.errors import InputError
 from untrained.evaluation.memory import Workspace
 from untrained.evaluation.rows import Rows
-from untrained.evaluation.scoring import protocol_for
-from untrained.probes.features import Features
-from untrained.probes.protocol import Protocol
+from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.progress import progress
 from untrained.tasks.task import Task
 from untrained.text import Sentence, as_text, distinct
 
-SENTEVAL_BATCH_SIZE = 128
 _LOW_COVERAGE = 0.9
 _LARGEST_FEATURE = 1e18  # the product of two must be finite too
-
-
-def group_by_sentences(tasks: Iterable[Task]) -> list[list[Task]]:
-    """Groups tasks that can share their features, as SICK-R and SICK-E do."""
-    groups: dict[Any, list[Task]] = defaultdict(list)
-    for task in tasks:
-        sizes = tuple((name, len(split)) for name, split in task.splits.items())
-        groups[sizes, tuple(map(as_text, task.sentences()))].append(task)
-    return list(groups.values())
 
 
 def fit_to_task(encoder: Encoder, task: Task) -> None:
@@ -43,22 +29,22 @@ def fit_to_task(encoder: Encoder, task: Task) -> None:
 def encode_tasks(
     variants: Sequence[Encoder],
     tasks: Sequence[Rows],
-    protocols: Sequence[Protocol],
     seed: int,
+    scoring_bytes: Callable[[int], int] = lambda width: 0,
     memory_gb: float | None = None,
     lead: Encoder | None = None,
 ) -> Iterator[list[Features]]:
     """For each variant, the features of each task. They are valid until the next variant's.
 
-    The variants must have the `shared_identity` of `lead`, whose weights are used; the tasks must
-    share their sentences. Memory is left for the classifier of any of `protocols`.
+    The variants must have the `shared_identity` of `lead`, whose weights are used, and the tasks
+    must have the same sentences. Memory is left for `scoring_bytes(width)`.
     """
     lead, task = lead or variants[0], tasks[0].task
     fit_to_task(lead, task)
     unique, _ = distinct(list(task.sentences()))
-    probes = [_probe_bytes(lead, rows, protocol) for rows in tasks for protocol in protocols]
-    working = lead._weight_bytes + max(lead._working_bytes(unique), *probes)
-    allocate = Workspace(lead._device, working, memory_gb).allocate
+    weights, encoding = lead.memory(unique)
+    working = weights + max(encoding, scoring_bytes(lead.width))
+    allocate = Workspace(lead.torch_device, working, memory_gb).allocate
     if lead.batch_order:
         for variant in variants:
             if variant is not lead:
@@ -70,17 +56,14 @@ def encode_tasks(
     place = {sentence: index for index, sentence in enumerate(unique)}
     places = [np.array([place[sentence] for sentence in rows.sentences]) for rows in tasks]
     for vectors in lead.embed_variants(variants, unique, allocate):
-        yield [rows.features(vectors, own) for rows, own in zip(tasks, places, strict=True)]
+        yield [features_of(rows, vectors, own) for rows, own in zip(tasks, places, strict=True)]
 
 
-def _probe_bytes(encoder: Encoder, rows: Rows, protocol: Protocol) -> int:
-    task = rows.task
-    width = encoder.width * (4 if task.rules.inference else rows.columns)
-    if not protocol.usepytorch:
-        return 12 * len(rows) * width  # scikit-learn takes whole matrices, and copies them
-    units = protocol_for(task, protocol).nhid or len(task.classes) or 5
-    # Four penalties, each with its weights, two moments, the best so far and copies being made.
-    return 4 * width * (4 * 7 * units + 3 * protocol.batch_size)
+def features_of(rows: Rows, vectors: Tensor, places: np.ndarray) -> Features:
+    """`vectors[places]` must be the vectors of `rows.sentences`."""
+    pair = INFERENCE if rows.task.rules.inference else PAIR
+    parts = SINGLE if rows.columns == 1 else pair
+    return Features(vectors, places[: len(rows)], places[-len(rows) :], parts)
 
 
 def _batch_by_batch(
@@ -96,10 +79,10 @@ def _batch_by_batch(
         of = {name: split[np.lexsort(lengths[::-1, split])] for name, split in of.items()}
     vectors = allocate(len(rows.sentences), encoder.width)
     with progress(f"Encoding {rows.task.name}", len(vectors)) as advance:
-        for batch in rows.batches(SENTEVAL_BATCH_SIZE, of):
+        for batch in rows.batches(of=of):
             vectors[batch.places] = encoder.embed(batch.sentences)
             advance(len(batch.places))
-    return rows.features(vectors, np.arange(len(vectors)))
+    return features_of(rows, vectors, np.arange(len(vectors)))
 
 
 def check_finite(features: Features, rows: Rows) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
 
-from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.tasks.task import Task
 from untrained.text import Sentence
+
+SENTEVAL_BATCH_SIZE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,26 +41,22 @@ class Rows:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def features(self, vectors: Tensor, places: np.ndarray) -> Features:
-        """`vectors[places]` must be the vectors of `sentences`."""
-        pair = INFERENCE if self.task.rules.inference else PAIR
-        parts = SINGLE if self.columns == 1 else pair
-        return Features(vectors, places[: len(self)], places[-len(self) :], parts)
-
-    def batches(self, size: int, of: dict[str, np.ndarray] | None = None) -> Iterator[Batch]:
+    def batches(
+        self, size: int = SENTEVAL_BATCH_SIZE, of: dict[str, np.ndarray] | None = None
+    ) -> Iterator[Batch]:
         """SentEval's batches, as it calls for them. `of` gives the splits in another order."""
         columns = range(self.columns)
         for rows in (of or self.of).values():
             starts = range(0, len(rows), size)
             calls = [(column, start) for column in columns for start in starts]
-            if self.task.rules.inference or self.task.kind == "similarity":
-                calls.sort(key=lambda call: call[1])  # these alternate between the two columns
+            if self.task.rules.alternates:
+                calls.sort(key=lambda call: call[1])
             for column, start in calls:
                 places = rows[start : start + size] + column * len(self)
                 yield Batch([self.sentences[place] for place in places], places)
 
-    def in_file_order(self, values: np.ndarray, splits: list[str]) -> np.ndarray:
-        """Undoes the sort, for a value for each row of `splits`."""
-        ends = np.cumsum([len(self.of[name]) for name in splits])
-        parts = zip(splits, np.split(values, ends[:-1]), strict=True)
+    def in_file_order(self, values: np.ndarray) -> np.ndarray:
+        """Undoes the sort, for a value for each tested row."""
+        ends = np.cumsum([len(split) for split in self.task.tested.values()])
+        parts = zip(self.task.tested, np.split(values, ends[:-1]), strict=True)
         return np.concatenate([part[np.argsort(self.orders[name])] for name, part in parts])

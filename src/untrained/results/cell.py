@@ -8,6 +8,7 @@ from untrained.io.files import digest
 
 # Raise this when a change to the code moves scores, so that stores compute their cells again.
 COMPUTATION = 1
+CHECK = "check "  # starts the name of an evaluator that gives findings in place of scores
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
 
 
@@ -30,6 +31,11 @@ class Setup:
     @cached_property
     def id(self) -> str:
         return digest(self.as_json())
+
+    @property
+    def has_scores(self) -> bool:
+        """False for an audit's checks of an encoder, which go to no table and no MLflow run."""
+        return not self.evaluator.startswith(CHECK)
 
     @property
     def vectors_label(self) -> str:

@@ -12,7 +12,7 @@ from untrained.errors import InputError, warn
 from untrained.io.files import as_argument, digest, write_text
 from untrained.results.cell import Cell
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `details`
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Result:
     # A number for each test row in file order, as one string: lists are too slow to parse.
     predictions: str = ""
     targets: str = ""
+    details: dict[str, Any] = field(default_factory=dict)  # what an evaluator found besides scores
 
 
 def pack(values: np.ndarray | None) -> str:

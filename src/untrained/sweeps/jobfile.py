@@ -58,7 +58,7 @@ class JobFile:
             {
                 "cell": work.cell.as_json(),
                 "config": work.config,
-                "task": work.task.as_json(),
+                "task": asdict(work.task),
                 "run": runs.get(work.cell.id),
             }
             for work in cells

@@ -1,25 +1,21 @@
-"""Turns the points of a sweep into distinct cells, and packs cells that share work into jobs."""
+"""Turns requests into distinct cells, and packs cells that share work into jobs."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from typing import Any
 
-from untrained.evaluation.evaluators import PaddingShares
 from untrained.io.files import canonical_json, digest
-from untrained.probes.protocol import Protocol, protocol_label
+from untrained.probes.protocol import Protocol
 from untrained.results.cell import Cell, Setup
-from untrained.settings import build
-from untrained.sweeps.parts import Config, Parts, make
-from untrained.tasks.sources import Reference, find_tasks
-
-# What `vectors=auto` means for generated tasks, and for all others.
-_AUTOMATIC_VECTORS = {
-    True: {"_name_": "demo", "_target_": "untrained.sweeps.parts.DemoVectors"},
-    False: {"_name_": "glove", "_target_": "untrained.vectors.sources.PublishedVectors"},
-}
+from untrained.sweeps.choices import Choice, Config
+from untrained.sweeps.parts import Parts
+from untrained.sweeps.request import Blueprint, Request, machine_in, protocol_in
+from untrained.tasks.sources import find_tasks
+from untrained.tasks.task import Origin, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,87 +24,116 @@ class Work:
 
     cell: Cell
     config: Config
-    task: Reference
+    task: Origin
     job_key: str  # equal for cells that share their costly encoding
 
 
-def protocol_of(config: Config) -> Protocol:
-    settings = {name: value for name, value in config["protocol"].items() if name != "_name_"}
-    return build(Protocol, settings, "protocol")
+@cache
+def _protocol(settings: str) -> Protocol:
+    return protocol_in({"protocol": json.loads(settings)})
 
 
 @cache
-def _described_protocol(settings: str, tf32: bool) -> dict[str, Any]:
-    protocol = protocol_of({"protocol": json.loads(settings)})
-    label = protocol_label(protocol) + " with TF32" * tf32  # which moves scores
-    return {"name": label, **asdict(protocol)}
+def _protocol_identity(settings: str, tf32: bool) -> dict[str, Any]:
+    identity = _protocol(settings).identity
+    return {**identity, "name": f"{identity['name']} with TF32"} if tf32 else identity
+
+
+@cache
+def _automatic_vectors(synthetic: bool) -> Choice:
+    return Choice.named("vectors", "demo" if synthetic else "glove")
 
 
 def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]:
     """The setup, and a key that is equal for setups that share their costly encoding."""
-    evaluator = config["evaluator"]["_name_"]
-    if evaluator == PaddingShares.name:  # depends on the data alone
-        return Setup("none", {}, {}, {"name": "paper"}, evaluator, 0, synthetic), evaluator
+    choice = Choice.from_config(config["evaluator"])
+    if choice.kind.reads == "task":
+        return Setup("none", {}, {}, {"name": "paper"}, choice.name, 0, synthetic), choice.name
     encoder, vectors = parts.encoder(config)
     setup = Setup(
         encoder.name,
         {**encoder.identity, "dim": encoder.width},
         vectors,
-        _described_protocol(canonical_json(config["protocol"]), config["tf32"]),
-        evaluator,
+        _protocol_identity(canonical_json(config["protocol"]), config["tf32"]),
+        choice.name,
         config["seed"],
         synthetic,
     )
     seed = None if encoder.ignores_seed and "init" not in vectors else setup.seed
-    shared = {
-        **setup.as_json(),
-        "settings": encoder.shared_identity,
-        "protocol": None,
-        "seed": seed,
-    }
-    return setup, digest([shared, [config[name] for name in ("device", "tf32", "memory_gb")]])
+    shared = {"settings": encoder.shared_identity, "protocol": None, "seed": seed}
+    return setup, digest([setup.as_json() | shared, vars(machine_in(config))])
 
 
 class Planner:
-    """Checks every config, and fetches and reads every input, before anything is launched."""
+    """Checks every request, and fetches and reads every input, before anything is launched."""
 
     def __init__(self) -> None:
         self.parts = Parts()
-        self._tasks: dict[str, list[tuple[Reference, str, str]]] = {}
+        self._tasks: dict[str, list[Task]] = {}
+        self._checked: set[Any] = set()
 
-    def plan(self, configs: Iterable[Config]) -> list[Work]:
+    def request(self, config: Config) -> Request:
+        """For one point of a sweep."""
+        key = canonical_json([config["tasks"], config["data"]])
+        if key not in self._tasks:
+            source = Choice.from_config(config["data"]).make("data")
+            self._tasks[key] = list(map(self.parts.task, find_tasks(config["tasks"], source)))
+        return Request(
+            [Blueprint.from_config(config)],
+            self._tasks[key],
+            [_protocol(canonical_json(config["protocol"]))],
+            [config["seed"]],
+            Choice.from_config(config["evaluator"]),
+            machine_in(config),
+        )
+
+    def plan(self, requests: Iterable[Request]) -> list[Work]:
         planned: dict[str, Work] = {}
-        for config in configs:
-            for work in self.cells_of(config):
+        for request in requests:
+            for work in self.cells_of(request):
                 planned.setdefault(work.cell.id, work)
         return list(planned.values())
 
-    def cells_of(self, config: Config) -> list[Work]:
-        setups: dict[bool, tuple[Config, Setup, str]] = {}
-        cells = []
-        for reference, name, content in self._checked_tasks(config):
-            synthetic = reference.data == "demo"
-            if synthetic not in setups:
-                own = config
-                if config["vectors"]["_name_"] == "auto":
-                    own = {**config, "vectors": _AUTOMATIC_VECTORS[synthetic]}
-                setups[synthetic] = own, *setup_of(own, synthetic, self.parts)
-            own, setup, job_key = setups[synthetic]
-            cells.append(Work(Cell(setup, name, reference.data, content), own, reference, job_key))
-        return cells
+    def cells_of(self, request: Request) -> list[Work]:
+        """The cells of the request's blueprints."""
+        self._check(request)
+        blueprints = [one for one in request.encoders if isinstance(one, Blueprint)]
+        shared = {"evaluator": request.evaluator.as_config(), **vars(request.machine)}
+        return [
+            work
+            for blueprint, protocol, seed in product(blueprints, request.protocols, request.seeds)
+            for work in self._on_tasks(
+                blueprint, {**shared, "protocol": dict(vars(protocol)), "seed": seed}, request.tasks
+            )
+        ]
 
-    def _checked_tasks(self, config: Config) -> list[tuple[Reference, str, str]]:
-        """Each task's reference, name and content hash."""
-        key = canonical_json([config[name] for name in ("tasks", "data", "protocol", "evaluator")])
-        if key not in self._tasks:
-            evaluator, protocol = make(config["evaluator"], "evaluator"), protocol_of(config)
-            found = []
-            for reference in find_tasks(config["tasks"], make(config["data"], "data")):
-                task = self.parts.task(reference)
-                evaluator.check(task, reference, protocol)
-                found.append((reference, task.name, task.fingerprint))
-            self._tasks[key] = found
-        return self._tasks[key]
+    def _on_tasks(
+        self, blueprint: Blueprint, rest: Config, tasks: Iterable[Task]
+    ) -> Iterator[Work]:
+        setups: dict[bool, tuple[Config, Setup, str]] = {}
+        for task in tasks:
+            assert task.origin, "a job can read only a task that is on disk"
+            synthetic = task.origin.data == "demo"
+            if synthetic not in setups:
+                config = with_vectors(blueprint, synthetic).as_config() | rest
+                setups[synthetic] = config, *setup_of(config, synthetic, self.parts)
+            config, setup, job_key = setups[synthetic]
+            cell = Cell(setup, task.name, task.origin.data, task.fingerprint)
+            yield Work(cell, config, task.origin, job_key)
+
+    def _check(self, request: Request) -> None:
+        evaluator = canonical_json(request.evaluator.as_config())
+        for task, protocol in product(request.tasks, request.protocols):
+            if (task, protocol, evaluator) not in self._checked:
+                request.evaluator.make("evaluator").check(task, protocol)
+                self._checked.add((task, protocol, evaluator))
+
+
+def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:
+    """Says what `vectors=auto` means."""
+    if blueprint.vectors.name != "auto":
+        return blueprint
+    return replace(blueprint, vectors=_automatic_vectors(synthetic))
 
 
 def pack(cells: Iterable[Work]) -> list[list[Work]]:

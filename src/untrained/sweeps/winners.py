@@ -21,8 +21,8 @@ from untrained.results.cell import SHARED_SETTINGS, Cell
 from untrained.results.store import Store
 from untrained.results.table import main_scores, results_table
 from untrained.settings import Count, Settings, build
+from untrained.sweeps.choices import Config
 from untrained.sweeps.hydra.grids import WINNERS
-from untrained.sweeps.parts import Config
 from untrained.sweeps.plan import Planner
 
 _TASK_GROUPS = {"classification": tuning.CLASSIFICATION, "correlation": tuning.CORRELATION}
@@ -58,7 +58,7 @@ class Winners:
     def _tuned(self, config: Config, request: _Request) -> Iterator[Config]:
         # Planning the deciding cells tells which data, vectors and protocol their results have.
         tasks = _TASK_GROUPS.get(request.best_on, config["tasks"])
-        deciding = self._planner.cells_of({**config, "tasks": tasks})
+        deciding = self._planner.cells_of(self._planner.request({**config, "tasks": tasks}))
         if request.best_on in _TASK_GROUPS:
             cells = [work.cell for work in deciding]
             yield _with(config, self._settings(cells, request.dim, config["dim"]))

@@ -51,7 +51,13 @@ def _splits(pattern: str, **parts: str) -> dict[str, str]:
 
 def _sts(year: int, subsets: str) -> Entry:
     layout = ScoredSubsets(tuple(subsets.split()))
-    return Entry(f"STS{year}", f"downstream/STS/STS{year}-en-test", layout, "similarity")
+    return Entry(
+        f"STS{year}",
+        f"downstream/STS/STS{year}-en-test",
+        layout,
+        "similarity",
+        rules=Rules(alternates=True),
+    )
 
 
 def _probing(name: str, alias: str, file: str, linear_only: bool = False) -> Entry:
@@ -138,7 +144,7 @@ _STS = [
 
 _OTHERS = [
     Entry("SST5", "downstream/SST/fine", FilePerSplit(_SST, label_then_sentence, tuple("01234"))),
-    Entry("SNLI", "downstream/SNLI", ParallelFiles(), rules=Rules(inference=True)),
+    Entry("SNLI", "downstream/SNLI", ParallelFiles(), rules=Rules(inference=True, alternates=True)),
 ]
 
 ENTRIES = {entry.name: entry for entry in [*_DOWNSTREAM, *_OTHERS, *_STS, *_PROBING]}

@@ -1,46 +1,42 @@
 """From what a user writes under `tasks=` and `data=` to tasks in memory."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from untrained.errors import InputError
 from untrained.settings import Count, Settings
 from untrained.tasks.catalogue import SUITES, Entry, find_entry
 from untrained.tasks.demo import DEMO_TASKS, demo_data_folder
 from untrained.tasks.senteval.download import fetch_task
-from untrained.tasks.tables import describes_files, resolve_entry, task_from_files
-from untrained.tasks.task import Task
+from untrained.tasks.stored import read_task, write_task
+from untrained.tasks.tables import describes_files, resolve_entry, task_from_files, task_from_frame
+from untrained.tasks.task import Origin, Task
 
 DEMO_PREFIX = "demo/"
 
 
-@dataclass(frozen=True)
-class Reference:
-    """Where a task lies on disk, in JSON values, so that a queued job can read it again."""
-
-    data: str  # "demo", "senteval", or "file" for a user's own
-    location: dict[str, Any]
-
+class Reference(Origin):
     def read(self) -> Task:
-        if self.data == "file":
-            return task_from_files(self.location)
-        prefix = DEMO_PREFIX if self.data == "demo" else ""
-        return find_entry(self.location["task"]).read(Path(self.location["root"]), prefix)
-
-    def as_item(self) -> Any:
-        """What names it in the list `tasks=`."""
-        return self.location if self.data == "file" else self.location["task"]
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        if "stored" in self.location:
+            task = read_task(Path(self.location["stored"]))
+        elif self.data == "file":
+            task = task_from_files(self.location)
+        else:
+            prefix = DEMO_PREFIX if self.data == "demo" else ""
+            task = find_entry(self.location["task"]).read(Path(self.location["root"]), prefix)
+        return replace(task, origin=self)
 
 
 @dataclass(eq=False)
 class DataSource(Settings, ABC):
     """A value of `data=`: where the named tasks come from."""
+
+    name: ClassVar[str]
 
     @abstractmethod
     def reference(self, entry: Entry) -> Reference:
@@ -50,6 +46,8 @@ class DataSource(Settings, ABC):
 @dataclass(eq=False)
 class DemoData(DataSource):
     """Generated tasks, which need no network and whose scores say nothing about real text."""
+
+    name = "demo"
 
     rows: Count = 400  # about the number of training rows in each task
 
@@ -63,11 +61,20 @@ class DemoData(DataSource):
 class SentEvalData(DataSource):
     """SentEval's data folder at `root`. Without one, tasks are downloaded into the cache."""
 
+    name = "senteval"
+
     root: str | None = None
 
     def reference(self, entry: Entry) -> Reference:
         root = fetch_task(entry) if self.root is None else Path(self.root).expanduser().absolute()
         return Reference("senteval", {"task": entry.name, "root": str(root)})
+
+
+def data_source(data: str | os.PathLike[str] | None) -> DataSource:
+    """For "demo", SentEval's data folder, or "senteval" or nothing to download."""
+    if data == "demo":
+        return DemoData()
+    return SentEvalData(None if data in (None, "senteval") else str(data))
 
 
 def _references(item: Any, data: DataSource) -> list[Reference]:
@@ -96,3 +103,36 @@ def find_tasks(tasks: Any, data: DataSource) -> list[Reference]:
     references = [reference for item in wanted for reference in _references(item, data)]
     _check_names_differ(references)
     return references
+
+
+def load_tasks(tasks: Any, data: DataSource) -> list[Task]:
+    """Each distinct task of what `find_tasks` takes, of DataFrames, and of dicts with a `frame`."""
+    items = tasks if isinstance(tasks, list | tuple) else [tasks]
+    if not items:
+        raise InputError("The list of tasks is empty.")
+    loaded: dict[str, Task] = {}
+    for item in items:
+        for task in _loaded(item, data):
+            if task.origin and task.origin in (known.origin for known in loaded.values()):
+                continue
+            # Results are shown by name, so a second `table` becomes `table 2`.
+            names = chain([task.name], (f"{task.name} {number}" for number in count(2)))
+            name = next(name for name in names if name not in loaded)
+            origin = task.origin if name == task.name else None
+            loaded[name] = replace(task, name=name, origin=origin)
+    return list(loaded.values())
+
+
+def _loaded(item: Any, data: DataSource) -> list[Task]:
+    if hasattr(item, "to_records"):  # a DataFrame; pandas is too slow to import for the question
+        return [task_from_frame(item)]
+    if isinstance(item, Mapping) and "frame" in item:
+        return [task_from_frame(**item)]
+    return [reference.read() for reference in find_tasks(item, data)]
+
+
+def on_disk(task: Task, folder: Path) -> Task:
+    """The same task in a form that jobs can read, which may take a copy in `folder`."""
+    if task.origin:
+        return task
+    return replace(task, origin=Reference("file", {"stored": str(write_task(task, folder))}))

@@ -4,15 +4,26 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from untrained.io.files import canonical_json
-from untrained.text import Sentence, as_text
+from untrained.text import Sentence, as_text, is_plain_moses
 
-# classes: a classifier. scores: a trained regressor. similarity: cosines, with no training.
-Kind = Literal["classes", "scores", "similarity"]
+Kind = str  # the name of the module in `evaluation.kinds` that scores it
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a task lies on disk, in JSON values, so that a queued job can read it again."""
+
+    data: str  # "demo", "senteval", or "file" for a user's own
+    location: dict[str, Any]
+
+    def as_item(self) -> Any:
+        """What names it in the list `tasks=`."""
+        return self.location if self.data == "file" else self.location["task"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +43,7 @@ class Rules:
 
     reports_f1: bool = False  # MRPC
     inference: bool = False  # SNLI: its own row order, pair features and training schedule
+    alternates: bool = False  # SNLI and STS12-16: batches of the two columns take turns
     linear_only: bool = False  # WC: never a hidden layer
     rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
     own: bool = False  # a user's table: its equal texts stay in one fold
@@ -54,6 +66,16 @@ class Task:
     splits: dict[str, Split]
     classes: tuple[str, ...] = ()
     rules: Rules = Rules()
+    origin: Origin | None = None  # none for a task that exists only in memory
+
+    @property
+    def tested(self) -> dict[str, Split]:
+        """The test split, or else all, since every row is then tested in turn."""
+        return {"test": self.splits["test"]} if "test" in self.splits else self.splits
+
+    @property
+    def tested_targets(self) -> np.ndarray:
+        return np.concatenate([split.targets for split in self.tested.values()])
 
     def sentences(self) -> Iterator[Sentence]:
         for split in self.splits.values():
@@ -75,4 +97,7 @@ class Task:
         for name, split in self.splits.items():
             texts = [[as_text(sentence) for sentence in column] for column in split.columns]
             content.update(canonical_json([name, texts, split.targets.tolist()]).encode())
+        # Most tokens follow from the text. Those that do not, such as a user's own, count too.
+        if self.rules.own and not all(map(is_plain_moses, self.sentences())):
+            content.update(canonical_json(list(self.sentences())).encode())
         return content.hexdigest()[:20]

@@ -4,28 +4,25 @@ from pathlib import Path
 
 from untrained.errors import InputError
 from untrained.tasks.catalogue import find_entry
-from untrained.tasks.demo import demo_vectors_file
 from untrained.tasks.senteval.readers import ParallelFiles
-from untrained.tasks.sources import DataSource, DemoData, SentEvalData
+from untrained.tasks.sources import data_source
 from untrained.tasks.task import Task
-from untrained.vectors.base import WordVectors
-from untrained.vectors.sources import HubVectors, load_vectors
 
 _SNLI = find_entry("SNLI")
-_DATA: dict[str, DataSource] = {"demo": DemoData(), "senteval": SentEvalData()}
-_VECTORS = {"demo": lambda: load_vectors(demo_vectors_file()), "hub": HubVectors().open}
 
 
 def read_pairs(data: str) -> Task:
     """From a named source, SentEval's data folder, or a folder laid out like its SNLI."""
-    if data in _DATA:
-        return _DATA[data].reference(_SNLI).read()
+    if data in ("demo", "senteval"):
+        return data_source(data).reference(_SNLI).read()
     root = Path(data).expanduser()
     folder = root / _SNLI.folder if (root / _SNLI.folder).is_dir() else root
     layout = ParallelFiles()
     present = [name for name in layout.files if (folder / name).is_file()]
     # The test split is optional, but not half of one.
-    splits = ["train", "dev", *["test"] * any(name.endswith(".test") for name in present)]
+    splits = ["train", "dev"]
+    if any(name.endswith(".test") for name in present):
+        splits.append("test")
     for name in layout.files:
         if name.endswith(tuple(splits)) and name not in present:
             raise InputError(
@@ -34,7 +31,3 @@ def read_pairs(data: str) -> Task:
             )
     read = {split: layout.read_split(folder, split) for split in splits}
     return Task(folder.resolve().name, "classes", read, layout.classes)
-
-
-def open_vectors(name: str) -> WordVectors:
-    return _VECTORS[name]() if name in _VECTORS else load_vectors(name)

@@ -28,7 +28,7 @@ class PairClassifier(nn.Module):
             self.hidden = nn.Linear(4 * start.dim, hidden)
             self.output = nn.Linear(hidden, classes)
         self.to_empty(device=words.device).float()
-        self.lstm.load_state_dict(start._tensors)
+        self.lstm.load_state_dict(start.lstm_weights)
         for name, layer in (("hidden", self.hidden), ("output", self.output)):
             generator = generator_for(start.seed, f"training/{name}")
             bound = 1 / math.sqrt(layer.in_features)

@@ -48,7 +48,7 @@ class Trainer:
         self.checkpoint = folder / "infersent.safetensors"
         self._state_file = folder / "state.safetensors"
         self._recipe, self._seed = recipe, start.seed
-        words, numbered = start._number(list(task.sentences()))
+        words, numbered = start.word_numbers(list(task.sentences()))
         rest = iter(numbered)
         self._splits = {
             name: _Pairs(

@@ -11,10 +11,11 @@ from scipy.stats import pearsonr, spearmanr
 from untrained.devices import find_device, float32_products
 from untrained.encoders.adapters.foreign import as_features
 from untrained.errors import InputError, warn
-from untrained.evaluation.encoding import check_finite
+from untrained.evaluation.encoding import check_finite, features_of
+from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.kinds.similarity import cosines
 from untrained.evaluation.memory import Workspace
-from untrained.evaluation.rows import Rows
-from untrained.evaluation.scoring import cosines, score, tested_splits
+from untrained.evaluation.rows import SENTEVAL_BATCH_SIZE, Rows
 from untrained.probes.features import Features
 from untrained.probes.protocol import SENTEVAL_SEED, Protocol
 from untrained.progress import progress
@@ -52,7 +53,7 @@ class SE:
         defaults = {
             "usepytorch": True,
             "seed": SENTEVAL_SEED,
-            "batch_size": 128,
+            "batch_size": SENTEVAL_BATCH_SIZE,
             "nhid": 0,
             "kfold": 5,
         }
@@ -84,18 +85,20 @@ class SE:
         if self.prepare:
             self.prepare(self.params, _samples(rows))
         features = self._encode(rows)
-        if rows.task.kind == "similarity":
+        if "train" not in rows.of:
             return self._similarities(rows, features)
         check_finite(features, rows)
+        kind = kind_of(rows.task, protocol)
+        kind.check()
         with float32_products():
-            scores = score(rows, features, protocol, seed)
+            scores = kind.score(rows, features, seed)
         for message in scores.warnings:
             warn(f"{name}: {message}.")
-        tested = tested_splits(rows.task)[0]
+        (tested,) = rows.task.tested
         sizes = {"ndev": len(rows.of.get("dev", rows.of["train"])), "ntest": len(rows.of[tested])}
         test = {metric: value for metric, (_, value) in scores.metrics.items()}
         dev = scores.main[0] or 0.0
-        if rows.task.kind == "classes":
+        if "accuracy" in test:
             return {"devacc": dev, "acc": test.pop("accuracy"), **test, **sizes}
         return {
             "devpearson": dev / 100,
@@ -107,7 +110,8 @@ class SE:
         }
 
     def _protocol(self) -> Protocol:
-        known, given = setting_names(Protocol), self.params.classifier
+        known = [name for name in setting_names(Protocol) if name != "classifier"]
+        given = self.params.classifier
         if unused := [name for name in given if name not in known]:
             warn(f"The classifier has no setting {', '.join(unused)}; SentEval ignores it too.")
         settings = {name: given[name] for name in known if name in given}
@@ -126,7 +130,7 @@ class SE:
                 vectors[batch.places] = encoded.to(vectors.device)
                 advance(len(batch.places))
         assert vectors is not None  # the readers refuse a task without rows
-        return rows.features(vectors, np.arange(len(vectors)))
+        return features_of(rows, vectors, np.arange(len(vectors)))
 
     def _similarities(self, rows: Rows, features: Features) -> dict[str, Any]:
         if self.params.similarity:
@@ -153,7 +157,7 @@ class SE:
 
 def _samples(rows: Rows) -> list[list[str]]:
     """All sentences, for `prepare`. SentEval has sorted them by then only for SNLI and STS12-16."""
-    if rows.task.rules.inference or rows.task.kind == "similarity":
+    if rows.task.rules.alternates:
         return [
             list(rows.sentences[row + column * len(rows)])
             for own in rows.of.values()

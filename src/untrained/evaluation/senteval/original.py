@@ -7,23 +7,23 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
 
 from untrained.errors import InputError
-from untrained.evaluation.encoding import SENTEVAL_BATCH_SIZE
+from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.rows import Rows
-from untrained.evaluation.scoring import Scores
+from untrained.evaluation.trial import Scores, Trial
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.progress import progress
 from untrained.tasks.catalogue import find_entry
+from untrained.tasks.task import Task
 
 
 def find_package(checkout: str | None) -> Path:
@@ -65,14 +65,20 @@ def adapted(checkout: str | None, device: torch.device) -> Iterator[Any]:
         enter = stack.enter_context
         enter(warnings.catch_warnings())
         warnings.filterwarnings("ignore", ".*invalid escape sequence")
-        enter(patch.object(sys, "path", [str(find_package(checkout)), *sys.path]))
-        package = importlib.import_module("senteval")
-        enter(
-            patch.object(
-                package.utils, "inspect", SimpleNamespace(getargspec=inspect.getfullargspec)
+
+        def swap(owner: Any, name: str, value: Any) -> None:
+            # An inherited attribute is uncovered again by deleting ours.
+            own = name in vars(owner)
+            restore = (
+                (setattr, owner, name, getattr(owner, name)) if own else (delattr, owner, name)
             )
-        )
-        enter(patch.object(package.sts, "np", _Except(np, array=_ragged_array)))
+            stack.callback(*restore)
+            setattr(owner, name, value)
+
+        swap(sys, "path", [str(find_package(checkout)), *sys.path])
+        package = importlib.import_module("senteval")
+        swap(package.utils, "inspect", SimpleNamespace(getargspec=inspect.getfullargspec))
+        swap(package.sts, "np", _Except(np, array=_ragged_array))
         stack.callback(np.random.set_state, np.random.get_state())
         enter(torch.random.fork_rng(devices=[device] if device.type == "cuda" else []))
         enter(torch.enable_grad())
@@ -83,25 +89,41 @@ def adapted(checkout: str | None, device: torch.device) -> Iterator[Any]:
             cuda = _Except(torch.cuda, is_available=lambda: True, FloatTensor=torch.FloatTensor)
             replaced |= {"device": lambda name: device, "cuda": cuda}
             for kind in (torch.Tensor, torch.nn.Module):
-                enter(patch.object(kind, "cuda", lambda self: self))
+                swap(kind, "cuda", lambda self: self)
         for module in (package.tools.classifier, package.tools.relatedness):
-            enter(patch.object(module, "torch", _Except(torch, **replaced)))
+            swap(module, "torch", _Except(torch, **replaced))
         yield package
 
 
-def score(
-    checkout: str | None,
-    task_name: str,
-    root: Path,
-    rows: Rows,
-    features: Features,
-    protocol: Protocol,
-    seed: int,
+@dataclass(eq=False)
+class OriginalSentEval(Builtin):
+    """`evaluator=senteval`: the package in the checkout at `path`, or else as installed."""
+
+    name = "senteval"
+
+    path: str | None = None
+
+    def check(self, task: Task, protocol: Protocol) -> None:
+        super().check(task, protocol)
+        if not task.origin or task.origin.data == "file":
+            raise InputError(f"SentEval cannot read {task.name}; use evaluator=builtin for it.")
+        if protocol.standardise or protocol.identity.get("classifier"):
+            raise InputError(f"SentEval has no {protocol.label}; use evaluator=builtin for it.")
+        find_package(self.path)
+
+    def score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
+        return _score(self.path, rows, features, trial.protocol, trial.seed)
+
+
+def _score(
+    checkout: str | None, rows: Rows, features: Features, protocol: Protocol, seed: int
 ) -> Scores:
     """SentEval reads and sorts the task itself, and its batcher is served from `features`."""
+    assert rows.task.origin
+    task_name, root = (rows.task.origin.location[key] for key in ("task", "root"))
     vectors = features.vectors.cpu().numpy()
     places = np.concatenate([features.first, features.second])
-    calls = rows.batches(SENTEVAL_BATCH_SIZE)
+    calls = rows.batches()
 
     def batcher(params: Any, batch: list[list[str]]) -> np.ndarray:
         expected = next(calls)

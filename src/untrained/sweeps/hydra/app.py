@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import hydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -14,6 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from untrained.errors import InputError, unknown
+from untrained.sweeps.choices import config_folder
 from untrained.sweeps.hydra.schema import GROUPS, KEYS
 
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
@@ -24,32 +24,29 @@ _PATHS = {"store", "data.root", "vectors.path", "vectors.model", "evaluator.path
 _PLAIN = re.compile(r"[\w\-+./:$%*@?|]+", re.ASCII)
 
 
-def config_folder() -> Path:
-    package = Path(__file__).resolve().parents[2]
-    installed = package / "conf"
-    return installed if installed.is_dir() else package.parents[1] / "conf"
-
-
 def run_hydra(arguments: Sequence[str]) -> None:
     """A single run is a sweep of one point, so `-m` makes no difference."""
     flags = [a for a in arguments if not _is_override(a) and a not in ("-m", "--multirun")]
+    overrides = [prepared(argument) for argument in arguments if _is_override(argument)]
+    if flags in (["--cfg", "job"], ["-c", "job"]):  # the sweeper adds each class's defaults
+        flags, overrides = [], [*overrides, "hydra.sweeper.show_config=true"]
     if not {"-c", "--cfg", "-i", "--info", "-sc"} & {flag.split("=")[0] for flag in flags}:
         flags.append("--multirun")
-    arguments = [*(prepared(a) for a in arguments if _is_override(a)), *flags]
 
     @hydra.main(str(config_folder()), "config", version_base="1.3")
     def application(config: DictConfig) -> None:
         raise InputError("Jobs are planned by hydra/sweeper=untrained, which cannot be replaced.")
 
-    # Hydra would print a traceback for our errors; this makes it raise them instead.
-    with (
-        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
-        patch.object(sys, "argv", [sys.argv[0], *arguments]),
-    ):
-        try:
-            application()
-        except CONFIG_ERRORS as error:
-            raise explained(error) from None
+    # Hydra takes its arguments from sys.argv alone. The variable makes it raise our errors,
+    # where it would print a traceback.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    argv, sys.argv = sys.argv, [sys.argv[0], *overrides, *flags]
+    try:
+        application()
+    except CONFIG_ERRORS as error:
+        raise explained(error) from None
+    finally:
+        sys.argv = argv
 
 
 def _is_override(argument: str) -> bool:
@@ -72,7 +69,7 @@ def prepared(argument: str) -> str:
     elif key == "tasks":
         value = _quoted_items(value)
     # A group's setting may belong to only some points of a sweep, so the sweeper checks it.
-    return f"{'++' * bool(setting)}{key}={value}"
+    return f"++{key}={value}" if setting else f"{key}={value}"
 
 
 def _quoted_items(value: str) -> str:

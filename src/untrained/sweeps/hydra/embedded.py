@@ -1,40 +1,37 @@
 """A sweep's keys and launchers, for commands and functions that are no sweep themselves."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
-from hydra import compose, initialize_config_dir
+from hydra import compose
 from hydra.core.config_loader import ConfigLoader
-from hydra.core.global_hydra import GlobalHydra
 
-from untrained.errors import CellsFailed, InputError
+from untrained.errors import CellsFailed, InputError, UntrainedError
 from untrained.progress import say
-from untrained.results.store import Store
+from untrained.results.store import Result, Store
 from untrained.sweeps import terminal
+from untrained.sweeps.choices import Choice, Config, config_folder
+from untrained.sweeps.direct import results_here
 from untrained.sweeps.driver import Driver
-from untrained.sweeps.hydra.app import CONFIG_ERRORS, config_folder, explained, prepared
+from untrained.sweeps.hydra.app import CONFIG_ERRORS, explained, prepared
 from untrained.sweeps.hydra.grids import Grids
-from untrained.sweeps.hydra.schema import SWEEP_KEYS
 from untrained.sweeps.launchers.base import launcher_of
-from untrained.sweeps.parts import Config
-from untrained.sweeps.plan import Work
+from untrained.sweeps.launchers.handover import own_hydra
+from untrained.sweeps.plan import Planner
+from untrained.sweeps.request import Request
 
 ENCODER_KEYS = ("encoder", "dim", "init", "pooling", "seed", "project_to")
 
 
 @contextmanager
 def _own_hydra() -> Iterator[ConfigLoader]:
-    """The caller may be a Hydra program itself, whose configs are put back afterwards."""
-    callers = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
     try:
-        with initialize_config_dir(str(config_folder()), version_base="1.3"):
-            yield GlobalHydra.instance().config_loader()
+        with own_hydra(config_folder()) as loader:
+            yield loader
     except CONFIG_ERRORS as error:
         raise explained(error) from None
-    finally:
-        GlobalHydra.instance().hydra = callers
 
 
 def group_of(override: str) -> str:
@@ -42,36 +39,58 @@ def group_of(override: str) -> str:
     return override.lstrip("+").partition("=")[0].partition(".")[0]
 
 
-def configs(overrides: Sequence[str], most: int) -> list[Config]:
-    """The first points of a sweep. Of two values for one key, the later counts."""
+def check_keys(overrides: Sequence[str], usable: Collection[str]) -> None:
+    if isinstance(overrides, str):
+        raise InputError("overrides should be a list of KEY=VALUE strings, not one string.")
+    for key in overrides:
+        if not isinstance(key, str) or "=" not in key or group_of(key) not in usable:
+            raise InputError(f"Cannot use {key!r}: KEY=VALUE may set {', '.join(usable)} here.")
+
+
+def configs(overrides: Sequence[str], most: int, **defaults: Choice) -> list[Config]:
+    """The first points of a sweep. A group that `overrides` do not choose from has its default."""
     with _own_hydra() as loader:
-        grids = Grids(loader, "config", [prepared(override) for override in overrides])
+        grids = Grids(loader, "config", [prepared(key) for key in overrides], defaults)
         return list(islice(grids.points(), most))
 
 
-def single_config(overrides: Sequence[str]) -> Config:
-    config, *others = configs(overrides, 2)
+def single_config(overrides: Sequence[str], **defaults: Choice) -> Config:
+    config, *others = configs(overrides, 2, **defaults)
     if others:
         raise InputError("This command runs no sweep: give each key one value.")
     return config
 
 
 class Runner:
-    """The store and the launcher that `overrides` name."""
+    """The launcher that `overrides` name, and their store or else `store`."""
 
-    def __init__(self, overrides: Sequence[str]) -> None:
-        own = [prepared(override) for override in overrides if group_of(override) in SWEEP_KEYS]
+    def __init__(self, overrides: Sequence[str], store: str | os.PathLike[str]) -> None:
+        own = [prepared(key) for key in overrides if group_of(key) in ("store", "launcher")]
         with _own_hydra():
             config = compose("config", own, return_hydra_config=True)
-            self.store, self._launcher = Store(config.store), launcher_of(config)
+            self._launcher = launcher_of(config)
+        self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
+        self.planner = Planner()
 
-    def run(self, cells: Sequence[Work], name: str) -> None:
-        """Returns when every cell has a result in the store."""
-        driver = Driver(cells, self.store, name)
-        say(driver.plan())
-        if failures := driver.run(self._launcher):
-            terminal.show_failures(failures)
-            raise CellsFailed(
-                f"{len(failures):,} of {len(cells):,} cells failed, and the rest are kept. "
-                f"The first error: {next(iter(failures.values()))}"
-            )
+    def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:
+        """Each request's results: those of blueprints from the store, once their jobs have run."""
+        planned = [self.planner.cells_of(request) for request in requests]
+        cells = list({work.cell.id: work for own in planned for work in own}.values())
+        if cells:
+            driver = Driver(cells, self.store, name)
+            say(driver.plan())
+            if failures := driver.run(self._launcher):
+                terminal.show_failures(failures)
+                raise CellsFailed(
+                    f"{len(failures):,} of {len(cells):,} cells failed, and the rest are kept. "
+                    f"The first error: {next(iter(failures.values()))}"
+                )
+        return [
+            [self._stored(work.cell.id) for work in own] + results_here(request)
+            for request, own in zip(requests, planned, strict=True)
+        ]
+
+    def _stored(self, cell_id: str) -> Result:
+        if result := self.store.read(cell_id):
+            return result
+        raise UntrainedError(f"{self.store.path_of(cell_id)} has gone. Run the command again.")

@@ -2,8 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,11 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from untrained.devices import check_device_name
-from untrained.encoders.pooling import Pooling
 from untrained.errors import InputError, unknown
-from untrained.initialisers import Init
 from untrained.results.cell import SHARED_SETTINGS
-from untrained.settings import Count, Natural, Positive, checked, setting_names
-from untrained.sweeps.hydra.schema import GROUPS, KEYS, SWEEP_KEYS
-from untrained.sweeps.parts import Config
+from untrained.settings import checked
+from untrained.sweeps.choices import Choice, Config, defaults_of
+from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS
 
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
 
@@ -28,23 +26,30 @@ _MOST_POINTS = 1_000_000
 WINNERS = "winners"  # in a grid: take each encoder's settings from Table 1's results
 
 
-@dataclass
-class _Allowed:
-    """What the schema's types cannot say. Checked even for encoders that ignore the key."""
-
-    dim: Count
-    init: Init
-    pooling: Pooling | None
-    project_to: Count | None
-    seed: Natural
-    tf32: bool
-    memory_gb: Positive | None
+def add_defaults(config: Config) -> Config:
+    """Gives each group the settings of its class that the YAML files leave out."""
+    for group in (*GROUPS, "launcher"):
+        choice = Choice.from_config(config[group])
+        if choice.target and "args" not in choice.settings:  # else the class is a user's own
+            from_top = (*SHARED_SETTINGS, "seed", "device") if group == "encoder" else ("seed",)
+            with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
+                own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
+                config[group] = {"_target_": choice.target, **own, **config[group]}
+    return config
 
 
 class Grids:
     """Hydra composes each combination of groups once; plain values are then set on copies."""
 
-    def __init__(self, loader: ConfigLoader, config_name: str, arguments: Sequence[str]) -> None:
+    def __init__(
+        self,
+        loader: ConfigLoader,
+        config_name: str,
+        arguments: Sequence[str],
+        defaults: Mapping[str, Choice] | None = None,
+    ) -> None:
+        """`defaults` take the place of the config's, for groups that no argument chooses from."""
+        self._defaults = defaults or {}
         self._loader, self._config_name = loader, config_name
         self._composed: dict[tuple[str, ...], Config] = {}
         self._taken: dict[str, bool] = defaultdict(bool)  # whether any point has a group's setting
@@ -119,8 +124,8 @@ class Grids:
                 config[group] = _with(config[group], setting, value)
         if "${" in str(config):
             config = OmegaConf.to_container(OmegaConf.create(config), resolve=True)  # type: ignore[assignment]
-        for name in setting_names(_Allowed):
-            config[name] = checked(_Allowed, name, config[name])
+        for name in config.keys() & DECLARED.keys():  # even for an encoder that ignores the key
+            config[name] = checked(DECLARED[name], name, config[name])
         check_device_name(str(config["device"]))
         return config
 
@@ -140,7 +145,8 @@ class Grids:
             names = config.pop("hydra")["runtime"]["choices"]
             for group in GROUPS:
                 config[group]["_name_"] = names[group]
-            self._composed[overrides] = config
+            config |= {g: c.as_config() for g, c in self._defaults.items() if g not in choices}
+            self._composed[overrides] = add_defaults(config)
         return self._composed[overrides]
 
     def _owners(self, key: str) -> Iterator[str]:

@@ -1,36 +1,39 @@
-"""The top-level keys. The values under a group are checked by the class that the group names."""
+"""The top-level keys and their defaults. A group has the settings of the class that it names."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
-from omegaconf import MISSING
+
+from untrained.evaluation.loop import Machine
+from untrained.settings import Natural, Settings, setting_names
+from untrained.sweeps.choices import defaults_of
+from untrained.sweeps.request import SEEDS, Blueprint
 
 
 @dataclass
-class Schema:
-    dim: int = MISSING
-    init: str = MISSING
-    pooling: str | None = MISSING
-    project_to: int | None = MISSING
-    seed: int = MISSING
-    tasks: Any = MISSING
-    device: str = MISSING
-    tf32: bool = MISSING
-    memory_gb: float | None = MISSING
-    store: str = MISSING
-    dry_run: bool = MISSING
-    encoder: dict[str, Any] = field(default_factory=dict)
-    vectors: dict[str, Any] = field(default_factory=dict)
-    data: dict[str, Any] = field(default_factory=dict)
-    protocol: dict[str, Any] = field(default_factory=dict)
-    evaluator: dict[str, Any] = field(default_factory=dict)
-    launcher: dict[str, Any] = field(default_factory=dict)
-    experiment: dict[str, Any] = field(default_factory=dict)
+class _Point:
+    seed: Natural = SEEDS[0]
+    tasks: Any = "downstream"
 
 
-KEYS = [key.name for key in fields(Schema)]
+@dataclass(eq=False)
+class WholeSweep(Settings):
+    store: str = "store"
+    dry_run: bool = False
+
+
 GROUPS = ("encoder", "vectors", "data", "protocol", "evaluator")  # those that a sweep may vary
-SWEEP_KEYS = ("store", "dry_run", "launcher", "experiment")  # no part of a point's config
+SWEEP_KEYS = (*setting_names(WholeSweep), "launcher", "experiment")  # no part of a point's config
+# Each plain key, and the class that declares its type and its default.
+DECLARED = {
+    name: kind
+    for kind in (Blueprint, _Point, Machine, WholeSweep)
+    for name in setting_names(kind)
+    if name not in GROUPS
+}
+_SCHEMA: dict[str, Any] = {name: defaults_of(kind)[name] for name, kind in DECLARED.items()}
+_SCHEMA |= {group: {} for group in (*GROUPS, "launcher", "experiment")}
+KEYS = list(_SCHEMA)
 
-ConfigStore.instance().store("schema", Schema)
+ConfigStore.instance().store("schema", _SCHEMA)

@@ -3,9 +3,11 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import HydraContext
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from untrained.errors import CellsFailed, InputError
 from untrained.io.files import as_argument
@@ -15,7 +17,8 @@ from untrained.results.table import results_table
 from untrained.sweeps import terminal
 from untrained.sweeps.activity import Activity
 from untrained.sweeps.driver import Driver
-from untrained.sweeps.hydra.grids import Grids
+from untrained.sweeps.hydra.grids import Grids, add_defaults
+from untrained.sweeps.hydra.schema import WholeSweep
 from untrained.sweeps.launchers.base import launcher_of
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.winners import Winners
@@ -31,16 +34,29 @@ def _without_collections() -> Iterator[None]:
         gc.enable()
 
 
+def show_config(config: DictConfig, arguments: Sequence[str]) -> None:
+    if any(
+        one.is_sweep_override() for one in OverridesParser.create().parse_overrides([*arguments])
+    ):
+        raise InputError("To print a config, give each key one value.")
+    values: Any = OmegaConf.to_container(config)
+    del values["hydra"]
+    print(OmegaConf.to_yaml(add_defaults(values)), end="")
+
+
 def sweep(
     context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
 ) -> None:
-    store = Store(config.store)
+    whole = WholeSweep(str(config.store), config.dry_run)
+    store = Store(whole.store)
     launcher = launcher_of(config, context.callbacks)
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched
         planner = Planner()
-        cells = planner.plan(Winners(store, planner, arguments).resolve(points))
+        cells = planner.plan(
+            map(planner.request, Winners(store, planner, arguments).resolve(points))
+        )
     if not cells:
         raise InputError("The sweep is empty.")
     driver = Driver(cells, store, "+".join(grids.experiments) or "sweep")
@@ -50,7 +66,7 @@ def sweep(
         )
         return
     print(driver.plan(), flush=True)
-    if config.dry_run:
+    if whole.dry_run:
         return
     failures = driver.run(launcher)
     terminal.show_scores(results_table(driver.watcher.results.values()))

@@ -1,0 +1,21 @@
+"""`evaluator=builtin`: each task is scored as its kind says."""
+
+from dataclasses import dataclass
+
+from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.rows import Rows
+from untrained.evaluation.trial import Evaluator, Scores, Trial
+from untrained.probes.features import Features
+from untrained.probes.protocol import Protocol
+from untrained.tasks.task import Task
+
+
+@dataclass(eq=False)
+class Builtin(Evaluator):
+    name = "builtin"
+
+    def check(self, task: Task, protocol: Protocol) -> None:
+        kind_of(task, protocol).check()
+
+    def score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
+        return kind_of(trial.task, trial.protocol).score(rows, features, trial.seed)

@@ -1,0 +1,39 @@
+"""Correlations out of 100. Where one side is constant they count as 0, as in SentEval."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from untrained.evaluation.trial import Scores
+from untrained.probes import fitting
+
+_UNDEFINED = "a correlation is undefined because one side is constant; it counts as 0"
+
+
+def correlations(scores: Scores, name: str, strata: Sequence[np.ndarray]) -> list[float]:
+    """The `pearson` or `spearman` of the predictions in each stratum. It may add a warning."""
+    from scipy.stats import rankdata  # slow to import
+
+    assert scores.predictions is not None and scores.targets is not None
+    ranked = {"pearson": np.asarray, "spearman": rankdata}[name]
+    each = [
+        fitting.pearson(ranked(scores.predictions[rows]), ranked(scores.targets[rows]))
+        for rows in strata
+    ]
+    if any(map(math.isnan, each)) and _UNDEFINED not in scores.warnings:
+        scores.warnings.append(_UNDEFINED)
+    return (100 * np.nan_to_num(each)).tolist()
+
+
+def pearson(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    weights = counts / counts.sum(1, keepdims=True)
+    x, y = (predictions - predictions.mean(1, keepdims=True)).T, targets[:, None] - targets.mean()
+
+    def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return weights @ (a * b) - (weights @ a) * (weights @ b)
+
+    product = covariance(x, x) * covariance(y, y)
+    varies = product > 1e-12 * x.var(0) * y.var()  # rounding leaves a constant's variance near 0
+    varies &= (np.ptp(predictions, axis=1) > 0) & (np.ptp(targets) > 0)
+    return 100 * varies * covariance(x, y) / np.sqrt(np.where(varies, product, 1))

@@ -1,0 +1,100 @@
+"""The one loop that encodes and scores, whether or not a store is behind it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from untrained.devices import float32_products
+from untrained.encoders.base import Encoder
+from untrained.evaluation.encoding import check_finite, coverage_warnings, encode_tasks
+from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.rows import Rows
+from untrained.evaluation.trial import Evaluator, Scores, Trial
+from untrained.settings import Positive
+from untrained.text import as_text
+
+Guard = Callable[[Sequence[Trial]], AbstractContextManager[Any]]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Where the work is done. Of these, only `tf32` moves a score."""
+
+    device: str = "auto"
+    tf32: bool = False
+    memory_gb: Positive | None = None  # for one job; by default what is free
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Calls `done` with each trial's scores as they come.
+
+    Work for some trials runs inside `guard(those trials)`, which may record a failure and let the
+    others go on.
+    """
+
+    evaluator: Evaluator
+    machine: Machine
+    done: Callable[[Trial, Scores], Any]
+    guard: Guard = nullcontext
+
+    def run(self, trials: Sequence[Trial]) -> None:
+        """The trials' encoders must have one `shared_identity`: the first does the shared work."""
+        for group in _by_sentences(trials):
+            with self.guard(group), torch.no_grad(), float32_products(self.machine.tf32):
+                if self.evaluator.reads == "features":
+                    self._encode_and_score(group, trials[0].encoder)
+                    continue
+                for trial in group:
+                    self.done(trial, self.evaluator.score(trial, Rows(trial.task), None))
+
+    def _encode_and_score(self, group: Sequence[Trial], lead: Encoder) -> None:
+        rows = {task: Rows(task) for task in dict.fromkeys(trial.task for trial in group)}
+        variants = list(dict.fromkeys(trial.encoder for trial in group))
+
+        def scoring_bytes(width: int) -> int:
+            return max(
+                kind_of(t.task, t.protocol).working_bytes(rows[t.task], width) for t in group
+            )
+
+        encoded = encode_tasks(
+            variants, [*rows.values()], group[0].seed, scoring_bytes, self.machine.memory_gb, lead
+        )
+        for variant in variants:
+            started = time.perf_counter()
+            features = dict(zip(rows, next(encoded), strict=True))
+            coverage = lead.coverage(group[0].task.sentences())
+            encoding = time.perf_counter() - started
+            for trial in (trial for trial in group if trial.encoder is variant):
+                with self.guard([trial]):
+                    started = time.perf_counter()
+                    check_finite(features[trial.task], rows[trial.task])
+                    scores = self.evaluator.score(trial, rows[trial.task], features[trial.task])
+                    scores.seconds = {
+                        "encoding": encoding,
+                        "scoring": time.perf_counter() - started,
+                    }
+                    scores.coverage = coverage
+                    scores.warnings[:0] = coverage_warnings(coverage)
+                    self.done(trial, scores)
+            del features  # so that their memory is free for the next
+
+
+def _by_sentences(trials: Sequence[Trial]) -> list[list[Trial]]:
+    """Groups the trials whose tasks can share their features, as SICK-R and SICK-E do."""
+    numbers: dict[Any, int] = {}
+    number_of = {}
+    for task in dict.fromkeys(trial.task for trial in trials):
+        sizes = tuple((name, len(split)) for name, split in task.splits.items())
+        sentences = tuple(task.sentences())
+        key = sizes, sentences, tuple(map(as_text, sentences))
+        number_of[task] = numbers.setdefault(key, len(numbers))
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[number_of[trial.task]].append(trial)
+    return list(groups.values())

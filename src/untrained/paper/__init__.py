@@ -1,0 +1,1 @@
+"""Wieting and Kiela's grids, tables and published figures."""

@@ -1,0 +1,83 @@
+"""What to score. Each front end only builds a `Request`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from untrained.encoders.base import Encoder
+from untrained.encoders.pooling import Pooling
+from untrained.errors import InputError
+from untrained.evaluation.builtin import Builtin
+from untrained.evaluation.loop import Machine
+from untrained.initialisers import Init
+from untrained.probes.protocol import Protocol
+from untrained.settings import Count, build
+from untrained.sweeps.choices import Choice, Config, option_names
+from untrained.tasks.task import Task
+from untrained.vectors.cache import FileVectors
+from untrained.vectors.keys import name_of
+
+SEEDS = (10, 100, 1000, 10000, 100000)  # the first alone, unless more are asked for
+AUTOMATIC = Choice("auto", None)  # demo vectors for generated tasks, and GloVe for all others
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """How a job builds an encoder for any seed. The encoder ignores what it does not have."""
+
+    encoder: Choice
+    vectors: Choice = AUTOMATIC
+    dim: Count = 4096
+    init: Init = "heuristic"
+    pooling: Pooling | None = None  # the encoder's own
+    project_to: Count | None = None  # a width: the features times a random matrix
+
+    @classmethod
+    def from_config(cls, config: Config) -> "Blueprint":
+        values = {own.name: config[own.name] for own in fields(cls)}
+        groups = {name: Choice.from_config(values[name]) for name in ("encoder", "vectors")}
+        return cls(**values | groups)
+
+    def as_config(self) -> Config:
+        groups = {"encoder": self.encoder.as_config(), "vectors": self.vectors.as_config()}
+        return {**vars(self), **groups}
+
+
+@dataclass(frozen=True)
+class Request:
+    """Every encoder on every task, under every protocol and seed.
+
+    A blueprint can go to a job, and its results to a store. An object is scored in this process.
+    """
+
+    encoders: Sequence[Blueprint | Encoder]
+    tasks: Sequence[Task]
+    protocols: Sequence[Protocol]
+    seeds: Sequence[int]
+    evaluator: Choice = Choice.of(Builtin)  # noqa: RUF009
+    machine: Machine = Machine()  # noqa: RUF009
+
+
+def protocol_in(config: Config) -> Protocol:
+    return build(Protocol, Choice.from_config(config["protocol"]).settings, "protocol")
+
+
+def machine_in(config: Config) -> Machine:
+    """The job file of an earlier release lacks the settings that came later."""
+    return Machine(**{own.name: config[own.name] for own in fields(Machine) if own.name in config})
+
+
+def vectors_choice(given: Any) -> Choice:
+    """For a name, "hub:MODEL", a path, or what `load_vectors` returned."""
+    if isinstance(given, FileVectors):
+        if name := name_of(given):
+            return Choice.named("vectors", name)
+        return Choice.named("vectors", "file", path=str(given.path), member=given.member)
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"vectors should be a name, a path or from load_vectors: {given!r:.60}")
+    name, _, model = os.fspath(given).partition(":")
+    if name in option_names("vectors") and not Path(given).is_file():
+        return Choice.named("vectors", name, **({"model": model} if model else {}))
+    return Choice.named("vectors", "file", path=str(Path(given).expanduser().absolute()))

@@ -1,0 +1,47 @@
+"""A task as one JSON file, so that jobs can read what a program built in memory."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from untrained.errors import InputError
+from untrained.io.files import digest, write_text
+from untrained.tasks.task import Rules, Split, Task
+from untrained.text import Sentence, TokenisedText, tokenise
+
+FORMAT = 1
+
+
+def write_task(task: Task, folder: Path) -> Path:
+    splits = {
+        name: [[list(map(_as_json, column)) for column in split.columns], split.targets.tolist()]
+        for name, split in task.splits.items()
+    }
+    about = {"name": task.name, "kind": task.kind, "classes": task.classes}
+    text = json.dumps({"format": FORMAT, **about, "rules": asdict(task.rules), "splits": splits})
+    path = folder / f"{digest(text)}.json"
+    write_text(path, text)
+    return path
+
+
+def read_task(path: Path) -> Task:
+    stored = json.loads(path.read_bytes())
+    if stored["format"] > FORMAT:
+        raise InputError(f"{path} has a format that needs a newer version of untrained.")
+    splits = {
+        name: Split(tuple(list(map(_as_sentence, own)) for own in columns), np.array(targets))
+        for name, (columns, targets) in stored["splits"].items()
+    }
+    rules = Rules(**stored["rules"])
+    return Task(stored["name"], stored["kind"], splits, tuple(stored["classes"]), rules)
+
+
+def _as_json(sentence: Sentence) -> Any:
+    return sentence.text if isinstance(sentence, TokenisedText) else sentence
+
+
+def _as_sentence(stored: str | list[str]) -> Sentence:
+    return tokenise(stored) if isinstance(stored, str) else tuple(stored)
