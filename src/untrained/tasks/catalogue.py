@@ -152,6 +152,10 @@ SUITES = {
     suite: [entry.name for entry in entries]
     for suite, entries in {"downstream": _DOWNSTREAM, "probing": _PROBING, "sts": _STS}.items()
 }
+SUITES |= {
+    suite: [entry.name for entry in _DOWNSTREAM if entry.kind == kind]
+    for suite, kind in {"classification": "classes", "correlation": "scores"}.items()
+}
 _BY_ANY_NAME = {
     name.lower(): entry for entry in ENTRIES.values() for name in (entry.name, entry.senteval_name)
 }
