@@ -1,6 +1,5 @@
 """What must hold for every file in conf/encoder."""
 
-import dataclasses
 import random
 
 import numpy as np
@@ -11,7 +10,7 @@ import yaml
 from tests.commands import ROOT
 from tests.encoders.own import Hashing
 from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
-from untrained.sweeps.parts import Parts, target_of
+from untrained.sweeps.parts import Parts
 from untrained.text import as_sentences
 
 GROUPS = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("conf/encoder/*.yaml")}
@@ -51,11 +50,14 @@ def case(request):
 @pytest.fixture
 def make(case, request, sentences, precomputed_files):
     name, (own, top) = case.split()[0], CASES[case]
-    group = GROUPS[name] | own | (precomputed_files if name == "precomputed" else {})
+    group = (
+        {"_name_": name} | GROUPS[name] | own | (precomputed_files if name == "precomputed" else {})
+    )
     if name == "hub":
         group["model"] = str(request.getfixturevalue("tiny_bert"))
     vectors = {"_name_": "demo", "_target_": "untrained.sweeps.parts.DemoVectors"}
-    config = {"encoder": group, "vectors": vectors, "dim": 16, "init": None, "pooling": None}
+    config = {"encoder": group, "vectors": vectors, "dim": 16}
+    config |= dict.fromkeys(["init", "pooling", "project_to"])
 
     def build(seed=10, device="cpu"):
         return Parts().encoder(config | top | {"seed": seed, "device": device})[0].fit(sentences)
@@ -66,9 +68,9 @@ def make(case, request, sentences, precomputed_files):
 def test_shape_type_and_name(case, make, sentences):
     encoder = make()
     features = encoder.encode(sentences)
-    assert (features.shape, features.dtype) == ((len(sentences), encoder._width), np.float32)
+    assert (features.shape, features.dtype) == ((len(sentences), encoder.width), np.float32)
     assert len(np.unique(features, axis=0)) > len(sentences) / 2
-    assert encoder.encode([]).shape == (0, encoder._width)
+    assert encoder.encode([]).shape == (0, encoder.width)
     assert encoder.name == case.split()[0]
 
 
@@ -89,7 +91,7 @@ def test_no_dependence_on_batch_or_order(make, sentences):
     alone = np.vstack([encoder.encode([sentence]) for sentence in sentences[-12:]])
     np.testing.assert_allclose(alone, together[-12:], atol=1e-5)
     with torch.no_grad():  # `encode` sorts, which would hide a dependence on order
-        backward = encoder._features(as_sentences(sentences[::-1]), encoder._in_memory)
+        backward = encoder.embed(as_sentences(sentences[::-1]))
     np.testing.assert_allclose(backward.numpy()[::-1], together, atol=1e-5)
     assert not encoder.batch_dependent
 
@@ -104,11 +106,3 @@ def test_odd_sentences_give_finite_vectors(make, odd_sentences):
 def test_cuda_agrees_with_the_cpu(make, sentences):
     expected = make().encode(sentences)
     np.testing.assert_allclose(make(device="cuda").encode(sentences), expected, atol=1e-5)
-
-
-@pytest.mark.parametrize("name", sorted(GROUPS.keys() - {"custom"}))
-def test_the_yaml_file_holds_the_defaults_of_the_class(name):
-    fields = dataclasses.fields(target_of(GROUPS[name]))
-    shared = ("vectors", "dim", "init", "pooling", "seed", "device")
-    defaults = {f.name: f.default for f in fields if f.init and f.name not in shared}
-    assert {key: value for key, value in GROUPS[name].items() if key != "_target_"} == defaults

@@ -99,7 +99,7 @@ def test_a_frozen_encoder_stays_at_its_start(make, start):
     trainer = make(freeze_encoder=True, epochs=1)
     before = trainer.model.hidden.weight.clone()
     trainer.run()
-    torch.testing.assert_close(trainer.model.lstm.state_dict(), start._tensors, atol=0, rtol=0)
+    torch.testing.assert_close(trainer.model.lstm.state_dict(), start.lstm_weights, atol=0, rtol=0)
     assert not torch.equal(trainer.model.hidden.weight, before)
 
 

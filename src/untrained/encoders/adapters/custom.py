@@ -64,8 +64,6 @@ class Custom(TextEncoder):
             ) from error
         return ForeignEncoder(model, device=self.device)
 
-    _build = unseeded
-
     def _width_of(self, model: ForeignEncoder) -> int:
         with globally_seeded(self.seed, "width"):  # it is found by encoding a sentence
             return model._width

@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 4096
 class Precomputed(TextEncoder):
     """Row i of the .npy file `features` is the vector of line i of the text file `sentences`.
 
-    `model` is the name under which the scores are shown.
+    `model` is the name under which the scores are shown. ST-LN and GenSen fill the paper's rows.
     """
 
     name = "precomputed"

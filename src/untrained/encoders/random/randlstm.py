@@ -79,7 +79,7 @@ class RandLSTM(LSTMEncoder):
     name = "randlstm"
 
     init: Init = "heuristic"
-    normal_std: Positive = 1.0
+    normal_std: Positive = 1.0  # for init="normal"
 
     def _draw(self, direction: str) -> Weights:
         units = self.dim // 2

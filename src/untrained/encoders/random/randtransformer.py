@@ -36,6 +36,7 @@ class RandTransformer(FeedForward):
 
     layers: Count = 1
     heads: Count = 8
+    dim_step = heads
     positions: bool = True
     max_tokens: Count | None = 512
 

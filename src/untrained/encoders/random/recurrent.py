@@ -55,6 +55,8 @@ def prefix_tree(steps: list[np.ndarray]) -> Iterator[_Level]:
 class RecurrentEncoder(WordEncoder):
     """The first half of the features reads forward, and the second backward."""
 
+    dim_step = 2
+
     dim: Count = 4096
     seed: Natural = 10
 

@@ -62,6 +62,7 @@ class InferSent(TrainedEncoder, LSTMEncoder):
 
     version: Literal[1, 2, 3] | None = None  # 3 with a checkpoint or random weights, else 1
     checkpoint: str | Path | None = None
+    # "auto" is "sorted" for version 1. None leaves padding out of the max.
     pool_padding: BatchOrder | Literal["auto"] | None = "auto"  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
@@ -140,8 +141,6 @@ class InferSent(TrainedEncoder, LSTMEncoder):
             for name, shape in lstm_shapes(units, self.vectors.dim).items()
         }
 
-    _tensors = property(lambda self: self.lstm_weights)
-
     def _draw(self, direction: str) -> Weights:
         tensors, end = self.lstm_weights, SUFFIXES[direction]
         bias = tensors[f"bias_ih{end}"] + tensors[f"bias_hh{end}"]
@@ -154,5 +153,3 @@ class InferSent(TrainedEncoder, LSTMEncoder):
             [(version.start,), (version.end,), *sentences]
         )
         return words, [tuple(filter(None, start + numbers + end)) or (0,) for numbers in numbered]
-
-    _number = word_numbers
