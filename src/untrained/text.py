@@ -1,12 +1,33 @@
 """Sentences as tuples of tokens."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+import regex
+
 from untrained.errors import InputError
 
 Sentence = tuple[str, ...]
+
+# Moses makes a token of each character that it does not know as a letter or digit, which cuts
+# Korean words into syllables and others at their marks. It is shown a stand-in for these:
+_INSIDE_WORDS = regex.compile(
+    r"""[[\p{L}\p{Nd}]--\p{ASCII}]
+    | (?<=\p{L}[\p{M}\u200c\u200d]{0,30}) [[\p{M}\u200c\u200d\u180e]--[\ufe0e\ufe0f]]  # no emoji
+    | (?<=\p{Cyrillic}) ['\u2019] (?=\p{Cyrillic})  # Ukrainian
+    | (?<=\p{Armenian}) [\u055b\u055c\u055e] (?=\p{Armenian})
+    | (?<=\p{Hebrew}) [\u05f3\u05f4]
+    | (?<=[lL]) \u00b7 (?=[lL])  # Catalan
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_STAND_IN = "\u01c2"  # a letter without case
+_CJK = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}]"
+_CJK_LETTER = regex.compile(rf"(?=\p{{L}}){_CJK}")
+_CJK_SPACE = regex.compile(f"{_CJK_LETTER.pattern} {_CJK_LETTER.pattern}")
+_CJK_CLAUSE = regex.compile(r"[\p{Han}\p{Hiragana}]{9}")  # longer than words are
 
 
 class TokenisedText(tuple[str, ...]):
@@ -32,9 +53,46 @@ def _moses() -> Any:
     return MosesTokenizer(lang="en")
 
 
+@cache
+def _letters_of_moses() -> frozenset[str]:
+    jamo = map(chr, range(0x1100, 0x1200))  # hidden all the same, to be composed into syllables
+    return frozenset(_moses().IsAlnum) - {_STAND_IN, *jamo}
+
+
+def _disguised(text: str) -> tuple[str, list[str]]:
+    """The text with stand-ins, and the characters that they stand for."""
+    if text.isascii():
+        return text, []
+    # Chinese and Japanese that no one has split into words are best read a character at a time.
+    is_segmented = _CJK_SPACE.search(text) and not _CJK_CLAUSE.search(text)
+    hidden = []
+
+    def hide(match: regex.Match[str]) -> str:
+        character = match[0]
+        if character in _letters_of_moses() or (not is_segmented and _CJK_LETTER.match(character)):
+            return character
+        hidden.append(character)
+        return _STAND_IN
+
+    return _INSIDE_WORDS.sub(hide, text), hidden
+
+
+def _split_by_moses(text: str) -> list[str]:
+    return _moses().tokenize(text, escape=False)
+
+
 def tokenise(text: str) -> TokenisedText:
-    """Splits raw text with the Moses rules, unescaped, as SentEval prepares SICK."""
-    tokens = TokenisedText(_moses().tokenize(text, escape=False))
+    """Splits raw text with the Moses rules, unescaped, as SentEval prepares SICK.
+
+    Words stay whole in every script, with their marks and joiners.
+    """
+    disguised, hidden = _disguised(text)
+    words = _split_by_moses(disguised)
+    if hidden:
+        parts = " ".join(words).split(_STAND_IN)
+        restored = "".join(part + own for part, own in zip(parts, [*hidden, ""], strict=True))
+        words = unicodedata.normalize("NFC", restored).split()  # as word vectors spell accents
+    tokens = TokenisedText(words)
     tokens.text = text
     return tokens
 
@@ -45,7 +103,9 @@ def as_text(sentence: Sentence) -> str:
 
 def is_plain_moses(sentence: Sentence) -> bool:
     """Whether Moses alone makes these tokens of the sentence's text, which then identifies them."""
-    return isinstance(sentence, TokenisedText) or tokenise(as_text(sentence)) == sentence
+    if isinstance(sentence, TokenisedText) and not _disguised(sentence.text)[1]:
+        return True
+    return _split_by_moses(as_text(sentence)) == list(sentence)
 
 
 def as_sentences(sentences: Iterable[str | Sequence[str]]) -> list[Sentence]:
