@@ -12,7 +12,8 @@ from hypothesis.extra.numpy import arrays
 
 from tests.loopback import zipped
 from untrained.errors import InputError, UntrainedWarning
-from untrained.vectors import formats, unpacking
+from untrained.io import unpacking
+from untrained.vectors import formats
 from untrained.vectors.sources import load_vectors
 
 pytestmark = pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
@@ -134,7 +135,7 @@ def test_a_wrong_count_in_the_header_warns_with_both(load, form, claimed):
 
 def test_a_zip_of_several_files_needs_a_member(load):
     archive = zipped({"50d.txt": "a 1", "100d.txt": "a 1 2"})
-    with pytest.raises(InputError, match=r"50d\.txt, 100d\.txt\. Choose one with vectors\.member"):
+    with pytest.raises(InputError, match=r"50d\.txt, 100d\.txt\. .* with vectors\.member"):
         load(archive)
     with pytest.raises(InputError, match=r"Did you mean '100d\.txt'"):
         load(archive, "100d")
@@ -182,7 +183,7 @@ def test_rows_past_the_limit_are_refused_without_a_header(load, monkeypatch):
 
 def test_an_archive_that_swells_is_refused(load, monkeypatch):
     monkeypatch.setattr(unpacking, "CHUNK_BYTES", 1000)
-    with pytest.raises(InputError, match="too much for vectors"):
+    with pytest.raises(InputError, match="unpacks to over"):
         load(bz2.compress(b"\n" * 1_000_000))
 
 

@@ -20,7 +20,7 @@ _MARKS = {
 _NOT_WESTERN = re.compile(rb"\0|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\xc0-\xff]{4}")
 
 
-def marked_encoding(start: bytes) -> str | None:
+def marked_encoding(start: bytes | bytearray) -> str | None:
     """What a file's first bytes say. Decoding as UTF-8 leaves its byte-order mark in the text."""
     return next((name for name, mark in _MARKS.items() if re.match(mark, start)), None)
 
@@ -32,7 +32,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(content: bytes, source: Path, encoding: str | None = None, remedy: str = "") -> str:
+def decode(
+    content: bytes | bytearray, source: Path, encoding: str | None = None, remedy: str = ""
+) -> str:
     """The text, with a line feed for every line ending. A byte-order mark outranks `encoding`.
 
     With neither, it is UTF-8, or else Windows-1252 with a warning: Excel's plain CSV.

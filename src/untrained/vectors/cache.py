@@ -19,9 +19,9 @@ import numpy as np
 
 from untrained.errors import InputError, warn
 from untrained.io.files import cache_folder, digest, filling_cache, replacing, write_text
+from untrained.io.unpacking import unpacked_chunks
 from untrained.progress import progress, say
 from untrained.vectors.base import WordVectors
-from untrained.vectors.unpacking import unpacked_chunks
 
 FORMAT_VERSION = 1  # raise it when the layout changes, or what a file is read as
 _SLOW_BYTES = 100 << 20

@@ -1,8 +1,12 @@
 """Files as people save them give the same task as a clean one."""
 
+import bz2
 import datetime
+import gzip
 import io
+import json
 import re
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -10,6 +14,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tests.loopback import zipped
 from untrained.errors import InputError, UntrainedWarning
 from untrained.tasks.tables import limits, task_from_frame
 
@@ -43,6 +48,7 @@ SAVED = {
     "quoted line break": CLEAN.replace("at last", "at\r\nlast"),
     "decomposed accent": CLEAN.replace("é", "e\u0301"),
     "padded with empty columns": CLEAN.replace("\n", ",,\n"),
+    "spaces after quotes": CLEAN.replace('",', '"  ,'),
     "joined files": CLEAN.replace("Fine", "\ufefftext,label\nFine"),
 }
 
@@ -88,7 +94,7 @@ def test_damaged_utf_8_is_not_taken_for_windows_1252(read):
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_labels_that_look_like_gaps_or_numbers_stay_text(suffix, read):
     frame = pd.DataFrame({"text": list("abcde"), "label": ["NA", "None", "007", "7", "nan"]})
-    task = read(saved(frame, suffix), f"task.{suffix}")
+    task = read(saved(frame, suffix), f"task.{suffix}", drop_labels=[])
     assert task.classes == ("007", "7", "NA", "nan", "None")
     assert task.splits["train"].targets.tolist() == [2, 4, 0, 1, 3]
 
@@ -158,6 +164,10 @@ def test_a_field_that_excel_spoiled_is_located(field, read):
         ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "line 1: expected text or a number"),
         ("a.xlsx", CLEAN, "a.xlsx as an Excel workbook"),
         ("a.parquet", CLEAN, "a.parquet as Parquet"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or cut short"),
+        ("a.xlsx.zip", CLEAN, "only text files may be compressed"),
+        ("a.json", '{"a": [{"text": "a"}], "b": [{"text": "b"}]}', "each of ['a', 'b']"),
+        ("a.json", '{"text": ["a", "b"], "label": [1]}', "its lists differ in length"),
         ("a.pkl", CLEAN, "Save it as one of .csv"),
     ],
 )
@@ -236,6 +246,77 @@ def test_mangled_bytes_give_an_error_or_spare_the_other_rows(suffix, read, rows)
             assert len(set(written) - set(rows(task))) <= 2
 
     check()
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_every_json_layout_of_pandas(orient, indent, read, rows):
+    assert rows(read(FRAME.to_json(orient=orient, indent=indent), "task.json")) == ROWS
+
+
+def test_json_that_wraps_its_records(read, rows):
+    records = FRAME.to_dict("records")
+    for document in ({"version": 2, "data": records}, FRAME.to_dict("list")):
+        assert rows(read(json.dumps(document, indent=1), "task.json")) == ROWS
+    task = read(json.dumps({"test": records[2:], "train": records[:2]}), "task.json")
+    assert (rows(task), rows(task, "test")) == (ROWS[:2], ROWS[2:])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "pack"),
+    [("gz", gzip.compress), ("bz2", bz2.compress), ("zip", lambda data: zipped({"a.csv": data}))],
+)
+def test_compressed_text(suffix, pack, read, rows, monkeypatch):
+    task = read(pack(CLEAN.encode()), f"reviews.csv.{suffix}")
+    assert (task.name, rows(task)) == ("reviews", ROWS)
+    monkeypatch.setattr(limits.BYTES, "most", 1000)
+    with pytest.raises(InputError, match="bytes, unpacked"):
+        read(pack(CLEAN.encode() * 100), f"reviews.csv.{suffix}")
+
+
+def test_spaces_inside_a_quoted_field_stay(read, rows):
+    content = 'text,label\n"a ""b"" , c" ,pos\nd,neg\n'
+    assert rows(read(content)) == [('a "b" , c', "pos"), ("d", "neg")]
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_rows_that_run_on_are_counted_and_can_be_dropped(delimiter, read, rows):
+    content = "label,text,,\na,one,,\nb,two, runs on,and on\nb,three,,\na,4,5,6,7\n"
+    with pytest.raises(InputError, match=r"line 3: .* column 4, and only 2 .*\(2 of 4\)"):
+        read(content.replace(",", delimiter))
+    with pytest.warns(UntrainedWarning, match=r"\(2 of 4\) are dropped"):
+        assert rows(read(None, skip_incomplete=True)) == [("one", "a"), ("three", "b")]
+
+
+@pytest.mark.parametrize("row", [["c", "=A1"], ["=A1", "=B1"]])
+def test_a_formula_that_was_never_calculated_is_named(row, read, rows):
+    content = workbook(data=[["text", "label"], ["a", 0], ["b", 1], row])
+    with pytest.raises(InputError, match=r"row 4: the \w+ is a formula that was never calculated"):
+        read(content, "task.xlsx")
+    with pytest.warns(UntrainedWarning, match="are dropped"):
+        assert rows(read(None, "task.xlsx", skip_incomplete=True)) == [("a", "0"), ("b", "1")]
+
+
+def test_formulas_that_gave_empty_text_are_an_empty_row(read, rows):
+    content = workbook(data=[["text", "label"], ["a", 0], ["b", 1], ['=""', '=""']])
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        parts = {n: book.read(n).replace(b'4"><f>', b'4" t="str"><f>') for n in book.namelist()}
+    assert rows(read(zipped(parts), "task.xlsx")) == [("a", "0"), ("b", "1")]
+
+
+def test_excels_escaped_carriage_return_is_a_line_break(read, rows):
+    content = workbook(data=[["text", "label"], ["good_x000D_\nreally", 1], ["a_x0041_", 0]])
+    assert rows(read(content, "task.xlsx")) == [("good really", "1"), ("a_x0041_", "0")]
+
+
+@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_the_columns_are_announced_and_unused_sentences_warned_of(suffix, read, capsys):
+    frame = FRAME.assign(reply=[f"Thank you for note {n}." for n in range(3)], day="1 May 2024")
+    with pytest.warns(UntrainedWarning, match="the sentences in 'reply' are not used"):
+        read(saved(frame, suffix), f"task.{suffix}")
+    assert "sentences from 'text', labels from 'label'." in capsys.readouterr().err
+    read(None, f"task.{suffix}", text="text")
 
 
 def test_a_question_and_its_answer_are_a_pair(read, rows):

@@ -26,7 +26,13 @@ def only_task(tasks):
 
 
 @pytest.mark.parametrize(
-    "header", ["sentence1,sentence2,label", "Premise,Hypothesis,gold_label", "Text A,text-b,CLASS"]
+    "header",
+    [
+        "text,text_b,label",
+        "sentence1,sentence2,label",
+        "Premise,Hypothesis,gold_label",
+        "Text A,text-b,CLASS",
+    ],
 )
 def test_pairs_are_found_by_their_usual_names(header, read, rows):
     assert rows(read(f"{header}\na,b,y\nc,d,n\n")) == [("a", "b", "y"), ("c", "d", "n")]
@@ -83,6 +89,47 @@ def test_a_label_with_a_stray_full_stop_is_pointed_out(read):
         read("text,label\na,pos\nb,neg\nc,pos.\n")
 
 
+def labelled(labels):
+    return "text,label\n" + "".join(f"row {n},{label}\n" for n, label in enumerate(labels))
+
+
+@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
+@pytest.mark.parametrize(
+    ("classes", "stray"),
+    [
+        ("012", "-1"),
+        ("01" * 20, "-1"),
+        ("ab", "-"),
+        ("01", "#DIV/0!"),
+        ("01", "NA"),
+        ("aab", "but worth it"),
+        (["pos", "neg"] * 10, "neh"),
+    ],
+)
+def test_a_stray_label_is_located_and_can_be_dropped_or_kept(classes, stray, read):
+    with pytest.warns(UntrainedWarning, match=rf"'{stray}': \S*task.csv, line 2"):
+        read(labelled([stray, *classes]))
+    assert stray in read(None, drop_labels=[]).classes
+    task = read(None, drop_labels=stray.lower())
+    assert (set(task.classes), len(task.splits["train"])) == (set(classes), len(classes))
+
+
+@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
+@pytest.mark.parametrize("classes", [[-1, 1], [-1, 0, 1], range(-2, 3), "+-0", ["none", "a", "b"]])
+def test_ordinary_classes_are_not_taken_for_strays(classes, read):
+    assert len(read(labelled([*classes] * 20)).classes) == len(classes)
+
+
+def test_an_unlabelled_score_can_be_dropped(read, rows):
+    content = "text,score\na,-1.0\nb,NA\nc,1.5\nd,2\n"
+    assert rows(read(content, drop_labels=[-1, "NA"])) == [("c", 1.5), ("d", 2)]
+
+
+def test_the_rules_say_whose_table_it_is_and_what_is_measured(read):
+    assert (read(TABLE).rules.own, read(None).rules.metric) == (True, None)
+    assert read(None, metric="macro_f1").rules.metric == "macro_f1"
+
+
 def test_incomplete_rows_can_be_dropped(read, rows):
     with pytest.warns(UntrainedWarning, match=r"line 4: the label is missing.*\(2 of 4\)"):
         task = read(TABLE + "unlabelled,\n,1\n", skip_incomplete=True)
@@ -119,6 +166,9 @@ def test_each_distinct_text_is_tokenised_once(read, monkeypatch):
         (with_splits("train") + "c,2,test\n", {}, "line 4: the label '2' is in no training row"),
         (with_splits("train", "tset"), {}, "line 4: Unknown split 'tset'. Did you mean 'test'?"),
         (with_splits("test"), {}, "has no train rows"),
+        ("text,score\na,1\nb,2\n", {"metric": "macro_f1"}, "`metric` is for classes"),
+        (TABLE, {"metric": "f1"}, "'accuracy' or 'macro_f1'"),
+        (TABLE, {"drop_labels": [0, 1]}, "has no rows left"),
         (TABLE, {"lable": "x"}, "Did you mean 'label'?"),
         (TABLE, {"sheet": "data"}, "`sheet` does not apply"),
         (TABLE, {"encoding": "utf-9"}, "not a known text encoding"),
@@ -169,6 +219,8 @@ def test_separate_files_must_agree(test_file, message, tmp_path):
     ("entry", "name"),
     [
         ({"path": "reviews.csv"}, "reviews"),
+        ({"path": "समीक्षा.csv"}, "समीक्षा"),
+        ({"path": "cafe\u0301.csv"}, "café"),
         ({"path": "cr.csv"}, "own/cr"),
         ({"path": "SICKEntailment.csv"}, "own/SICKEntailment"),
         ({"path": "a.csv", "name": "demo/CR"}, "demo_CR"),

@@ -11,9 +11,11 @@ from untrained.errors import InputError, warn
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.entries import parse_options, task_name
 from untrained.tasks.tables.formats import format_of
+from untrained.tasks.tables.labels import stray_labels
 from untrained.tasks.tables.options import SPLITS, Options
 from untrained.tasks.tables.records import read_frame
-from untrained.tasks.tables.table import Table, is_blank
+from untrained.tasks.tables.rows import announce_columns, keep_usable_rows
+from untrained.tasks.tables.table import Table
 from untrained.tasks.task import Kind, Rules, Split, Task
 
 if TYPE_CHECKING:
@@ -42,7 +44,8 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
     tables = list(by_option.values())
     _check_alike(tables)
     for table in tables:
-        _keep_complete_rows(table, options.skip_incomplete)
+        announce_columns(table, options)
+        keep_usable_rows(table, options)
     marks = np.array([mark for key, table in by_option.items() for mark in _marks(key, table)])
     rows = _rows_by_split(marks, tables[0].source)
 
@@ -82,22 +85,6 @@ def _check_alike(tables: Sequence[Table]) -> None:
             raise InputError(
                 f"{first.source} has {describe(first)}, but {other.source} has {describe(other)}."
             )
-
-
-def _keep_complete_rows(table: Table, skip_incomplete: bool) -> None:
-    incomplete = [row for row in table.rows if any(map(is_blank, row[1]))]
-    if incomplete:
-        number, row = incomplete[0]
-        roles = [*["sentence"] * len(table.columns.sentences), table.columns.target_role, "split"]
-        role = next(role for role, field in zip(roles, row, strict=False) if is_blank(field))
-        problem = f"{table.where(number)}: the {role} is missing."
-        count = f"({len(incomplete):,} of {len(table.rows):,})"
-        if not skip_incomplete:
-            raise InputError(f"{problem} To drop such rows {count}, set `skip_incomplete: true`.")
-        warn(f"{problem} Such rows {count} are dropped.")
-        table.rows = [row for row in table.rows if not any(map(is_blank, row[1]))]
-    if not table.rows:
-        raise InputError(f"{table.source} has no rows.")
 
 
 def _marks(option: str, table: Table) -> list[str]:
@@ -161,13 +148,35 @@ def _classes(
     targets = np.array([numbers.get(key, -1) for key in keys], dtype=np.int64)
     if targets[row := int(targets.argmin())] < 0:
         raise InputError(
-            f"{_where(tables, row)}: the label {labels[row][:40]!r} is in no training row."
+            f"{_where(tables, row)}: the label {labels[row][:40]!r} is in no training row. "
+            "To leave such rows out, list it in `drop_labels`."
         )
+    if options.drop_labels is None:
+        _warn_of_stray_labels(tables, keys, spellings)
     for key in numbers:
         if (bare := key.strip(".,;'\" ")) != key and bare in numbers:
             where = _where(tables, keys.index(key))
             warn(f"{where}: {spellings[key]!r} is read as another class than {spellings[bare]!r}.")
     return targets, tuple(spellings[key] for key in numbers)
+
+
+def _warn_of_stray_labels(
+    tables: Sequence[Table], keys: list[str], spellings: dict[str, str]
+) -> None:
+    if not (strays := stray_labels(keys)):
+        return
+    found = []
+    for stray in strays[:5]:
+        own = [row for row, key in enumerate(keys) if key == stray]
+        places = "; ".join(_where(tables, row) for row in own[:3])
+        more = f"; and {len(own) - 3:,} more" if len(own) > 3 else ""
+        found.append(f"\n  {spellings[stray][:40]!r}: {places}{more}")
+    if len(strays) > 5:
+        found.append(f"\n  and {len(strays) - 5:,} other labels")
+    warn(
+        "These labels are read as classes, but may be slips or mark unlabelled rows. List them in "
+        f"`drop_labels` to leave their rows out, or set it to [] to keep them.{''.join(found)}"
+    )
 
 
 def _where(tables: Sequence[Table], row: int) -> str:

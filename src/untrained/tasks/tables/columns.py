@@ -15,9 +15,7 @@ _PAIRS = (
     *((f"{stem}a", f"{stem}b") for stem in ("sentence", "text")),
     ("premise", "hypothesis"),
     ("question", "answer"),
-    ("text", "text2"),
-    ("text", "textpair"),
-    ("sentence", "sentence2"),
+    *((stem, stem + end) for stem in ("text", "sentence") for end in ("2", "b", "pair")),
 )
 _LABELS = ("label", "labels", "goldlabel", "class", "category", "sentiment", "intent", "target")
 _SCORES = ("score", "similarity", "similarityscore", "relatedness", "relatednessscore", "rating")
@@ -50,8 +48,8 @@ def _key(name: object) -> str:
 class Header:
     def __init__(self, source: str, fields: Sequence[object]) -> None:
         self._source = source
-        self._names = ["" if field is None else str(field).strip() for field in fields]
-        self._keys = [_key(name) for name in self._names]
+        self.names = ["" if field is None else str(field).strip() for field in fields]
+        self._keys = [_key(name) for name in self.names]
 
     def columns(self, options: Options) -> Columns:
         # Missing columns are reported before doubtful ones, which a title row may seem to have.
@@ -105,20 +103,20 @@ class Header:
         return [place for place, key in enumerate(self._keys) if key in keys]
 
     def _named(self, name: Name) -> list[int]:
-        exact = [place for place, written in enumerate(self._names) if written == str(name)]
+        exact = [place for place, written in enumerate(self.names) if written == str(name)]
         if not (found := exact or self._usual([_key(name)] if _key(name) else [])):
             raise self._missing(repr(name), "")
         return found
 
     def _missing(self, what: str, remedy: str) -> MissingColumnError:
-        listed = ", ".join(repr(name[:30]) for name in self._names[:20] if name)
+        listed = ", ".join(repr(name[:30]) for name in self.names[:20] if name)
         message = f"{self._source} has no column {what} among {listed or 'none'}. {remedy}"
         return MissingColumnError(message.strip())
 
     def _one(self, candidates: Sequence[tuple[int, ...]], what: str, option: str) -> None:
         if len(candidates) < 2:
             return
-        one, other = (" with ".join(repr(self._names[p]) for p in c) for c in candidates[:2])
+        one, other = (" with ".join(repr(self.names[p]) for p in c) for c in candidates[:2])
         if one == other:
             raise InputError(f"{self._source} has {one} twice. Rename one of the columns.")
         raise InputError(f"{self._source}: {what} could be {one} or {other}. Set {option}.")

@@ -1,6 +1,7 @@
 """CSV and TSV. The delimiter is the one with which a header appears."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -40,23 +41,40 @@ def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Ite
         ) from None
 
 
-def _within_header(path: Path, rows: Iterator[Row], width: int) -> Iterator[Row]:
+def _noting_extra_fields(
+    rows: Iterator[Row], named: int, written: int, faults: list[tuple[int, str]]
+) -> Iterator[Row]:
+    """The header has `written` fields, of which those after the first `named` are empty."""
     for number, fields in rows:
-        if not all(map(is_blank, fields[width:])):
-            raise MalformedRowError(
-                f"{path}, line {number}: expected {width} fields, found {len(fields)}. "
-                "Put quotation marks around text that holds the delimiter."
-            )
+        if not all(map(is_blank, fields[named:])):
+            fault = f"expected {written} fields, found {len(fields)}."
+            if len(fields) <= written:
+                filled = max(n for n, field in enumerate(fields, start=1) if not is_blank(field))
+                fault = f"its text runs on into column {filled}, and only {named} have a name."
+            faults.append((number, f"{fault} Put quotation marks around text with the delimiter."))
         yield number, fields
+
+
+def _without_spaces_after_quotes(lines: Sequence[str], delimiter: str) -> Sequence[str]:
+    """People type `"a, b" ,c`, which the csv module refuses."""
+    text, mark = "".join(lines), re.escape(delimiter)
+    if delimiter.isspace() or not re.search(rf'" +({mark}|$)', text, re.MULTILINE):
+        return lines
+    # Every quoted field is matched whole, so that nothing inside one is touched.
+    field = rf'(?:^|(?<={mark}))( *"[^"]*(?:""[^"]*)*") *(?={mark}|$)'
+    return io.StringIO(re.sub(field, r"\1", text, flags=re.MULTILINE)).readlines()
 
 
 def _read(
     path: Path, lines: Sequence[str], delimiter: str, quoted: bool, options: Options
 ) -> Table:
+    lines = _without_spaces_after_quotes(lines, delimiter) if quoted else lines
     grid = Grid(str(path), "line", _rows(path, lines, delimiter, quoted), options)
     width = max(place for place, name in enumerate(grid.header, start=1) if not is_blank(name))
-    grid.rows = _within_header(path, grid.rows, width)
+    misshapen: list[tuple[int, str]] = []
+    grid.rows = _noting_extra_fields(grid.rows, width, len(grid.header), misshapen)
     table = grid.table()
+    table.misshapen = misshapen
     table.delimiter = delimiter
     # With tabs, the two readings are compared instead.
     if delimiter != "\t" and options.quoted is None and len(table.rows) + 1 < len(lines):
@@ -89,22 +107,21 @@ def _warn_of_swallowed_rows(
 
 
 def _is_whole(table: Table) -> bool:
-    return not any(field is None for _, fields in table.rows for field in fields)
+    return not table.misshapen and all(None not in fields for _, fields in table.rows)
 
 
 def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> Table:
     """Spreadsheets quote such files' fields, but in most corpora a quotation mark is plain text."""
+    plain = _read(path, lines, "\t", False, options)
     if not any('"' in line for line in lines):
-        return _read(path, lines, "\t", False, options)
-    try:
-        plain = _read(path, lines, "\t", False, options)
-    except MalformedRowError:
-        plain = None
-    if plain is None or not _is_whole(plain):
-        return _read(path, lines, "\t", True, options)
+        return plain
     try:
         quoted = _read(path, lines, "\t", True, options)
     except MalformedRowError:
+        return plain
+    if not _is_whole(plain):
+        return quoted
+    if quoted.misshapen:
         return plain
     if swallowed := {number for number, _ in plain.rows} - {number for number, _ in quoted.rows}:
         raise InputError(

@@ -2,11 +2,13 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import regex
 import yaml
 
 from untrained.errors import InputError
@@ -14,10 +16,13 @@ from untrained.io.decoding import read_text
 from untrained.settings import build
 from untrained.tasks.catalogue import ENTRIES, SUITES
 from untrained.tasks.tables.fields import SPLIT_NAMES
-from untrained.tasks.tables.formats import format_of
+from untrained.tasks.tables.formats import format_of, unpacked_name
 from untrained.tasks.tables.options import Options
 
 OWN_PREFIX = "own/"
+
+# Letters with their marks and joiners, or a run of what a name may not hold.
+_NAME_PARTS = regex.compile(r"(\p{L}[\p{M}\u200c\u200d]*)|[^\p{L}\p{N}_ .-]+")
 
 _TAKEN = {
     name.lower()
@@ -31,8 +36,9 @@ def describes_files(item: object) -> bool:
 
 
 def task_name(wanted: str) -> str:
-    """A name that MLflow accepts in a metric's, and that no built-in task has."""
-    name = re.sub(r"[^\w .-]+", "_", wanted.removeprefix(OWN_PREFIX))[:100].strip(" .") or "task"
+    """A name without punctuation that commands would misread, and that no built-in task has."""
+    name = unicodedata.normalize("NFC", wanted.removeprefix(OWN_PREFIX))  # as macOS does not
+    name = _NAME_PARTS.sub(lambda part: part[1] or "_", name)[:100].strip(" .") or "task"
     return OWN_PREFIX + name if name.lower() in _TAKEN else name
 
 
@@ -40,7 +46,9 @@ def parse_options(values: Mapping[Any, Any]) -> Options:
     plain = {}
     for name, value in values.items():
         plain[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
-        if not isinstance(plain[name], str | int | float | None):
+        if name == "drop_labels" and value is not None:
+            plain[name] = list(value) if isinstance(value, list | tuple) else [value]
+        elif not isinstance(plain[name], str | int | float | None):
             raise InputError(f"The task setting `{name}` should be one value.")
     return build(Options, plain, "task")
 
@@ -59,6 +67,7 @@ def _resolve(values: Mapping[Any, Any], folder: Path, name: str | None = None) -
     used = {option for path in paths.values() for option in format_of(path).options}
     first = next(iter(paths.values()))
     options.refuse_unused(used, str(first))
+    first = unpacked_name(first)
     name = options.name or name or (first.stem if options.path else _name_after(first))
     given = {key: value for key, value in asdict(options).items() if value is not None}
     return {**given, **{key: str(path) for key, path in paths.items()}, "name": task_name(name)}

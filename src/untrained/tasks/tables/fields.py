@@ -5,6 +5,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -31,6 +32,13 @@ _NUMBER = {
 }
 
 
+@dataclass(frozen=True)
+class FormulaError:
+    """Such as #NAME?, which Excel makes of text that starts with = or -. It is not text."""
+
+    code: str
+
+
 def as_plain_text(field: Any) -> str:
     """Text without the differences that nobody sees: spacing, line breaks, Unicode forms."""
     if not isinstance(field, str | int | float | Decimal):
@@ -53,7 +61,7 @@ class SentenceParser:
 
     def __call__(self, field: Any) -> Sentence:
         if isinstance(field, list | tuple) and all(isinstance(token, str) for token in field):
-            sentence = tuple(field)
+            sentence = tuple(unicodedata.normalize("NFC", token) for token in field)
         elif (text := as_plain_text(field)) in self._known:
             return self._known[text]
         else:

@@ -7,8 +7,9 @@ from pathlib import Path
 from untrained.errors import InputError, UntrainedWarning
 from untrained.tasks.tables import limits
 from untrained.tasks.tables.delimited import read_delimited
+from untrained.tasks.tables.json_tables import read_json
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.records import read_json, read_parquet
+from untrained.tasks.tables.records import read_parquet
 from untrained.tasks.tables.table import Table
 from untrained.tasks.tables.workbook import read_workbook
 
@@ -45,7 +46,15 @@ _FORMATS = (
 _BY_SUFFIX = {suffix: form for form in _FORMATS for suffix in form.suffixes}
 
 
+def unpacked_name(path: Path) -> Path:
+    """reviews.csv for reviews.csv.gz."""
+    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".zip") else path
+
+
 def format_of(path: Path) -> Format:
-    if path.suffix.lower() not in _BY_SUFFIX:
+    form = _BY_SUFFIX.get(unpacked_name(path).suffix.lower())
+    if form is None:
         raise InputError(f"Cannot read {path}. Save it as one of {', '.join(_BY_SUFFIX)}.")
-    return _BY_SUFFIX[path.suffix.lower()]
+    if unpacked_name(path) != path and "encoding" not in form.options:
+        raise InputError(f"Cannot read {path}: only text files may be compressed. Unpack it.")
+    return form

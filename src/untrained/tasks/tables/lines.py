@@ -1,15 +1,21 @@
-"""The lines of a table that is a text file."""
+"""The lines of a table that is a text file, packed or not."""
 
 import io
 from pathlib import Path
 
 from untrained.io.decoding import decode
+from untrained.io.unpacking import unpacked_chunks
 from untrained.tasks.tables import limits
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:
     """Each with its line feed."""
-    text = decode(path.read_bytes(), path, encoding, " Set `encoding`, or save it as UTF-8.")
+    content = bytearray()
+    for chunk in unpacked_chunks(path, None, lambda amount: None):
+        content += chunk
+        limits.BYTES.check(len(content), path)
+    text = decode(content, path, encoding, " Set `encoding`, or save it as UTF-8.")
+    del content
     # Files that were joined have byte-order marks inside, and DOS ended files with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     limits.ROWS.check(text.count("\n"), path)

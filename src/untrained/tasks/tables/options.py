@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import StrictInt
+from pydantic import StrictBool, StrictFloat, StrictInt
 
 from untrained.errors import InputError
 from untrained.settings import Natural, Settings
@@ -36,6 +36,7 @@ class Options(Settings):
     decimal: Literal[".", ","] | None = None
     tokenised: bool = False
     skip_incomplete: bool = False
+    drop_labels: list[str | StrictInt | StrictFloat | StrictBool] | None = None
 
     encoding: str | None = None
     delimiter: str | None = None

@@ -13,11 +13,15 @@ from untrained.tasks.tables.options import Options
 T = TypeVar("T")
 Row = tuple[int, Sequence[Any]]  # its number in the file, and its fields
 
+UNCALCULATED = object()  # in a workbook, a formula without a stored value
+_SAMPLE_ROWS = 200
+
 
 def is_blank(field: object) -> bool:
     if isinstance(field, str):
         return not field or field.isspace()
-    return field is None or field == [] or field != field  # only NaN differs from itself
+    # Only NaN differs from itself.
+    return field is None or field is UNCALCULATED or field == [] or field != field
 
 
 @dataclass
@@ -25,7 +29,10 @@ class Table:
     source: str
     unit: str  # what the rows' numbers count: lines, rows or records
     columns: Columns
+    names: list[str]  # of all columns
     rows: list[Row]  # only the fields at `columns.places`
+    unused: dict[int, Sequence[Any]]  # the first fields of each other column
+    misshapen: Sequence[tuple[int, str]] = ()  # the numbers of rows with extra fields, and why
     delimiter: str | None = None
 
     def where(self, number: int) -> str:
@@ -51,17 +58,20 @@ def from_columns(
     unit: str,
     names: Sequence[object],
     numbers: Iterable[int],
-    column: Callable[[int], Sequence[Any]],
+    column: Callable[[int, int | None], Sequence[Any]],
     options: Options,
 ) -> Table:
-    """For formats that name their columns. Only those that are needed are asked for."""
+    """For formats that name their columns. `column(place, most)` gives the first fields of one."""
     limits.COLUMNS.check(len(names), source)
-    columns = Header(source, names).columns(options)
-    fields = zip(*map(column, columns.places), strict=True)
+    header = Header(source, names)
+    columns = header.columns(options)
+    fields = zip(*(column(place, None) for place in columns.places), strict=True)
     rows: list[Row] = [
         row for row in zip(numbers, fields, strict=False) if not all(map(is_blank, row[1]))
     ]
-    return Table(source, unit, columns, rows)
+    others = (place for place in range(len(names)) if place not in columns.places)
+    unused = {place: column(place, _SAMPLE_ROWS) for place in others}
+    return Table(source, unit, columns, header.names, rows, unused)
 
 
 class Grid:
@@ -74,12 +84,18 @@ class Grid:
 
     def table(self) -> Table:
         """Consumes the rows below the header."""
-        table = Table(self._source, self._unit, self.columns, [])
-        places = self.columns.places
-        names = [self.header[place] for place in places]
-        for number, row in self.rows:
+        places, names = self.columns.places, Header(self._source, self.header).names
+        sample = list(islice(self.rows, _SAMPLE_ROWS))
+        unused: dict[int, Sequence[Any]] = {
+            place: [row[place] if place < len(row) else None for _, row in sample]
+            for place in range(len(names))
+            if place not in places
+        }
+        table = Table(self._source, self._unit, self.columns, names, [], unused)
+        header = [self.header[place] for place in places]
+        for number, row in chain(sample, self.rows):
             fields = [row[place] if place < len(row) else None for place in places]
-            if fields != names:  # files that were joined repeat their header
+            if fields != header:  # files that were joined repeat their header
                 table.rows.append((number, fields))
         return table
 
@@ -87,7 +103,7 @@ class Grid:
         for count, (number, fields) in enumerate(rows):
             limits.ROWS.check(count, self._source)
             limits.COLUMNS.check(len(fields), self._source)
-            if not all(map(is_blank, fields)):
+            if not all(map(is_blank, fields)) or UNCALCULATED in fields:
                 yield number, fields
 
     def _find_header(self, options: Options) -> tuple[Sequence[Any], Columns]:

@@ -1,4 +1,4 @@
-"""The bytes of a word-vector file, whether it is plain, gz, bz2 or zip."""
+"""The bytes of a file, whether it is plain, gz, bz2 or zip."""
 
 import bz2
 import gzip
@@ -7,7 +7,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -16,7 +15,7 @@ from untrained.progress import Advance
 
 CHUNK_BYTES = 4 << 20
 MAX_UNPACKED_BYTES = 64 << 30
-MAX_EXPANSION = 200  # real vectors shrink about threefold, so this stops a zip bomb early
+MAX_EXPANSION = 200  # vectors and text shrink far less, so this stops a zip bomb early
 
 # What the standard library raises for a damaged, encrypted or unsupported archive.
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, OverflowError)
@@ -25,15 +24,14 @@ _BAD_PACKING = (zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 def unpacked_chunks(path: Path, member: str | None, advance: Advance) -> Iterator[bytes]:
     """Yields the content piece by piece, and tells `advance` how much of the file each took."""
+    file = path.open("rb")
     try:
-        with ExitStack() as stack:
-            file = stack.enter_context(path.open("rb"))
-            content = stack.enter_context(_unpacked(file, path, member))
+        with file, _unpacked(file, path, member) as content:
             limit = min(MAX_UNPACKED_BYTES, 8 * CHUNK_BYTES + MAX_EXPANSION * path.stat().st_size)
             size = position = 0
             while chunk := content.read(CHUNK_BYTES):
                 if (size := size + len(chunk)) > limit:
-                    raise InputError(f"{path} holds over {limit:,} bytes: too much for vectors.")
+                    raise InputError(f"{path} unpacks to over {limit:,} bytes, which is the limit.")
                 advance(file.tell() - position)
                 position = file.tell()
                 yield chunk
@@ -74,6 +72,7 @@ def _choose(archive: zipfile.ZipFile, path: Path, member: str | None) -> str:
     if len(names) > 1:
         raise InputError(
             f"{path} holds {len(names)} files: {', '.join(names[:10])}. "
-            "Choose one with vectors.member=NAME (in Python, member=NAME)."
+            "Unpack it or, for word vectors, choose one with vectors.member=NAME (member=NAME in "
+            "Python)."
         )
     return names[0]

@@ -1,0 +1,77 @@
+"""Which of a table's rows are kept, and what the user is told about its columns."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from untrained.errors import InputError, warn
+from untrained.progress import say
+from untrained.tasks.tables import fields
+from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.table import UNCALCULATED, Table, is_blank
+
+
+def announce_columns(table: Table, options: Options) -> None:
+    columns = table.columns
+    sentences = " and ".join(repr(table.names[place]) for place in columns.sentences)
+    split = "" if columns.split is None else f", splits from {table.names[columns.split]!r}"
+    target = f"{columns.target_role}s from {table.names[columns.target]!r}"
+    say(f"{table.source}: sentences from {sentences}, {target}{split}.")
+    unused = [table.names[place] for place, own in table.unused.items() if _are_sentences(own)]
+    if unused and not options.given(["text", "sentence1"]):
+        warn(
+            f"{table.source}: the sentences in {', '.join(map(repr, unused[:5]))} are not used. "
+            "For pairs, set `sentence1` and `sentence2`. Naming the columns, with these or with "
+            "`text`, ends this warning."
+        )
+
+
+def _are_sentences(sample: Sequence[Any]) -> bool:
+    texts = [field for field in sample if isinstance(field, str) and field.strip()]
+    if 2 * len(texts) <= len(sample) or 10 * len(set(texts)) < len(texts):
+        return False
+    words = median(sum(any(map(str.isalpha, word)) for word in text.split()) for text in texts)
+    # Chinese, Japanese and Thai have no spaces to count.
+    return words >= 3 or median(sum(letter > "\u0e00" for letter in text) for text in texts) >= 6
+
+
+def keep_usable_rows(table: Table, options: Options) -> None:
+    total = len(table.rows)
+    _drop_labels(table, options)
+    faults = dict(table.misshapen)
+    roles = [*["sentence"] * len(table.columns.sentences), table.columns.target_role, "split"]
+    for number, row in table.rows:
+        for role, field in zip(roles, row, strict=False):
+            if is_blank(field):
+                faults.setdefault(number, f"the {role} {_absence(field)}.")
+    if faults:
+        problem = f"{table.where(min(faults))}: {faults[min(faults)]}"
+        count = f"({len(faults):,} of {total:,})"
+        if not options.skip_incomplete:
+            raise InputError(f"{problem} To drop such rows {count}, set `skip_incomplete: true`.")
+        warn(f"{problem} Such rows {count} are dropped.")
+        table.rows = [row for row in table.rows if row[0] not in faults]
+    if not table.rows:
+        raise InputError(f"{table.source} has no rows{' left' if total else ''}.")
+
+
+def _absence(field: Any) -> str:
+    if field is UNCALCULATED:
+        return "is a formula that was never calculated. Open the workbook in Excel and save it"
+    return "is missing"
+
+
+def _drop_labels(table: Table, options: Options) -> None:
+    if not options.drop_labels:
+        return
+    unwanted = {_key(label) for label in options.drop_labels}
+    keys = table.parse(table.columns.target, _key)
+    kept = [row for row, key in zip(table.rows, keys, strict=True) if key not in unwanted]
+    dropped = len(table.rows) - len(kept)
+    say(f"{table.source}: `drop_labels` drops {dropped:,} of {len(table.rows):,} rows.")
+    table.rows = kept
+
+
+def _key(field: Any) -> str | None:
+    label = field.code if isinstance(field, fields.FormulaError) else field
+    return None if is_blank(label) else fields.class_key(fields.parse_label(label))
