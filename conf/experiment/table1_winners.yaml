@@ -2,4 +2,4 @@
 defaults: [paper, _self_]
 grids:
   - encoder: [boe, borep, randlstm, esn]
-    winners: {best_on: task, dim: "${dim}"}
+    winners: {of: table1, dim: "${dim}"}

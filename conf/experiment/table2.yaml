@@ -9,4 +9,4 @@ grids:
     pooling: [mean, max]
     encoder.relu: [false, true]
   - encoder: esn
-    winners: {best_on: task}
+    winners: {of: table1}

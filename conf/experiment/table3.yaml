@@ -4,4 +4,4 @@ shared:
   tasks: probing
 grids:
   - encoder: [boe, borep, randlstm, esn]
-    winners: {best_on: classification}
+    winners: {of: table1, best_on: classification}

@@ -3,5 +3,5 @@ defaults: [paper, _self_]
 grids:
   - encoder: [borep, randlstm, esn]
     winners:
-      - {best_on: classification, dim: "${dim}"}
-      - {best_on: correlation, dim: "${dim}"}
+      - {of: table1, best_on: classification, dim: "${dim}"}
+      - {of: table1, best_on: correlation, dim: "${dim}"}

@@ -1,11 +1,11 @@
 """Small results tables, written out by hand."""
 
-from untrained.reporting.conditions import choose_scope
-from untrained.reporting.study import Study
+from untrained.paper.conditions import choose_scope
+from untrained.paper.grids import GRIDS
+from untrained.paper.study import Study
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result
 from untrained.results.table import results_table
-from untrained.results.tuning import GRIDS
 
 SEEDS = (10, 100, 1000, 10000, 100000)
 GLOVE = {"name": "glove", "content": "abc", "dim": 300}
@@ -38,7 +38,7 @@ def scored(
                 Setup(
                     encoder, settings, vectors, {"name": protocol}, "builtin", seed, data == "demo"
                 ),
-                "demo/" * (data == "demo") + task,
+                f"demo/{task}" if data == "demo" else task,
                 data,
                 content,
             ),
@@ -57,4 +57,9 @@ def table_of(*groups):
 def rows_of(define, *groups, **wanted):
     """Each row's entries, by its group and label."""
     table = define(Study(choose_scope(table_of(*groups), wanted)))
-    return {f"{row.group} {row.label}".strip(): row.entries for row in table.rows}
+    return {
+        f"{row.group} {row.label}".strip(): {
+            task.removeprefix("demo/"): entry for task, entry in row.entries.items()
+        }
+        for row in table.rows
+    }

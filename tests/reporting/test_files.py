@@ -10,9 +10,10 @@ import pytest
 
 from tests.reporting.scores import scored, table_of
 from untrained.cli import main
-from untrained.reporting import markup, paper, sheets
-from untrained.reporting.conditions import choose_scope
-from untrained.reporting.study import Study
+from untrained.paper.conditions import choose_scope
+from untrained.paper.study import Study
+from untrained.paper.tables import table1
+from untrained.reporting import markup, sheets
 from untrained.results.store import Store
 from untrained.results.table import write_export
 
@@ -80,7 +81,7 @@ def test_a_store_gives_the_same_bytes_as_its_export_and_strict_fails(report, tmp
     out = tmp_path / "out"
     arguments = ["--store", str(tmp_path / "store"), "--out", str(out), "--note", NAME, "--strict"]
     assert main(["report", *arguments]) == 1
-    assert "Table 1: 38 missing and 2 marked, of 40 cells" in capsys.readouterr().err
+    assert "Table 1: 38 missing and 2 marked, of 40 entries" in capsys.readouterr().err
     assert {"table8.tex", "figure1.pdf", "summary.png"} < {file.name for file in out.iterdir()}
     assert [f.name for f in out.iterdir() if f.read_bytes() != (report / f.name).read_bytes()] == []
 
@@ -91,14 +92,9 @@ def test_demo_tables_say_synthetic_quote_nothing_and_repeat_the_condition():
         "paper(kfold=2, optim=sgd,lr=1)",
     )
     runs = scored("borep", "CR", 1, 1, data="demo", dim=64, vectors=vectors, protocol=protocol)
-    table = paper.table1(Study(choose_scope(table_of(runs), {})))
-    sheet = sheets.table_sheet(table, table, synthetic=True)
+    table = table1(Study(choose_scope(table_of(runs), {})))
+    sheet = sheets.table_sheet(table)
     for text in (markup.as_markdown(sheet), markup.as_latex(sheet)):
         assert all(part in text for part in ("SYNTHETIC", "demo/CR", "at 64 features (not the"))
         assert "83.4" not in text
-    assert table.overrides == [
-        "dim=64",
-        "data=demo",
-        "protocol.kfold=2",
-        "protocol.optim='sgd,lr=1'",
-    ]
+    assert "experiment=table1 dim=64 data=demo protocol.kfold=2 " in table.commands[0]

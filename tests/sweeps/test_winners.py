@@ -4,9 +4,10 @@ import pytest
 from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 
+from untrained.configs import config_folder
 from untrained.errors import InputError
 from untrained.results.store import Result, Store
-from untrained.sweeps.hydra.app import config_folder
+from untrained.results.table import results_table
 from untrained.sweeps.hydra.grids import Grids
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.winners import Winners
@@ -28,8 +29,10 @@ def plan(tmp_path_factory):
 
     def cells(*overrides):
         arguments = [*DEMO, *overrides]
-        points = Grids(GlobalHydra.instance().config_loader(), "config", arguments).points()
-        return [w.cell for w in planner.plan(Winners(store, planner, arguments).resolve(points))]
+        grids = Grids(GlobalHydra.instance().config_loader(), "config", arguments)
+        winners = Winners(lambda: results_table(store.results()), planner, grids, arguments)
+        points = winners.resolve(grids.points())
+        return [work.cell for work in planner.plan(map(planner.request, points))]
 
     with initialize_config_dir(str(config_folder()), version_base="1.3"):
         for cell in cells(*SEARCH):

@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_mlflow(parser)
     parser.add_argument("--out", type=Path, default="report", metavar="DIR", help="(report)")
     parser.add_argument(
-        "--strict", action="store_true", help="fail on missing cells, fewer seeds or a smaller grid"
+        "--strict",
+        action="store_true",
+        help="fail on missing scores, fewer seeds or a smaller grid",
     )
     parser.add_argument("--note", default="", metavar="TEXT", help="shown above the tables")
     condition = parser.add_argument_group(
@@ -47,15 +49,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out.is_file():
         raise InputError(f"--out {arguments.out} is a file. Name a folder.")
 
-    from untrained.reporting.conditions import choose_scope
-    from untrained.reporting.report import Report
+    from untrained.paper.conditions import choose_scope
+    from untrained.paper.report import PaperReport
+    from untrained.reporting.report import write_report
     from untrained.results.table import read_exports
 
     results = read_exports(arguments.results) if arguments.results else stored_results(arguments)
     wanted = {name: getattr(arguments, name) for name in _CONDITION}
     scope = choose_scope(results, wanted, arguments.data_version)
-    report = Report(results, scope, arguments.note, arguments.dim)
-    page = report.write(arguments.out)
+    report = PaperReport(scope, arguments.dim)
+    page = write_report(arguments.out, results, report.sections(), report.headline, arguments.note)
     print(report.headline)
     if scope.left_out:
         print("Left out of the paper's tables; choose with:", *scope.left_out, sep="\n  ")

@@ -1,1 +1,1 @@
-"""Wieting and Kiela's grids, tables and published figures."""
+"""Wieting and Kiela (2019): their grids, tables and published figures."""

@@ -1,1 +1,1 @@
-"""From the results table to the paper's tables, its figure, and a page with everything."""
+"""Tables, plots and pages for any results."""

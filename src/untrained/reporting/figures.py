@@ -1,10 +1,10 @@
-"""Figure 1 and the summary plot. Markers and dashes tell lines apart without colour."""
+"""Tables as curves or dots. Markers and dashes tell lines apart without colour."""
 
 import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import matplotlib.style
@@ -15,9 +15,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from untrained.reporting.sheets import shown_name
-from untrained.reporting.tables import Row, Table
-from untrained.results.summary import SYNTHETIC, Summary
+from untrained.results.entries import Entry, Table
+from untrained.results.summary import SYNTHETIC
 
 _ACROSS = 5
 _STYLE = {
@@ -58,88 +57,87 @@ def render(draw: Callable[[], Figure], extensions: Sequence[str]) -> dict[str, b
     return files
 
 
-def scores_by_width(table: Table, synthetic: bool) -> Figure:
-    figure = Figure(figsize=(12, 5.4), layout="constrained")
+def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Figure:
+    """A line for each group, over its rows' labels. `marked` says what a hollow marker means."""
+    tasks = _measured_columns(table) or table.columns
+    down, across = _shape(tasks)
+    figure = Figure(figsize=(max(7, 2.4 * across), 1.2 + 2.1 * down), layout="constrained")
     lines = dict(zip(dict.fromkeys(row.group for row in table.rows), _LINES, strict=True))
-    widths = sorted({row.dim for row in table.rows if row.dim})
-    for axes, task in zip(figure.subplots(2, _ACROSS).flat, table.columns, strict=True):
-        axes.set_title(shown_name(task, synthetic))
-        if not any(row.entries[task].measured for row in table.rows):
-            axes.set(xticks=[], yticks=[])
-            axes.spines[:].set_color("0.8")
-            axes.text(0.5, 0.5, "not run", color="0.4", ha="center", transform=axes.transAxes)
-            continue
+    places = {row.label: float(row.label) for row, _, entry in table.entries() if entry.measured}
+    for axes, task in _panels(figure, tasks):
         for name, style in lines.items():
-            _line(axes, [row for row in table.rows if row.group == name], task, style)
+            rows = [row for row in table.rows if row.group == name and row.entries[task].measured]
+            _line(axes, [places[row.label] for row in rows], [r.entries[task] for r in rows], style)
         axes.set_xscale("log", base=2)
-        axes.set_xlim(widths[0] / 1.25, widths[-1] * 1.25)
-        axes.set_xticks(widths, map(str, widths), rotation=90 if len(widths) > 4 else 0)
+        axes.set_xticks(list(places.values()), list(places), rotation=90 if len(places) > 4 else 0)
         axes.minorticks_off()
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
     keys = [Line2D([], [], label=name, **style) for name, style in lines.items()]
-    if any(entry.marks for _, _, entry in table.cells()):
-        hollow = "hollow: fewer seeds or a smaller search than the paper's"
+    if any(entry.marks for _, _, entry in table.entries()):
+        hollow = f"hollow: {marked}"
         keys.append(Line2D([], [], label=hollow, color="0.3", marker="o", mfc="white", ls=""))
-    title = SYNTHETIC if synthetic else shortened(table.departures, 150) or None
-    figure.legend(
-        handles=keys,
-        loc="outside upper center",
-        ncols=4,
-        frameon=False,
-        handlelength=3,
-        title=title,
-    )
-    figure.supxlabel("Width of the sentence vector", fontsize=9.5)
+    title = SYNTHETIC if table.synthetic else shortened(title, 150)
+    place = {"loc": "outside upper center", "ncols": 4, "handlelength": 3}
+    figure.legend(handles=keys, frameon=False, title=title or None, **place)
+    figure.supxlabel(x_label, fontsize=9.5)
     figure.supylabel("Test score: mean ± std over seeds", fontsize=9.5)
     return figure
 
 
-def _line(axes: Axes, rows: Sequence[Row], task: str, style: dict[str, Any]) -> None:
-    rows = [row for row in rows if row.entries[task].measured]
-    entries = [row.entries[task] for row in rows]
-    widths = np.array([row.dim for row in rows], float)
-    means = np.array([entry.mean for entry in entries], float)
-    stds = np.array([entry.std or 0 for entry in entries], float)
+def _line(axes: Axes, places: list[float], entries: list[Entry], style: dict[str, Any]) -> None:
+    x, (means, stds) = np.array(places), _numbers(entries)
     marked = np.array([bool(entry.marks) for entry in entries], bool)
-    axes.fill_between(widths, means - stds, means + stds, color=style["color"], alpha=0.15, lw=0)
-    if len(rows) == 1:  # a band needs two points
-        axes.vlines(widths, means - stds, means + stds, color=style["color"], alpha=0.3, lw=3)
-    axes.plot(widths, means, markersize=4.5, linewidth=1.4, **style)
-    axes.plot(widths[marked], means[marked], ms=4.5, mfc="white", **{**style, "linestyle": ""})
+    axes.fill_between(x, means - stds, means + stds, color=style["color"], alpha=0.15, lw=0)
+    if len(x) == 1:  # a band needs two points
+        axes.vlines(x, means - stds, means + stds, color=style["color"], alpha=0.3, lw=3)
+    axes.plot(x, means, markersize=4.5, linewidth=1.4, **style)
+    axes.plot(x[marked], means[marked], ms=4.5, mfc="white", **{**style, "linestyle": ""})
 
 
-def scores_by_setting(summaries: Sequence[Summary]) -> Figure:
-    heights = [
-        0.6 + math.ceil(summary.scores.shape[1] / _ACROSS) * (0.6 + 0.17 * len(summary.scores))
-        for summary in summaries
-    ]
-    across = min(_ACROSS, max(summary.scores.shape[1] for summary in summaries))
+def dots(tables: Sequence[Table]) -> Figure:
+    """The tables one below the other, with a dot for each entry."""
+    heights = [0.6 + _shape(table.columns)[0] * (0.6 + 0.17 * len(table.rows)) for table in tables]
+    across = max(_shape(table.columns)[1] for table in tables)
     figure = Figure(figsize=(max(7, 3.5 + 1.7 * across), sum(heights)), layout="constrained")
-    parts = figure.subfigures(len(summaries), squeeze=False, height_ratios=heights)
-    for part, summary in zip(parts.flat, summaries, strict=True):
-        _dots(part, summary)
+    parts = figure.subfigures(len(tables), squeeze=False, height_ratios=heights)
+    for part, table in zip(parts.flat, tables, strict=True):
+        _dots(part, table)
     return figure
 
 
-def _dots(figure: SubFigure, summary: Summary) -> None:
-    tasks, places = list(summary.scores), np.arange(len(summary.scores))
-    labels = [shortened(" ".join(filter(None, row)), 70) for row in summary.labels.to_numpy()]
-    panels = figure.subplots(
-        math.ceil(len(tasks) / _ACROSS), min(_ACROSS, len(tasks)), squeeze=False
-    )
-    figure.suptitle(textwrap.fill(summary.caption, 110), fontsize=9.5)
-    for index, (axes, task) in enumerate(zip(panels.flat, tasks, strict=False)):
+def _dots(figure: SubFigure, table: Table) -> None:
+    places = np.arange(len(table.rows))
+    labels = [" ".join(filter(None, [row.label, *row.details.values()])) for row in table.rows]
+    caption = f"{SYNTHETIC} {table.caption}" if table.synthetic else table.caption
+    figure.suptitle(textwrap.fill(caption, 110), fontsize=9.5)
+    for index, (axes, task) in enumerate(_panels(figure, table.columns)):
+        means, stds = _numbers([row.entries[task] for row in table.rows])
         axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="0.92", lw=0.8)
-        axes.errorbar(
-            summary.means[task], places, xerr=summary.stds[task], fmt="o", ms=3.5, color="#14557f"
-        )
-        axes.set(title=shortened(task, 24), ylim=(len(places) - 0.5, -0.5), yticks=[])
+        axes.errorbar(means, places, xerr=stds, fmt="o", ms=3.5, color="#14557f")
+        axes.set(ylim=(len(places) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if index % _ACROSS == 0:
-            axes.set_yticks(places, labels)
-    for axes in panels.flat[len(tasks) :]:
-        axes.set_axis_off()
+            axes.set_yticks(places, [shortened(label, 70) for label in labels])
+
+
+def _measured_columns(table: Table) -> list[str]:
+    return [name for name in table.columns if any(r.entries[name].measured for r in table.rows)]
+
+
+def _shape(tasks: Sequence[str]) -> tuple[int, int]:
+    return math.ceil(len(tasks) / _ACROSS), min(_ACROSS, len(tasks))
+
+
+def _panels(figure: Figure | SubFigure, tasks: Sequence[str]) -> Iterator[tuple[Axes, str]]:
+    grid = figure.add_gridspec(*_shape(tasks))
+    for index, task in enumerate(tasks):
+        yield figure.add_subplot(grid[index], title=shortened(task, 24)), task
+
+
+def _numbers(entries: Sequence[Entry]) -> tuple[np.ndarray, np.ndarray]:
+    means, stds = [entry.mean for entry in entries], [entry.std or 0 for entry in entries]
+    return np.array(means, float), np.array(stds, float)
 
 
 def shortened(text: str, most: int) -> str:

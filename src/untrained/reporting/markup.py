@@ -14,8 +14,6 @@ from rich.table import Column, Table
 
 from untrained.reporting.sheets import Sheet, Text
 
-HOW_TO_COMPLETE = "To complete it, with the store= and the data options of the earlier runs:"
-
 _LINE_WIDTH = 80
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -74,7 +72,7 @@ def wrapped(text: str) -> str:
 
 
 def as_markdown(sheet: Sheet) -> str:
-    def cell(text: Text) -> str:
+    def entry(text: Text) -> str:
         value = markdown_text(text.value)
         return (
             (f"**{value}**" if text.bold else value) + text.spread.replace("±", " ± ") + text.marks
@@ -84,12 +82,12 @@ def as_markdown(sheet: Sheet) -> str:
     if sheet.blocks:
         alignment = ["---"] * sheet.labels + ["---:"] * (len(sheet.header) - sheet.labels)
         lines: list[Iterable[str]] = [map(markdown_text, sheet.header), alignment]
-        lines += [map(cell, line) for block in sheet.blocks for line in block]
+        lines += [map(entry, line) for block in sheet.blocks for line in block]
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
     if sheet.notes:
         parts.append("\n".join(f"- {markdown_text(note)}" for note in sheet.notes))
     if sheet.commands:
-        parts += [HOW_TO_COMPLETE, "\n".join(f"    {_one_line(c)}" for c in sheet.commands)]
+        parts += [sheet.advice, "\n".join(f"    {_one_line(c)}" for c in sheet.commands)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -100,7 +98,7 @@ def markdown_text(text: str) -> str:
 def as_latex(sheet: Sheet) -> str:
     """A float that needs only booktabs. With graphicx, it shrinks to fit the line."""
     columns = "l" * sheet.labels + "c" * (len(sheet.header) - sheet.labels)
-    comments = [HOW_TO_COMPLETE, *sheet.commands] if sheet.commands else []
+    comments = [sheet.advice, *sheet.commands] if sheet.commands else []
     lines = [
         *(f"% {_one_line(comment)}" for comment in comments),
         r"\begin{table}[htbp]",
@@ -110,7 +108,7 @@ def as_latex(sheet: Sheet) -> str:
         " & ".join(map(latex_text, sheet.header)) + r" \\",
     ]
     for block in sheet.blocks:
-        lines += [r"\midrule", *(" & ".join(map(_latex_cell, line)) + r" \\" for line in block)]
+        lines += [r"\midrule", *(" & ".join(map(_latex_entry, line)) + r" \\" for line in block)]
     lines += [
         r"\bottomrule",
         r"\end{tabular}}%",
@@ -124,7 +122,7 @@ def as_latex(sheet: Sheet) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _latex_cell(text: Text) -> str:
+def _latex_entry(text: Text) -> str:
     parts = {
         r"\textbf{%s}" if text.bold else "%s": text.value,
         r"{\tiny %s}": text.spread,

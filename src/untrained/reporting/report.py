@@ -1,143 +1,127 @@
-"""Builds a report and writes its files."""
+"""A report: one page, and the files of each of its sections."""
 
 import base64
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from untrained.io.files import write_files
-from untrained.reporting import figures, markup, paper, sheets
-from untrained.reporting.comparison import compare, headline
-from untrained.reporting.conditions import RULE, Scope
-from untrained.reporting.published import CITATION
-from untrained.reporting.study import Study
-from untrained.reporting.tables import MEANINGS, Table
-from untrained.results import tuning
-from untrained.results.summary import SYNTHETIC, Summary, summarise
+from untrained.reporting import figures, markup, sheets
+from untrained.results.entries import Table
+from untrained.results.summary import summarise
 from untrained.results.table import as_csv
-from untrained.tasks.catalogue import ENTRIES
+from untrained.results.tuning import matching
 
-_MOST_SUMMARY_ROWS = 40
-_SUMMARY_FILES = "summary.png", "summary.svg"
+_PICTURES = ("png", "svg", "pdf")
+_TASKS_ACROSS = 10
 
 
-class Report:
-    """The paper's tables come from `scope`; the summary shows all `results`, in separate rows."""
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A part of the page, and the files NAME.md, .csv, .tex, .png, .svg and .pdf."""
 
-    def __init__(
-        self, results: pd.DataFrame, scope: Scope, note: str = "", dim: int | None = None
-    ) -> None:
-        self._results, self._scope, self._note = results, scope, note
-        study = Study(scope, dim)
-        self.tables = [define(study) for define in paper.TABLES]
-        self.figure = paper.figure1(study)
-        self.comparison = compare(self.tables)
-        # Pooling over padding leaks labels, so those scores stay in Table 5.
-        scored = tuning.matching(results, {"pool_padding": [None]})
-        scored = scored[scored["evaluator"] != "padding"]
-        self._summaries = list(summarise(scored, list(ENTRIES), _MOST_SUMMARY_ROWS))
+    name: str
+    title: str
+    sheets: Sequence[sheets.Sheet]
+    numbers: pd.DataFrame | None = None
+    tables: Sequence[Table] = ()  # those that the sheets show
+    draw: Callable[[], Figure] | None = None
+    folded: bool = False  # on the page, the sheets open at a click
 
-    @property
-    def headline(self) -> str:
-        return SYNTHETIC if self._scope.synthetic else headline(self.comparison)
+    @classmethod
+    def of(cls, table: Table, draw: Callable[[], Figure] | None = None) -> "Section":
+        sheet = sheets.table_sheet(table)
+        return cls(table.name, table.title, [sheet], _numbers(table), [table], draw)
 
     @property
-    def shortfalls(self) -> list[str]:
-        everything = [*self.tables, self.figure]
-        return [f"{table.title}: {table.shortfall}" for table in everything if table.shortfall]
+    def is_empty(self) -> bool:
+        if self.tables:
+            return not any(table.has_results for table in self.tables)
+        return not any(any(sheet.blocks) or sheet.commands for sheet in self.sheets)
 
-    def write(self, folder: Path) -> Path:
-        """Returns the page's path."""
-        texts, images = self._texts(), self._images()
-        texts["index.html"] = self._page(images)
-        write_files(folder, {name: text.encode() for name, text in texts.items()} | images)
-        for name in set(_SUMMARY_FILES) - images.keys():  # an earlier report's
-            (folder / name).unlink(missing_ok=True)
-        return folder / "index.html"
+    @cached_property
+    def pictures(self) -> dict[str, bytes]:
+        return figures.render(self.draw, _PICTURES) if self.draw else {}
 
-    def _sheet(self, table: Table) -> sheets.Sheet:
-        return sheets.table_sheet(table, self.tables[0], self._scope.synthetic)
+    @property
+    def embedded_picture(self) -> str:
+        return base64.b64encode(self.pictures.get("svg", b"")).decode()
 
-    def _settings(self) -> list[sheets.Sheet]:
-        everything = [*self.tables, self.figure]
-        listed = [sheets.settings_sheet(table, self._scope.synthetic) for table in everything]
-        return [sheet for sheet in listed if sheet.blocks]
-
-    def _texts(self) -> dict[str, str]:
-        texts = {}
-        for table in [*self.tables, self.figure]:
-            sheet = self._sheet(table)
-            texts[f"{table.name}.md"] = self._markdown([sheet])
-            texts[f"{table.name}.csv"] = as_csv(_numbers(table, self._scope.synthetic))
-        texts |= {f"{table.name}.tex": markup.as_latex(self._sheet(table)) for table in self.tables}
-        summary = list(sheets.summary_sheets(self._summaries))
-        return texts | {
-            "tables.tex": markup.latex_document([*(t.name for t in self.tables), "summary"]),
-            "summary.md": self._markdown(summary),
-            "summary.tex": "\n".join(map(markup.as_latex, summary)),
-            "summary.csv": as_csv(_summary_numbers(self._summaries)),
-            "comparison.md": self._markdown([sheets.comparison_sheet(self.comparison)]),
-            "comparison.csv": as_csv(self.comparison.round(4)),
-            "settings.md": self._markdown(self._settings()),
-        }
-
-    def _markdown(self, parts: Iterable[sheets.Sheet]) -> str:
-        note = [f"> {markup.markdown_text(self._note)}\n"] * bool(self._note)
-        return "\n".join([*note, *map(markup.as_markdown, parts)])
-
-    def _images(self) -> dict[str, bytes]:
-        figure = partial(figures.scores_by_width, self.figure, self._scope.synthetic)
-        plots = {"figure1": figures.render(figure, ["png", "svg", "pdf"])}
-        if self._summaries:
-            summary = partial(figures.scores_by_setting, self._summaries)
-            plots["summary"] = figures.render(summary, ["png", "svg"])
-        return {
-            f"{name}.{extension}": content
-            for name, files in plots.items()
-            for extension, content in files.items()
-        }
-
-    def _page(self, images: dict[str, bytes]) -> str:
-        everything = [*self.tables[:2], self.figure, *self.tables[2:]]  # the paper's order
-        return markup.as_page(
-            "reporting/page.html.jinja",
-            headline=self.headline,
-            note=self._note,
-            scope=self._scope,
-            rule=RULE,
-            citation=CITATION,
-            how_to_complete=markup.HOW_TO_COMPLETE,
-            filled=[self._sheet(table) for table in everything if table.has_results],
-            empty=[self._sheet(table) for table in everything if not table.has_results],
-            summary=list(sheets.summary_sheets(self._summaries)),
-            comparison=sheets.comparison_sheet(self.comparison),
-            settings=self._settings(),
-            provenance=sheets.provenance_sheet(self._results),
-            plots={
-                name.removesuffix(".svg"): base64.b64encode(content).decode()
-                for name, content in images.items()
-                if name.endswith(".svg")
-            },
-        )
+    def texts(self, note: str) -> dict[str, str]:
+        quoted = [f"> {markup.markdown_text(note)}\n"] if note else []
+        texts = {"md": "\n".join([*quoted, *map(markup.as_markdown, self.sheets)])}
+        if self.numbers is not None:
+            texts["csv"] = as_csv(self.numbers.round(4))
+        if self.tables or self.name == "summary":
+            texts["tex"] = "\n".join(map(markup.as_latex, self.sheets))
+        return texts
 
 
-def _numbers(table: Table, synthetic: bool) -> pd.DataFrame:
-    """The paper's rows and columns as plain numbers; their deviations and marks follow."""
+def write_report(
+    folder: Path, results: pd.DataFrame, added: Sequence[Section], headline: str, note: str = ""
+) -> Path:
+    """Summarises `results`, and shows the `added` sections too. Returns the page's path."""
+    sections = [_summary(results), *added]
+    tables = [table for section in sections for table in section.tables]
+    settings = [sheet for sheet in map(sheets.settings_sheet, tables) if any(sheet.blocks)]
+    sections.append(Section("settings", "Winning settings", settings, folded=True))
+    sections.append(Section("provenance", "Provenance", [sheets.provenance_sheet(results)]))
+    texts = {f"{s.name}.{kind}": text for s in sections for kind, text in s.texts(note).items()}
+    texts["tables.tex"] = markup.latex_document(s.name for s in sections if s.tables)
+    texts["index.html"] = markup.as_page(
+        "reporting/page.html.jinja",
+        sections=[section for section in sections if not section.is_empty],
+        synthetic=(results["data"] == "demo").all(),
+        headline=headline,
+        note=note,
+    )
+    pictures = {
+        f"{s.name}.{kind}": content for s in sections for kind, content in s.pictures.items()
+    }
+    for name in {f"summary.{kind}" for kind in _PICTURES} - pictures.keys():  # an earlier report's
+        (folder / name).unlink(missing_ok=True)
+    write_files(folder, {name: text.encode() for name, text in texts.items()} | pictures)
+    return folder / "index.html"
+
+
+def _summary(results: pd.DataFrame) -> Section:
+    # Pooling over padding leaks labels, so those scores stay out.
+    tables = list(summarise(matching(results[results["main"] == 1], {"pool_padding": [None]})))
+    lines = [
+        {**keys, "task": task, "mean": entry.mean, "std": entry.std or 0.0, "seeds": entry.seeds}
+        | {"synthetic": table.synthetic}
+        for table in tables
+        for keys, row in zip(table.keys.to_dict("records"), table.rows, strict=True)
+        for task, entry in sorted(row.entries.items())
+        if entry.measured
+    ]
+    numbers = pd.DataFrame(lines, columns=None if lines else ["task", "mean", "std"])
+    parts = [part for table in tables for part in _narrow_parts(table)]
+    laid_out = [sheets.table_sheet(replace(t, name=f"summary-{n}")) for n, t in enumerate(parts)]
+    draw = partial(figures.dots, tables) if tables else None
+    return Section("summary", "Summary", laid_out, numbers, tables, draw)
+
+
+def _narrow_parts(table: Table) -> Iterator[Table]:
+    for start in range(0, len(table.columns), _TASKS_ACROSS):
+        columns = table.columns[start : start + _TASKS_ACROSS]
+        rows = [replace(row, entries={c: row.entries[c] for c in columns}) for row in table.rows]
+        yield replace(table, rows=[r for r in rows if any(e.measured for e in r.entries.values())])
+
+
+def _numbers(table: Table) -> pd.DataFrame:
+    """The rows and columns as plain numbers; their deviations and marks follow."""
     lines = []
     for row in table.rows:
-        entries = {sheets.shown_name(name, synthetic): row.entries[name] for name in table.columns}
-        line = {"group": row.group, "row": row.label, "synthetic": synthetic}
-        line |= {name: entry.mean for name, entry in entries.items()}
-        line |= {f"{name} std": entry.std for name, entry in entries.items()}
-        for name, entry in entries.items():
-            marks = "; ".join(MEANINGS[symbol] for symbol in entry.symbols)
+        line = {"group": row.group, "row": row.label, "synthetic": table.synthetic}
+        line |= {name: entry.mean for name, entry in row.entries.items()}
+        line |= {f"{name} std": entry.std for name, entry in row.entries.items()}
+        for name, entry in row.entries.items():
+            marks = "; ".join(table.legend[symbol] for symbol in entry.marks)
             line[f"{name} marks"] = "Missing" if entry.mean is None else marks
         lines.append(line)
-    return pd.DataFrame(lines).round(4)
-
-
-def _summary_numbers(summaries: Sequence[Summary]) -> pd.DataFrame:
-    parts = [summary.numbers for summary in summaries]
-    return pd.concat(parts).round(4) if parts else pd.DataFrame(columns=["task", "mean", "std"])
+    return pd.DataFrame(lines)

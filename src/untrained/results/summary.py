@@ -1,64 +1,59 @@
 """Any sweep's results as mean ± std over seeds: a row for each setting, a column for each task."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
-from untrained.results.table import SETTING, main_scores
-from untrained.results.tuning import GRIDS, PLAIN, as_typed, best_on_dev
+from untrained.results.entries import Entries, Entry, Row, Table
+from untrained.results.table import NO_ENCODER, SETTING, main_scores
+from untrained.results.tuning import MODEL, as_typed, best_on_dev
+from untrained.tasks.catalogue import ENTRIES
 
 SYNTHETIC = "SYNTHETIC demo data: these scores say nothing about real text."
 _CONDITION = ["vectors", "protocol", "evaluator", "computation"]
 
 
-@dataclass(frozen=True)
-class Summary:
-    caption: str
-    labels: pd.DataFrame  # text: the encoder, its model, and whatever differs between the rows
-    scores: pd.DataFrame  # text: the same rows
-    means: pd.DataFrame  # the numbers behind `scores`
-    stds: pd.DataFrame
-    numbers: pd.DataFrame  # a line for each score, with all that names its row
+@dataclass(frozen=True, eq=False)
+class Summary(Table):
+    keys: pd.DataFrame = field(default_factory=pd.DataFrame)  # all that names each row
 
 
-def summarise(table: pd.DataFrame, task_order: Sequence[str], most_rows: int) -> Iterator[Summary]:
+def summarise(table: pd.DataFrame, most_rows: int = 40) -> Iterator[Summary]:
     """Past `most_rows` settings, each encoder and width gets one row: its best on dev, per task."""
-    shown = pd.concat([main_scores(table), table[table["evaluator"] == "padding"]])
+    shown = pd.concat([main_scores(table), table[table["encoder"] == NO_ENCODER]])
     # Tasks without dev scores allow no choice, so they stand apart wherever one is made.
     crowded = len(shown.drop_duplicates([*SETTING, *_CONDITION])) > most_rows
-    parts = shown["data"] == "demo", shown["evaluator"] == "padding", shown["dev"].isna() & crowded
-    for (synthetic, padding, _), part in shown.groupby(list(parts)):
-        part = part.assign(column=_column_names(part))
-        place = {name: index for index, name in enumerate(task_order)}
-        bare = part["task"].str.removeprefix("demo/")
-        part = part.iloc[
-            bare.map(lambda name, place=place: place.get(name, len(place))).argsort(kind="stable")
-        ]
-        if padding:
-            keys, caption = ["metric"], "Percent of sentences, in SentEval's batches."
+    parts = shown["data"] == "demo", shown["main"] == 0, shown["dev"].isna() & crowded
+    for (synthetic, of_the_data, _), part in shown.groupby(list(parts)):
+        part = part.assign(column=_column_names(part)).sort_values(
+            "task", key=_places, kind="stable"
+        )
+        if of_the_data:
+            keys, caption = ["metric"], "Measures of the data, with no encoder."
         else:
             part, keys, caption = _settings(part, most_rows)
-        tests = part.groupby([*keys, "column"])["test"]
-        cells = pd.DataFrame(
-            {"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.size()}
-        )
-        cells["text"] = [_mean_and_std(*cell) for cell in cells.itertuples(index=False)]
-        wide, order = cells.unstack("column"), part["column"].unique()
-        texts, means, stds = (
-            wide[name][order].reset_index(drop=True) for name in ("text", "mean", "std")
-        )
-        numbers = cells.drop(columns="text").reset_index().rename(columns={"column": "task"})
+        blank = dict.fromkeys(part["column"], Entry())
+        entries: dict[Any, Entries] = defaultdict(blank.copy)
+        for (*key, column), runs in part.groupby([*keys, "column"]):
+            entries[tuple(key)][column] = Entry.of(runs)
+        named = pd.DataFrame(list(entries), columns=keys)
+        rows = [
+            Row(labels.pop(keys[0]), own, details=labels)
+            for labels, own in zip(_labels(named), entries.values(), strict=True)
+        ]
         yield Summary(
-            f"{SYNTHETIC}\n" * bool(synthetic) + caption,
-            _labels(wide.index.to_frame(index=False)),
-            texts.fillna("–"),
-            means,
-            stds,
-            numbers.assign(synthetic=synthetic),
+            "summary", "Summary", caption, rows, keys[0], False, synthetic=synthetic, keys=named
         )
+
+
+def _places(tasks: pd.Series) -> pd.Series:
+    """SentEval's tasks in their usual order, then all others."""
+    place = {name: index for index, name in enumerate(ENTRIES)}
+    return tasks.str.removeprefix("demo/").map(lambda name: place.get(name, len(place)))
 
 
 def _column_names(scores: pd.DataFrame) -> pd.Series:
@@ -72,7 +67,7 @@ def _settings(scores: pd.DataFrame, most_rows: int) -> tuple[pd.DataFrame, list[
     if len(scores.drop_duplicates(keys)) > most_rows and scores["dev"].notna().all():
         keys = ["encoder", "dim", "settings", *_CONDITION]
         chosen = " Settings are chosen on dev for each task."
-        scores = scores.assign(model=list(map(_model, scores["encoder"], scores["settings"])))
+        scores = scores.assign(model=scores["settings"].map(_model))
         groups = scores.groupby(["encoder", "dim", "model", *_CONDITION, "column"], sort=False)
         winners = (best_on_dev(group, [group["task"].iloc[0]]) for _, group in groups)
         scores = pd.concat(best.runs for best in winners if best)
@@ -84,27 +79,22 @@ def _settings(scores: pd.DataFrame, most_rows: int) -> tuple[pd.DataFrame, list[
     return scores, keys, caption + chosen
 
 
-@cache
-def _model(encoder: str, settings: str) -> str:
-    """The settings that make a model of its own, which no choice may cross."""
-    if encoder not in GRIDS:
-        return settings
-    return json.dumps({name: v for name, v in json.loads(settings).items() if name in PLAIN})
+def _model(settings: str) -> str:
+    return json.dumps({name: v for name, v in json.loads(settings).items() if name in MODEL})
 
 
-def _mean_and_std(mean: float, std: float, seeds: int) -> str:
-    return f"{mean:.1f}" + f"±{std:.1f}" * (seeds > 1)
-
-
-def _labels(keys: pd.DataFrame) -> pd.DataFrame:
+def _labels(keys: pd.DataFrame) -> list[dict[str, str]]:
+    """For each row, the encoder, its model, and whatever differs between the rows."""
     if "settings" in keys:
-        keys["settings"] = keys.groupby("encoder")["settings"].transform(differing_settings)
-    always = ["encoder", "metric", *["settings"] * any(keys.get("settings", ()))]
-    kept = [name for name in keys if name in always or keys[name].nunique() > 1]
-    return keys[kept].astype(str)
+        keys = keys.assign(settings=keys.groupby("encoder")["settings"].transform(_differing))
+    always = ["encoder", "metric", "settings"]
+    kept = [
+        name for name in keys if any(keys[name]) and (name in always or keys[name].nunique() > 1)
+    ]
+    return keys[kept].astype(str).to_dict("records")
 
 
-def differing_settings(settings: pd.Series) -> list[str]:
+def _differing(settings: pd.Series) -> list[str]:
     """For each JSON object of settings, the model and those not the same in all, as `key=value`."""
     parsed = [{k: as_typed(v) for k, v in json.loads(text).items()} for text in settings]
     return [

@@ -12,10 +12,12 @@ from typing import Any
 import pandas as pd
 
 from untrained.errors import InputError, warn
+from untrained.io.decoding import read_text
 from untrained.io.files import canonical_json, write_text
-from untrained.io.lines import marked_encoding
+from untrained.probes.protocol import Protocol
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.results.store import Result
+from untrained.settings import setting_names
 
 FORMAT = 2
 NO_ENCODER = "none"  # such a result measures the task's data, so none of its metrics is a score
@@ -105,6 +107,18 @@ def main_scores(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["main"] == 1]
 
 
+def protocol_keys(label: str) -> dict[str, str]:
+    """The keys of a sweep that give a protocol such as `paper(nhid=50) with TF32`."""
+    name, _, changes = label.removesuffix(" with TF32").removesuffix(")").partition("(")
+    keys = {"protocol": name}
+    names = "|".join(
+        [*setting_names(Protocol), *SAMPLING]
+    )  # not an optimiser's own options
+    for key, value in re.findall(rf"(\w+)=(.+?)(?=, (?:{names})=|$)", changes):
+        keys[key if key in SAMPLING else f"protocol.{key}"] = value
+    return keys | {"tf32": "true"} if label.endswith(" with TF32") else keys
+
+
 def as_csv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     guarded = table.map(lambda value: _FORMULA.sub("'", value) if isinstance(value, str) else value)
@@ -176,13 +190,11 @@ def read_export(path: Path) -> pd.DataFrame:
 
 def _fields(path: Path) -> pd.DataFrame:
     """The rows below the header, as text, indexed by their line."""
+    lines = read_text(path).split("\n")
+    titles = next((number for number, line in enumerate(lines) if _HEADER.search(line)), 0)
     try:
-        content = path.read_bytes()
-        text = content.decode(marked_encoding(content) or "utf-8").removeprefix("\ufeff")
-        lines = io.StringIO(text, newline="").readlines()
-        titles = next((n for n, line in enumerate(lines) if _HEADER.search(line)), 0)
         table = pd.read_csv(
-            io.StringIO("".join(lines[titles:]), newline=""),
+            io.StringIO("\n".join(lines[titles:])),
             sep=None,
             engine="python",
             header=None,
@@ -191,8 +203,6 @@ def _fields(path: Path) -> pd.DataFrame:
             skipinitialspace=True,
             skip_blank_lines=False,
         )
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path} is not a CSV file from `untrained export`: {error}") from None
     table = table.apply(lambda column: column.str.strip(" \xa0"))

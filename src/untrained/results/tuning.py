@@ -1,9 +1,9 @@
-"""The paper's grids, and how a winner is taken from them. Reports and sweeps both choose here."""
+"""Chooses settings on dev scores. Reports and sweeps both choose here."""
 
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean
@@ -11,36 +11,12 @@ from typing import Any
 
 import pandas as pd
 
-from untrained.tasks.catalogue import SUITES
-
 Grid = Mapping[str, Sequence[Any]]  # each setting's values; None also stands for an absent setting
 
-PAPER_WIDTH, PAPER_WIDE = 4096, 24576
-PAPER_SEEDS = (10, 100, 1000, 10000, 100000)
-NAMES = {"boe": "BOE", "borep": "BOREP", "randlstm": "RandLSTM", "esn": "ESN"}
-RANDOM_ENCODERS = ("borep", "randlstm", "esn")
-DOWNSTREAM = SUITES["downstream"]
-CORRELATION = ["SICK-R", "STSB"]
-CLASSIFICATION = [task for task in DOWNSTREAM if task not in CORRELATION]
-
-_EVERY_GRID: Grid = {"pooling": ["mean", "max"], "unknown_words": ["recase"], "max_tokens": [96]}
-GRIDS: dict[str, Grid] = {
-    "boe": _EVERY_GRID,
-    "borep": {**_EVERY_GRID, "init": ["heuristic"], "relu": [False, True], "positions": [False]},
-    "randlstm": {**_EVERY_GRID, "init": ["heuristic"]},
-    "esn": {
-        **_EVERY_GRID,
-        "activation": ["none", "relu"],
-        "spectral_radius": [0.4, 0.6, 0.8, 1.0],
-        "input_scale": [0.01, 0.05, 0.1, 0.2],
-        "sparsity": [0.0, 0.25, 0.5, 0.75],
-        "radius_before_sparsity": [True],
-        "leak_rate": [1.0],
-        "concat_input": [False],
-    },
-}
-# These make another model, not another setting, so they never compete with the plain encoder.
 PLAIN: Grid = {"pool_padding": [None], "projected_from": [None]}
+# These make another model, not another setting of one, so no choice on dev crosses them.
+MODEL = (*PLAIN, "model", "revision", "version", "own_version", "checkpoint", "content", "options")
+MODEL += ("weights", "keep_word_embeddings", "beside")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +27,23 @@ class Winner:
     shared_seeds: int  # how many seeds the competitors were compared on
 
 
+def grid_in(blocks: Iterable[Mapping[str, Any]], encoder: str) -> dict[str, list[Any]]:
+    """The values that the blocks of an experiment give to the settings of one encoder."""
+    grid: dict[str, list[Any]] = defaultdict(list)
+    for block in blocks:
+        if encoder in as_list(block.get("encoder", encoder)):
+            for key in (k for k in block if k in ("init", "pooling") or k.startswith("encoder.")):
+                values = grid[key.removeprefix("encoder.")]
+                values += [value for value in as_list(block[key]) if value not in values]
+    return dict(grid)
+
+
 def grid_size(grid: Grid) -> int:
     return math.prod(map(len, grid.values()))
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def as_typed(value: Any) -> str:
@@ -109,14 +100,12 @@ def best_on_dev(runs: pd.DataFrame, tasks: Sequence[str]) -> Winner | None:
     return Winner(rows, dict(_settings(*best[0])), len(rivals), len(shared))
 
 
-def table1_width(runs: pd.DataFrame) -> int | None:
-    """The width that fills most cells; in a tie the paper's, most results, then the narrowest."""
-    downstream = runs["task"].str.removeprefix("demo/").isin(DOWNSTREAM)
-    runs = runs[downstream & runs["encoder"].isin(RANDOM_ENCODERS)]
+def fullest_width(runs: pd.DataFrame, preferred: int) -> int | None:
+    """That of most encoders and tasks; in a tie `preferred`, most results, then the narrowest."""
     results = Counter(runs["dim"].tolist())
-    cells = Counter(runs.drop_duplicates(["dim", "encoder", "task"])["dim"].tolist())
+    filled = Counter(runs.drop_duplicates(["dim", "encoder", "task"])["dim"].tolist())
     return min(
-        cells, key=lambda dim: (-cells[dim], dim != PAPER_WIDTH, -results[dim], dim), default=None
+        filled, key=lambda dim: (-filled[dim], dim != preferred, -results[dim], dim), default=None
     )
 
 

@@ -11,16 +11,11 @@ from typing import Any
 
 import yaml
 
+from untrained.configs import config_folder
 from untrained.errors import InputError, describe, unknown
 from untrained.settings import build, setting_names
 
 Config = dict[str, Any]  # plain values, as Hydra composes them and as job files hold them
-
-
-def config_folder() -> Path:
-    package = Path(__file__).resolve().parents[1]
-    installed = package / "conf"
-    return installed if installed.is_dir() else package.parents[1] / "conf"
 
 
 def option_names(group: str) -> list[str]:

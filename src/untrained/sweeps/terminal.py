@@ -9,11 +9,10 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from untrained.results.cell import Cell
-from untrained.results.summary import summarise
+from untrained.results.entries import Entry
+from untrained.results.summary import SYNTHETIC, summarise
 from untrained.sweeps.activity import Activity
-from untrained.tasks.catalogue import ENTRIES
 
-_MOST_ROWS = 40
 _MOST_ERRORS = 20
 _WIDEST_LABEL = 22  # longer ones wrap
 _STATES = ("done", "running", "queued", "failed", "missing")
@@ -34,15 +33,23 @@ def _table(labels: Iterable[str], numbers: Iterable[str]) -> Table:
 
 def show_scores(results: pd.DataFrame) -> None:
     console = _console()
-    for summary in summarise(results, list(ENTRIES), _MOST_ROWS):
-        console.print(f"\n{summary.caption}", style="bold")
-        labels, scores = summary.labels, summary.scores
+    for summary in summarise(results):
+        caption = f"{SYNTHETIC}\n{summary.caption}" if summary.synthetic else summary.caption
+        console.print(f"\n{caption}", style="bold")
+        labels = pd.DataFrame([{summary.heading: row.label, **row.details} for row in summary.rows])
+        scores = pd.DataFrame([row.entries for row in summary.rows]).map(_mean_and_std)
         taken = sum(min(_width(labels[name]), _WIDEST_LABEL) for name in labels)
         for tasks in _fitting(scores, console.width - taken - 2):
             table = _table(labels.columns, tasks)
             for row in pd.concat([labels, scores[tasks]], axis=1).itertuples(index=False):
                 table.add_row(*row)
             console.print(table)
+
+
+def _mean_and_std(entry: Entry) -> str:
+    if entry.mean is None:
+        return "–"
+    return f"{entry.mean:.1f}" if entry.std is None else f"{entry.mean:.1f}±{entry.std:.1f}"
 
 
 def _width(column: pd.Series) -> int:
@@ -63,7 +70,7 @@ def show_failures(failures: Mapping[Cell, str]) -> None:
         by_error[error].append(cell)
     table = _table(["failed", "error"], [])
     for error, cells in list(by_error.items())[:_MOST_ERRORS]:
-        more = f", and {len(cells) - 1:,} more" * (len(cells) > 1)
+        more = f", and {len(cells) - 1:,} more" if len(cells) > 1 else ""
         table.add_row(cells[0].describe() + more, error)
     if len(by_error) > _MOST_ERRORS:
         table.add_row("...", f"{len(by_error) - _MOST_ERRORS:,} other errors")

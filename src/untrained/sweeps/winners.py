@@ -1,16 +1,15 @@
-"""Gives the points of a grid with `winners` the settings that won on dev in the store.
+"""Gives the points of a grid with `winners` the settings that won on dev in another experiment.
 
-winners: {best_on: task}              each task's own winner, at Table 1's width
-winners: {best_on: classification}    one winner over Table 1's classification tasks
-winners: {best_on: correlation}       one over its correlation tasks
-winners: {best_on: task, dim: 512}    the winner at another width
+winners: {of: table1}                    each task's own winner
+winners: {of: table1, best_on: probing}  one winner over these tasks, written as for `tasks=`
+winners: {of: table1, dim: 512}          the winner at this width, not at that of most results
 """
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
@@ -18,28 +17,35 @@ from untrained.errors import InputError, warn
 from untrained.io.files import canonical_json
 from untrained.results import tuning
 from untrained.results.cell import SHARED_SETTINGS, Cell
-from untrained.results.store import Store
-from untrained.results.table import main_scores, results_table
+from untrained.results.table import main_scores
 from untrained.settings import Count, Settings, build
 from untrained.sweeps.choices import Config
-from untrained.sweeps.hydra.grids import WINNERS
+from untrained.sweeps.hydra.grids import WINNERS, Grids
 from untrained.sweeps.plan import Planner
+from untrained.sweeps.request import Blueprint
 
-_TASK_GROUPS = {"classification": tuning.CLASSIFICATION, "correlation": tuning.CORRELATION}
-_NOT_FOR_TABLE1 = ("experiment", "encoder", "dim", "dry_run", "hydra.sweeper.show_status")
+_NOT_FOR_THE_SEARCH = ("experiment", "encoder", "dim", "dry_run", "hydra.sweeper.show_status")
 
 
 @dataclass(eq=False)
-class _Request(Settings):
-    best_on: Literal["task", "classification", "correlation"] = "task"
+class _Search(Settings):
+    of: str = "table1"
+    best_on: str | list[Any] = "task"
     dim: Count | None = None
 
 
 class Winners:
     """A setting on the command line is kept: the rest come from the best run that has it too."""
 
-    def __init__(self, store: Store, planner: Planner, arguments: Sequence[str]) -> None:
-        self._store, self._planner = store, planner
+    def __init__(
+        self,
+        results: Callable[[], pd.DataFrame],
+        planner: Planner,
+        grids: Grids,
+        arguments: Sequence[str],
+    ) -> None:
+        self._scores = cache(lambda: tuning.matching(main_scores(results()), tuning.PLAIN))
+        self._planner, self._axes_of = planner, cache(grids.axes_of)
         overrides = [argument.lstrip("+").partition("=") for argument in arguments]
         self._given = {key: value for key, _, value in overrides}
         self._chosen: dict[str, dict[str, Any]] = {}
@@ -47,33 +53,58 @@ class Winners:
     def resolve(self, points: Iterable[Config]) -> Iterator[Config]:
         for point in points:
             config = dict(point)
-            request = config.pop(WINNERS, None)
-            if request is None or config["encoder"]["_name_"] not in tuning.GRIDS:
+            asked = config.pop(WINNERS, None)
+            if asked is None:
                 yield config
-            elif isinstance(request, dict):
-                yield from self._tuned(config, build(_Request, request, WINNERS))
+            elif isinstance(asked, dict):
+                yield from self._tuned(config, build(_Search, asked, WINNERS))
             else:
-                raise InputError(f"Write winners: {{best_on: task}}, not winners: {request}.")
+                raise InputError(f"Write winners: {{of: EXPERIMENT}}, not winners: {asked}.")
 
-    def _tuned(self, config: Config, request: _Request) -> Iterator[Config]:
-        # Planning the deciding cells tells which data, vectors and protocol their results have.
-        tasks = _TASK_GROUPS.get(request.best_on, config["tasks"])
-        deciding = self._planner.cells_of(self._planner.request({**config, "tasks": tasks}))
-        if request.best_on in _TASK_GROUPS:
-            cells = [work.cell for work in deciding]
-            yield _with(config, self._settings(cells, request.dim, config["dim"]))
+    def _tuned(self, config: Config, search: _Search) -> Iterator[Config]:
+        grid = tuning.grid_in(self._axes_of(search.of), config["encoder"]["_name_"])
+        if not grid:  # that experiment tunes nothing of this encoder
+            yield config
             return
-        for work in deciding:
-            own = {**config, "tasks": [work.task.as_item()]}
-            yield _with(own, self._settings([work.cell], request.dim, tuning.PAPER_WIDTH))
+        # Planning the deciding cells tells which data, vectors and protocol their results have.
+        tasks = config["tasks"] if search.best_on == "task" else search.best_on
+        deciding = self._planner.cells_of(self._planner.request({**config, "tasks": tasks}))
+        if search.best_on == "task":
+            parts = [({**config, "tasks": [w.task.as_item()]}, [w.cell]) for w in deciding]
+        else:
+            parts = [(config, [work.cell for work in deciding])]
+        for own, cells in parts:
+            unseeded = [{**cell.as_json(), "seed": None} for cell in cells]
+            if (key := canonical_json([unseeded, vars(search)])) not in self._chosen:
+                self._chosen[key] = self._choose(config, cells, grid, search)
+            yield _with(own, self._chosen[key])
 
-    @cached_property
-    def _scores(self) -> pd.DataFrame:
-        return tuning.matching(main_scores(results_table(self._store.results())), tuning.PLAIN)
+    def _choose(
+        self, config: Config, cells: Sequence[Cell], searched: tuning.Grid, search: _Search
+    ) -> dict[str, Any]:
+        setup, tasks = cells[0].setup, [cell.task for cell in cells]
+        own = {k: [v] for k, v in setup.settings.items() if k not in ("dim", *tuning.PLAIN)}
+        grid = {name: searched.get(name, value) for name, value in own.items()}
+        given = [key.removeprefix("encoder.") for key in self._given]
+        kept = {name: own[name] for name in (*tuning.MODEL, *given) if name in own}
+        runs = self._comparable(config, cells, search)
+        best = tuning.winner(
+            tuning.matching(runs, kept), grid, tasks
+        )
+        if best is None:
+            raise InputError(
+                f"This sweep needs {search.of}'s best {setup.encoder} on {', '.join(tasks)}, and "
+                "there is no result with a dev score and the same data, vectors and protocol. "
+                f"First run:\n  {self._search_command(config, search)}"
+            )
+        if best.tried < (size := tuning.grid_size(grid)):
+            tried = f"{best.tried} of the {size} settings of {search.of}"
+            warn(f"The best {setup.encoder} is chosen from {tried}.")
+        return {name: value for name, value in best.settings.items() if name not in tuning.MODEL}
 
-    def _settings(self, cells: Sequence[Cell], dim: int | None, advised: int) -> dict[str, Any]:
-        """`advised` is the width at which to run Table 1, if the store has none of it."""
-        setup = cells[0].setup
+    def _comparable(self, config: Config, cells: Sequence[Cell], search: _Search) -> pd.DataFrame:
+        """The encoder's runs under the condition of `cells`, at the width of the search."""
+        setup, scores = cells[0].setup, self._scores()
         condition = {
             "data": cells[0].data,
             "vectors_settings": canonical_json(setup.vectors),
@@ -81,45 +112,29 @@ class Winners:
             "evaluator": setup.evaluator,
             "computation": setup.computation,
         }
-        kept = {
-            name: [value]
-            for name, value in setup.settings.items()
-            if name != "dim" and {name, f"encoder.{name}"} & self._given.keys()
-        }
-        versions = {cell.task: cell.content for cell in cells}
-        key = canonical_json([setup.encoder, condition, kept, versions, dim])
-        if key not in self._chosen:
-            runs = self._scores[(self._scores[list(condition)] == condition).all(axis="columns")]
-            width = dim or tuning.table1_width(runs) or advised
-            runs = runs[runs["data_id"] == runs["task"].map(versions).astype(str)]
-            runs = runs[runs["encoder"] == setup.encoder]
-            if setup.encoder in tuning.RANDOM_ENCODERS:  # BOE is as wide as its word vectors
-                runs = runs[runs["dim"] == width]
-            self._chosen[key] = self._choose(tuning.matching(runs, kept), cells, width)
-        return self._chosen[key]
+        runs = scores[(scores[list(condition)] == condition).all(axis="columns")]
+        versions = runs["task"].map({cell.task: cell.content for cell in cells}).astype(str)
+        own = runs[(runs["encoder"] == setup.encoder) & (runs["data_id"] == versions)]
+        width = setup.settings.get("projected_from", setup.settings["dim"])
+        if width == config["dim"]:  # else it is as wide as its word vectors or its model make it
+            runs = runs[runs["dim"].isin(own["dim"])]
+            width = search.dim or tuning.fullest_width(runs, self._usual_width(search))
+        return own[own["dim"] == width]
 
-    def _choose(self, runs: pd.DataFrame, cells: Sequence[Cell], width: int) -> dict[str, Any]:
-        encoder, tasks = cells[0].setup.encoder, [cell.task for cell in cells]
-        grid = tuning.GRIDS[encoder]
-        best = tuning.winner(runs, grid, tasks)
-        if best is None:
-            raise InputError(
-                f"This sweep needs Table 1's best {encoder} on {', '.join(tasks)}, and the store "
-                "has none with the same data, vectors and protocol. First run:\n  "
-                + self._table1_command(width, same_tasks=len(cells) == 1)
-            )
-        if best.tried < (size := tuning.grid_size(grid)):
-            warn(f"The best {encoder} is chosen from {best.tried} of the paper's {size} settings.")
-        return best.settings
+    def _usual_width(self, search: _Search) -> int:
+        return self._axes_of(search.of)[0].get("dim", [Blueprint.dim])[0]
 
-    def _table1_command(self, width: int, same_tasks: bool) -> str:
-        dropped = _NOT_FOR_TABLE1 if same_tasks else (*_NOT_FOR_TABLE1, "tasks")
+    def _search_command(self, config: Config, search: _Search) -> str:
+        dropped, width = list(_NOT_FOR_THE_SEARCH), search.dim
+        if search.best_on != "task":  # this sweep has other tasks, at the width of the search
+            dropped, width = [*dropped, "tasks"], width or config["dim"]
         overrides = [f"{key}={value}" for key, value in self._given.items() if key not in dropped]
-        overrides += [f"dim={width}"] * (width != tuning.PAPER_WIDTH)
-        return shlex.join(["untrained", "run", "-m", "experiment=table1", *overrides])
+        if width not in (None, self._usual_width(search)):
+            overrides.append(f"dim={width}")
+        return shlex.join(["untrained", "run", "-m", f"experiment={search.of}", *overrides])
 
 
 def _with(config: Config, settings: dict[str, Any]) -> Config:
     shared = {name: value for name, value in settings.items() if name in SHARED_SETTINGS}
-    own = {name: value for name, value in settings.items() if name not in SHARED_SETTINGS}
+    own = {name: value for name, value in settings.items() if name in config["encoder"]}
     return {**config, **shared, "encoder": {**config["encoder"], **own}}

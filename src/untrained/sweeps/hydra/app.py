@@ -12,8 +12,8 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from untrained.configs import config_folder
 from untrained.errors import InputError, unknown
-from untrained.sweeps.choices import config_folder
 from untrained.sweeps.hydra.schema import GROUPS, KEYS
 
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)

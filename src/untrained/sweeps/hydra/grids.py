@@ -23,7 +23,7 @@ from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
 
 _MOST_POINTS = 1_000_000
-WINNERS = "winners"  # in a grid: take each encoder's settings from Table 1's results
+WINNERS = "winners"  # in a grid: take each encoder's settings from another experiment's results
 
 
 def add_defaults(config: Config) -> Config:
@@ -76,11 +76,7 @@ class Grids:
             if not taken and (key in self.given or not any(self._owners(key))):
                 raise self._no_such_setting(key)
 
-    def _grids(self, experiment: str | None) -> list[Axes]:
-        """`encoder=` on the command line picks an experiment's grids for those encoders.
-
-        An encoder that the experiment does not name takes the place of the others in every grid.
-        """
+    def axes_of(self, experiment: str | None) -> list[Axes]:
         described = self._compose(experiment, {})["experiment"]
         if extra := described.keys() - {"shared", "grids"}:
             raise unknown(f"key in the experiment {experiment}", min(extra), ["shared", "grids"])
@@ -90,13 +86,20 @@ class Grids:
                 f"In the experiment {experiment}, `shared` must hold `key: values` lines, "
                 "and `grids` a list of such blocks, each after a `-`."
             )
-        grids = [
+        return [
             {
                 key: value if isinstance(value, list) and key != "tasks" else [value]
                 for key, value in {**shared, **grid}.items()
             }
             for grid in listed
         ]
+
+    def _grids(self, experiment: str | None) -> list[Axes]:
+        """`encoder=` on the command line picks an experiment's grids for those encoders.
+
+        An encoder that the experiment does not name takes the place of the others in every grid.
+        """
+        grids = self.axes_of(experiment)
         if "encoder" not in self.given:
             return grids
         named = {name for grid in grids for name in grid.get("encoder", [])}

@@ -54,9 +54,8 @@ def sweep(
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched
         planner = Planner()
-        cells = planner.plan(
-            map(planner.request, Winners(store, planner, arguments).resolve(points))
-        )
+        winners = Winners(lambda: results_table(store.results()), planner, grids, arguments)
+        cells = planner.plan(map(planner.request, winners.resolve(points)))
     if not cells:
         raise InputError("The sweep is empty.")
     driver = Driver(cells, store, "+".join(grids.experiments) or "sweep")

@@ -3,19 +3,18 @@
 import itertools
 
 import pytest
-import yaml
 
-from tests.commands import ROOT
 from tests.reporting.scores import GLOVE, rows_of, scored, table_of
 from untrained.errors import InputError
-from untrained.reporting.appendix import table4, table5, table7, table8
-from untrained.reporting.comparison import compare, headline
-from untrained.reporting.conditions import choose_scope
-from untrained.reporting.paper import TABLES, figure1, table1, table2, table3
-from untrained.reporting.report import Report
-from untrained.reporting.study import Study
+from untrained.paper.appendix import table4, table5, table7, table8
+from untrained.paper.comparison import compare, headline
+from untrained.paper.conditions import Condition, choose_scope
+from untrained.paper.grids import CLASSIFICATION, CORRELATION, DOWNSTREAM, GRIDS
+from untrained.paper.report import PaperReport
+from untrained.paper.study import Study
+from untrained.paper.tables import TABLES, figure1, table1, table2, table3
 from untrained.results.summary import summarise
-from untrained.results.tuning import CLASSIFICATION, CORRELATION, DOWNSTREAM, GRIDS
+from untrained.results.tuning import grid_size
 from untrained.vectors.sources import HubVectors
 
 HUB = {"name": "hub", "model": "mini", "dim": 384}
@@ -71,8 +70,8 @@ def test_padded_and_projected_runs_do_not_compete_with_plain_ones():
     row = rows_of(table1, *runs)["RandLSTM"]
     assert (row["CR"].mean, row["MR"].mean) == (1, None)
     assert rows_of(table5, *runs)["Sorted RandLSTM"]["CR"].mean == 2
-    (summary,) = summarise(table_of(*runs), [], most_rows=1)
-    assert sorted(summary.means["CR"]) == [1, 2, 3]
+    (summary,) = summarise(table_of(*runs), most_rows=1)
+    assert sorted(row.entries["CR"].mean for row in summary.rows) == [1, 2, 3]
 
 
 def test_tables_3_and_4_take_one_setting_for_all_tasks():
@@ -99,15 +98,9 @@ def test_a_wide_esn_has_a_full_grid_if_it_is_the_winner_of_one():
         assert (entry.mean, entry.symbols) == (80, marks)
 
 
-def test_the_grids_are_those_of_the_experiment():
-    experiment, paper = (
-        yaml.safe_load((ROOT / f"conf/experiment/{name}.yaml").read_text())
-        for name in ("table1", "paper")
-    )
-    esn = {**paper["shared"], **experiment["shared"], **experiment["grids"][-1]}
-    for key in esn.keys() - {"data", "seed", "encoder"}:
-        values = esn[key] if isinstance(esn[key], list) else [esn[key]]
-        assert GRIDS["esn"][key.removeprefix("encoder.")] == values
+def test_the_grids_have_the_papers_264_settings():
+    sizes = {encoder: grid_size(grid) for encoder, grid in GRIDS.items()}
+    assert sizes == {"boe": 2, "borep": 4, "randlstm": 2, "esn": 256}
 
 
 def test_every_published_figure_has_a_place():
@@ -262,18 +255,31 @@ def test_beside_the_papers_table_1_table_2_keeps_the_papers_width():
 
 def test_tables_say_where_they_depart_from_the_paper():
     results = table_of(scored("boe", "CR", 1, 1, vectors=HUB, protocol="prototyping"))
-    tables = Report(results, choose_scope(results, {})).tables
-    assert [tables[number - 1].departures for number in (1, 6, 8)] == [
-        f"Not as in the paper: word vectors {results.vectors[0]}; protocol prototyping.",
-        "",
-        "Not as in the paper: protocol prototyping.",
-    ]
+    captions = {t.name: t.caption for t in PaperReport(choose_scope(results, {})).tables}
+    both = f"Not as in the paper: word vectors {results.vectors[0]}; protocol prototyping. "
+    assert captions["table1"].startswith(both)
+    assert "Not as in" not in captions["table6"]
+    assert captions["table8"].startswith("Not as in the paper: protocol prototyping. ")
+
+
+@pytest.mark.parametrize(
+    ("label", "keys"),
+    [
+        ("paper with TF32", ["tf32=true"]),
+        ("paper(nhid=50) with TF32", ["protocol.nhid=50", "tf32=true"]),
+        ("prototyping(optim=sgd, lr=1)", ["protocol=prototyping", "protocol.optim='sgd, lr=1'"]),
+        ("paper(kfold=2, optim=sgd,lr=1)", ["protocol.kfold=2", "protocol.optim='sgd,lr=1'"]),
+        ("paper(train_size=100)", ["train_size=100"]),
+    ],
+)
+def test_the_command_for_missing_scores_has_the_same_protocol(label, keys):
+    assert Condition(protocol=label).overrides == keys
 
 
 @pytest.mark.parametrize(("std", "keys"), [(HubVectors.std, []), (None, ["vectors.std=null"])])
 def test_the_command_for_missing_cells_has_the_same_vectors(std, keys):
     scope = choose_scope(table_of(scored("boe", "CR", 1, 1, vectors={**HUB, "std": std})), {})
-    assert scope.condition.overrides(True) == ["vectors=hub", "vectors.model=mini", *keys]
+    assert scope.condition.overrides == ["vectors=hub", "vectors.model=mini", *keys]
 
 
 def test_a_task_without_dev_scores_does_not_stop_a_summary_from_choosing():
@@ -282,14 +288,16 @@ def test_a_task_without_dev_scores_does_not_stop_a_summary_from_choosing():
         scored("boe", "CR", dev=1, test=2, pooling="max"),
         scored("boe", "STS12", dev=None, test=3),
     ]
-    chosen, apart = summarise(table_of(*runs), [], most_rows=1)
-    assert (chosen.means.to_dict("list"), list(apart.means)) == ({"CR": [1]}, ["STS12"])
+    chosen, apart = summarise(table_of(*runs), most_rows=1)
+    assert ([row.entries["CR"].mean for row in chosen.rows], apart.columns) == ([1], ["STS12"])
 
 
 def test_a_summary_names_the_model_even_if_it_is_the_only_one():
     runs = scored("precomputed", "CR", 1, 90, vectors={}, model="ST-LN")
-    (summary,) = summarise(table_of(runs), [], most_rows=9)
-    assert summary.labels.to_numpy().tolist() == [["precomputed", "model=ST-LN"]]
+    (summary,) = summarise(table_of(runs), most_rows=9)
+    assert [(r.label, *r.details.values()) for r in summary.rows] == [
+        ("precomputed", "model=ST-LN")
+    ]
 
 
 def test_a_trained_row_shows_one_model_and_marks_that_there_are_others():

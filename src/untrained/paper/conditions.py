@@ -1,7 +1,6 @@
 """Which results may meet in one table. Nothing is averaged or chosen across conditions."""
 
 import json
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -12,6 +11,7 @@ import pandas as pd
 
 from untrained.errors import InputError
 from untrained.results.cell import COMPUTATION
+from untrained.results.table import protocol_keys
 
 RULE = (
     "real data before demo data, then the paper's protocol, then GloVe, then the newest "
@@ -63,34 +63,33 @@ class Condition:
         del values["vectors_settings"]
         return {name: str(value) for name, value in values.items() if value}
 
-    def departures(self, with_vectors: bool = True) -> str:
+    @property
+    def departures(self) -> str:
         """A sentence on what is not the paper's, for a table that is read on its own."""
-        other_vectors = with_vectors and self.family not in ("glove", "none", "demo")
-        parts = [f"word vectors {self.vectors}"] * other_vectors
-        parts += [f"protocol {self.protocol}"] * (self.protocol != "paper")
+        parts = [] if self.family in ("glove", "none", "demo") else [f"word vectors {self.vectors}"]
+        if self.protocol != "paper":
+            parts.append(f"protocol {self.protocol}")
         return f"Not as in the paper: {'; '.join(parts)}." if parts else ""
 
-    def overrides(self, with_vectors: bool) -> list[str]:
+    @property
+    def overrides(self) -> list[str]:
         """What a sweep needs besides its experiment. Results record no paths, so one is `PATH`."""
-        name, _, changes = self.protocol.removesuffix(")").partition("(")
-        vectors = json.loads(self.vectors_settings) if with_vectors else {}
+        vectors = json.loads(self.vectors_settings)
         values = {
             "data": self.data,
             "vectors": vectors.get("name"),
             "vectors.path": "PATH" if vectors.get("name") == "file" else None,
             **{f"vectors.{key}": vectors.get(key) for key in ("stands_for", "model")},
             "vectors.std": json.dumps(vectors["std"]) if "std" in vectors else None,
-            "protocol": name,
-            **{f"protocol.{k}": v for k, v in re.findall(r"(\w+)=(\S+?)(?:, |$)", changes)},
+            **protocol_keys(self.protocol),
             "evaluator": self.evaluator,
         }
-        usual = ("senteval", "paper", "builtin", "demo" if self.data == "demo" else "glove")
-        defaults = dict(zip(("data", "protocol", "evaluator", "vectors"), usual, strict=True))
-        defaults["vectors.std"] = str(_HUB_STD)
+        usual = {**asdict(Condition()), "vectors": "demo" if self.data == "demo" else "glove"}
+        usual["vectors.std"] = str(_HUB_STD)
         return [
-            f"{key}='{value}'" if "," in str(value) else f"{key}={value}"
+            f"{key}='{value}'" if "," in value else f"{key}={value}"
             for key, value in values.items()
-            if value and value != defaults.get(key)
+            if value and value != usual.get(key)
         ]
 
 
@@ -101,10 +100,6 @@ class Scope:
     condition: Condition
     results: pd.DataFrame
     left_out: list[str]  # for each other condition or version of data, the options that choose it
-
-    @property
-    def synthetic(self) -> bool:
-        return self.condition.data == "demo"
 
 
 def choose_scope(

@@ -8,14 +8,10 @@ import csv
 from collections import defaultdict
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
 
 CITATION = "Wieting and Kiela (2019)"
 
-
-class Published(NamedTuple):
-    mean: float
-    std: float | None
+Published = tuple[float, float | None]  # a mean and its standard deviation
 
 
 def published(table: int, row: str, group: str = "") -> dict[str, Published]:
@@ -26,8 +22,8 @@ def published(table: int, row: str, group: str = "") -> dict[str, Published]:
 @cache
 def _rows() -> dict[tuple[int, str, str], dict[str, Published]]:
     rows: dict[tuple[int, str, str], dict[str, Published]] = defaultdict(dict)
-    text = files("untrained.reporting").joinpath("published.csv").read_text(encoding="utf-8")
-    for cell in csv.DictReader(text.splitlines()):
-        figure = Published(float(cell["mean"]), float(cell["std"]) if cell["std"] else None)
-        rows[int(cell["table"]), cell["group"], cell["row"]][cell["column"]] = figure
+    text = files("untrained.paper").joinpath("published.csv").read_text(encoding="utf-8")
+    for line in csv.DictReader(text.splitlines()):
+        figure = float(line["mean"]), float(line["std"]) if line["std"] else None
+        rows[int(line["table"]), line["group"], line["row"]][line["column"]] = figure
     return rows

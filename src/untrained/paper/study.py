@@ -6,67 +6,66 @@ from typing import Any
 
 import pandas as pd
 
-from untrained.reporting.conditions import Scope, vectors_family
-from untrained.reporting.published import Published
-from untrained.reporting.tables import (
-    FEWER_SEEDS,
-    OTHER_MODELS,
-    QUOTED,
+from untrained.paper.conditions import Scope, vectors_family
+from untrained.paper.grids import (
+    DOWNSTREAM,
+    GRIDS,
+    NAMES,
+    RANDOM_ENCODERS,
     SEEDS,
-    SHORTER_SEARCH,
-    SMALLER_GRID,
-    Entries,
-    Entry,
+    WIDE,
+    WIDTH,
+    WIDTHS,
+    WORD_WIDTH,
 )
+from untrained.paper.published import CITATION, published
 from untrained.results import tuning
+from untrained.results.entries import QUOTED, Entries, Entry, Row
 from untrained.results.table import main_scores
-from untrained.results.tuning import DOWNSTREAM, GRIDS, NAMES, PAPER_WIDE, PAPER_WIDTH, Grid, Winner
+from untrained.results.tuning import Grid, Winner
 
-PAPER_WORD_WIDTH = 300
-PAPER_WIDTHS = [512, 1024, 2048, 4096, 8192, 12288, 24576]
+FEWER_SEEDS, SMALLER_GRID, SHORTER_SEARCH, OTHER_MODELS = "†", "‡", "¶", "◊"
+MEANINGS = {
+    FEWER_SEEDS: f"Fewer seeds than the paper's {SEEDS}",
+    SMALLER_GRID: "A smaller grid than the paper's",
+    SHORTER_SEARCH: "The setting was chosen on fewer seeds than were scored",
+    QUOTED: f"Quoted from {CITATION}, or computed from a quoted figure",
+    OTHER_MODELS: "Other files or checkpoints of this model have results too",
+}
 _TRAINED: Grid = {"weights": ["trained", None], "pool_padding": [None]}
 # Few columns, and text as Python objects: these are sliced thousands of times.
-_READ: dict[str, type] = dict.fromkeys(
-    ("encoder", "init", "pooling", "settings", "vectors_settings"), object
-)
-_READ |= {
-    "task": object,
-    "seed": object,
-    "dim": int,
-    "dev": float,
-    "test": float,
-    "coverage": float,
-}
+_TEXTS = ["encoder", "init", "pooling", "settings", "vectors_settings", "task"]
+_NUMBERS = ["seed", "dim", "dev", "test", "coverage"]
 _LEAST_COVERAGE = 0.99  # of a task's tokens, for a file that stands for published vectors
 _DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not the paper's model
 
 
 class Study:
     def __init__(self, scope: Scope, dim: int | None = None) -> None:
-        self.condition, self.synthetic = scope.condition, scope.synthetic
-        self.departures = scope.condition.departures()
+        self.condition, self.synthetic = scope.condition, scope.condition.data == "demo"
         self._results = scope.results.assign(task=scope.results["task"].str.removeprefix("demo/"))
-        scores = main_scores(self._results)[list(_READ)].astype(_READ)
+        scores = main_scores(self._results)[_TEXTS + _NUMBERS].astype(dict.fromkeys(_TEXTS, object))
         self._by_encoder = dict(list(scores.groupby("encoder")))
         self._nothing = scores.iloc[:0]
 
-        main = scores[scores["vectors_settings"] == self.condition.vectors_settings]
-        random = scores[scores["vectors_settings"].map(vectors_family) == "random"]
+        sized = scores[scores["encoder"].isin(RANDOM_ENCODERS) & scores["task"].isin(DOWNSTREAM)]
+        main = sized[sized["vectors_settings"] == self.condition.vectors_settings]
+        random = sized[sized["vectors_settings"].map(vectors_family) == "random"]
         plain = tuning.matching(main, tuning.PLAIN)
-        widths = [tuning.table1_width(runs) for runs in (plain, random, main)]
-        self.width: int = next(filter(None, [dim, *widths, PAPER_WIDTH]))
-        self.width_rule = "chosen with --dim" if dim else "the width that fills most cells"
-        sized = plain["encoder"].isin(tuning.RANDOM_ENCODERS) & plain["task"].isin(DOWNSTREAM)
-        run = set(plain["dim"][sized].tolist())
+        widths = [tuning.fullest_width(runs, WIDTH) for runs in (plain, random, main)]
+        self.width: int = next(filter(None, [dim, *widths, WIDTH]))
+        self.width_rule = "chosen with --dim" if dim else "the width that fills most entries"
+        run = set(plain["dim"].tolist())
         wider = max((width for width in run if width > self.width), default=6 * self.width)
-        self.wide: int = PAPER_WIDE if PAPER_WIDE in run or self.width == PAPER_WIDTH else wider
-        self.widths = sorted({self.width, *run, *PAPER_WIDTHS * (self.width == PAPER_WIDTH)})
-        self.word_width = json.loads(self.condition.vectors_settings).get("dim", PAPER_WORD_WIDTH)
-        drawn = {json.loads(text).get("dim") for text in set(random["vectors_settings"])}
-        narrow = {width for width in drawn if width != self.width}
-        self.random_word_width: int = (
-            PAPER_WORD_WIDTH if PAPER_WORD_WIDTH in drawn else min(narrow, default=PAPER_WORD_WIDTH)
-        )
+        self.wide: int = WIDE if WIDE in run or self.width == WIDTH else wider
+        self.widths = sorted(run.union(WIDTHS if self.width == WIDTH else [self.width]))
+        self.word_width = json.loads(self.condition.vectors_settings).get("dim", WORD_WIDTH)
+        texts = [
+            text for text in set(scores["vectors_settings"]) if vectors_family(text) == "random"
+        ]
+        drawn = {json.loads(text)["dim"] for text in texts}
+        narrowest = min(drawn - {self.width}, default=WORD_WIDTH)
+        self.random_word_width: int = WORD_WIDTH if WORD_WIDTH in drawn else narrowest
 
     def runs(
         self, encoder: str, dim: int | None, vectors: Mapping[str, Any] | None = None, **fixed: Any
@@ -106,21 +105,25 @@ class Study:
         entries, grid = dict.fromkeys(tasks, Entry()), GRIDS[encoder]
         dim = self.width_of(encoder, self.width)
         if best := tuning.winner(self.runs(encoder, dim), grid, deciding):
-            fair = dim in (None, PAPER_WIDTH) and _covered(best.runs, deciding)
+            fair = dim in (None, WIDTH) and _covered(best.runs, deciding)
             for task, own in best.runs[best.runs["task"].isin(tasks)].groupby("task"):
                 entries[task] = self._entry(own, best, best, grid, fair)
         return entries
 
     def trained(
         self,
+        place: tuple[int, str, str],
         encoder: str,
         vectors: str,
-        figures: Mapping[str, Published],
-        tasks: Sequence[str],
+        tasks: Sequence[str] = DOWNSTREAM,
         projected_to: int | None = None,
         **fixed: Any,
-    ) -> Entries:
-        """Its runs on the paper's `vectors`, or else on the report's; failing that, `figures`."""
+    ) -> Row:
+        """Its runs on the paper's `vectors`, or else on the report's; failing that, a quotation.
+
+        `place` is the table, label and group under which the paper prints it.
+        """
+        figures = published(*place)
         runs = self._by_encoder.get(encoder, self._nothing)
         runs = tuning.matching(runs, {**_TRAINED, **{k: [v] for k, v in fixed.items()}})
         unprojected = runs.index.isin(tuning.matching(runs, {"projected_from": [None]}).index)
@@ -139,10 +142,10 @@ class Study:
         runs, marks = _one_model(runs)
         for task, own in runs.groupby("task"):
             if best := tuning.best_on_dev(own, [task]):
-                fair = bool(usable) and projected_to in (None, PAPER_WIDE)
+                fair = bool(usable) and projected_to in (None, WIDE)
                 # The paper gives one run of a trained encoder, so any number of seeds will do.
                 entries[task] = self._scored(best.runs, _describe(best.settings, {}), marks, fair)
-        return entries
+        return Row(place[1], entries, figures, "reference", place[2])
 
     def padding(self, task: str, metric: str) -> Entry:
         results = self._results
@@ -152,7 +155,7 @@ class Study:
     @staticmethod
     def width_of(encoder: str, dim: int) -> int | None:
         """None for BOE, which is as wide as its word vectors."""
-        return dim if encoder in tuning.RANDOM_ENCODERS else None
+        return dim if encoder in RANDOM_ENCODERS else None
 
     def _entry(
         self, runs: pd.DataFrame, best: Winner, search: Winner, grid: Grid, paper_sized: bool
@@ -171,16 +174,9 @@ class Study:
         return self._scored(runs, _describe(best.settings, grid), marks, fair)
 
     def _scored(self, runs: pd.DataFrame, setting: str, marks: dict[str, str], fair: bool) -> Entry:
-        test = runs["test"].to_numpy()
-        like_the_paper = not self.synthetic and self.condition.protocol == "paper"
-        return Entry(
-            mean=float(test.mean()),
-            std=float(test.std()) if len(test) > 1 else None,
-            marks=marks,
-            comparable=fair and like_the_paper and _covered(runs, runs["task"].unique()),
-            dim=int(runs["dim"].iloc[0]),
-            setting=setting,
-        )
+        fair &= not self.synthetic and self.condition.protocol == "paper"
+        fair &= _covered(runs, runs["task"].unique())
+        return Entry.of(runs, setting=setting, marks=marks, comparable=fair)
 
 
 def _one_model(runs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -209,7 +205,7 @@ def _covered(runs: pd.DataFrame, tasks: Sequence[str]) -> bool:
     if "stands_for" not in vectors:
         return True
     coverage = runs["coverage"][runs["task"].isin(tasks)]
-    return vectors["dim"] == PAPER_WORD_WIDTH and bool((coverage >= _LEAST_COVERAGE).all())
+    return vectors["dim"] == WORD_WIDTH and bool((coverage >= _LEAST_COVERAGE).all())
 
 
 def _describe(settings: Mapping[str, Any], grid: Grid) -> str:
@@ -222,4 +218,4 @@ def _describe(settings: Mapping[str, Any], grid: Grid) -> str:
 
 
 def _seeds(count: int) -> str:
-    return f"{count} seed{'s' * (count != 1)}"
+    return "1 seed" if count == 1 else f"{count} seeds"

@@ -1,0 +1,81 @@
+"""What the paper's tables share: captions, notes, and the rows that are computed from others."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from untrained.paper.conditions import Condition
+from untrained.paper.grids import WIDTH, widths_in
+from untrained.paper.study import MEANINGS, Study
+from untrained.results.entries import AVERAGE, QUOTED, Entry, Row, Table, marks_of, means_of
+
+SCORES = "Test accuracy, or 100 times Pearson's r on SICK-R and STSB; mean ± std over seeds."
+
+
+def laid_out(
+    study: Study,
+    title: str,
+    caption: str,
+    rows: Sequence[Row],
+    dims: Sequence[int] = (),
+    condition: Condition | None = None,
+) -> Table:
+    """Adds how it departs from the paper, and what to run. Its name is its experiment's too."""
+    name, dims = title.lower().replace(" ", ""), list(dims or [study.width])
+    condition, notes = condition or study.condition, []
+    if study.synthetic:
+        rows = [replace(row, entries=_as_demo(row.entries)) for row in rows]
+        if any(row.role == "reference" for row in rows):
+            notes += [
+                "Published figures of trained encoders are not shown beside synthetic scores."
+            ]
+    derived = [entry for row in rows if row.role == "derived" for entry in row.entries.values()]
+    if condition.departures and any(entry.mean is None for entry in derived):
+        notes += ["A difference from a quoted figure is given only under the paper's conditions."]
+    caption = f"{condition.departures} {caption}".strip()
+    table = Table(
+        name, title, caption, rows, notes=notes, legend=MEANINGS, synthetic=study.synthetic
+    )
+    if not (lacking := shortfall(table)):
+        return table
+    sized = [] if dims == widths_in(name) else [f"dim={','.join(map(str, dims))}"]
+    command = ["untrained", "run", "-m", f"experiment={name}", *sized, *condition.overrides]
+    return replace(table, notes=[*notes, f"Incomplete: {lacking}."], commands=[shlex.join(command)])
+
+
+def _as_demo(entries: dict[str, Entry]) -> dict[str, Entry]:
+    return {name if name == AVERAGE else f"demo/{name}": own for name, own in entries.items()}
+
+
+def shortfall(table: Table) -> str:
+    """What `--strict` objects to. Trained encoders are optional, so they never count."""
+    entries = [entry for row, _, entry in table.entries() if row.role == "rival"]
+    counts = {
+        "missing": sum(entry.mean is None for entry in entries),
+        "marked": sum(bool(entry.marks) for entry in entries),
+    }
+    listed = " and ".join(f"{count} {what}" for what, count in counts.items() if count)
+    return listed and f"{listed}, of {len(entries)} entries"
+
+
+def at_width(study: Study) -> str:
+    rule = "" if study.width == WIDTH else f" (not the paper's {WIDTH:,}: {study.width_rule})"
+    return f"at {study.width:,} features{rule}"
+
+
+def difference(label: str, upper: Sequence[Row], lower: Sequence[Row]) -> Row:
+    """The highest score of `upper` minus the highest of `lower`, where none of them is missing."""
+    entries = dict.fromkeys(lower[0].entries, Entry())
+    for column in entries:
+        first, second = ([row.entries[column] for row in rows] for rows in (upper, lower))
+        marks = {symbol: "" for symbol in MEANINGS if symbol in marks_of(first + second)}
+        fair = QUOTED not in marks or all(entry.comparable for entry in second)
+        if fair and (above := means_of(first)) and (below := means_of(second)):
+            entries[column] = Entry(max(above) - max(below), marks=marks)
+    return Row(label, entries, role="derived")
+
+
+def average_of(row: Row) -> str:
+    """A sentence for a caption, or nothing while an entry is missing."""
+    means = means_of(list(row.entries.values()))
+    return f" The average of {row.label} is {sum(means) / len(means):.1f}." if means else ""

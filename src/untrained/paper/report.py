@@ -1,0 +1,60 @@
+"""The paper's part of a report."""
+
+from dataclasses import replace
+from functools import partial
+
+from untrained.paper.comparison import compare, comparison_sheet, headline
+from untrained.paper.conditions import RULE, Scope
+from untrained.paper.layout import shortfall
+from untrained.paper.published import CITATION
+from untrained.paper.study import Study
+from untrained.paper.tables import TABLES
+from untrained.reporting import figures
+from untrained.reporting.report import Section
+from untrained.reporting.sheets import Sheet
+from untrained.results.entries import Table
+from untrained.results.summary import SYNTHETIC
+
+_NEED_TABLE_1 = ("table2", "figure1", "table3")  # for its winners
+
+
+class PaperReport:
+    def __init__(self, scope: Scope, dim: int | None = None) -> None:
+        self._scope, study = scope, Study(scope, dim)
+        self.tables = [define(study) for define in TABLES]
+        self.comparison = compare(self.tables)
+        self.headline = SYNTHETIC if study.synthetic else headline(self.comparison)
+        self.shortfalls = [f"{t.title}: {shortfall(t)}" for t in self.tables if shortfall(t)]
+
+    def sections(self) -> list[Section]:
+        compared = comparison_sheet(self.comparison)
+        return [
+            self._introduction(),
+            *map(self._section, self.tables),
+            Section(compared.name, compared.title, [compared], self.comparison),
+        ]
+
+    def _introduction(self) -> Section:
+        options = self._scope.condition.options().items()
+        measured = ", ".join(f"{name} {value}" for name, value in options)
+        caption = f"The tables of {CITATION}, measured with {measured}."
+        advice = (
+            f"They take one condition: {RULE}. These options of untrained report choose one "
+            "that was left out:"
+        )
+        sheet = Sheet("paper", "The paper", caption, [], 0, [], [], self._scope.left_out, advice)
+        return Section(sheet.name, sheet.title, [sheet])
+
+    def _section(self, table: Table) -> Section:
+        if table.commands and table.name in _NEED_TABLE_1:
+            table = replace(table, commands=[*self.tables[0].commands, *table.commands])
+        if table.name != "figure1":
+            return Section.of(table)
+        draw = partial(
+            figures.curves,
+            table,
+            x_label="Width of the sentence vector",
+            title=self._scope.condition.departures,
+            marked="fewer seeds or a smaller search than the paper's",
+        )
+        return replace(Section.of(table, draw), folded=True)
