@@ -24,7 +24,7 @@ CASES = {name: ({}, {}) for name in GROUPS} | {
     "randlstm last": ({}, {"pooling": "last"}),
     "sif projected": ({}, {"project_to": 7}),
 }
-UNSEEDED = {"boe", "tfidf", "sif", "hub", "hub max", "precomputed"}
+UNSEEDED = {"boe", "tfidf", "sif", "hub", "hub max", "precomputed", "ngrams"}
 ODD = [[], ["qzx", "xzq"], ["собака", "犬", "🐕"]]
 
 
@@ -65,12 +65,17 @@ def make(case, request, sentences, precomputed_files):
     return build
 
 
+def encoded(encoder, sentences):
+    features = encoder.encode(sentences)
+    return features.toarray() if encoder.sparse else features
+
+
 def test_shape_type_and_name(case, make, sentences):
     encoder = make()
-    features = encoder.encode(sentences)
+    features = encoded(encoder, sentences)
     assert (features.shape, features.dtype) == ((len(sentences), encoder.width), np.float32)
     assert len(np.unique(features, axis=0)) > len(sentences) / 2
-    assert encoder.encode([]).shape == (0, encoder.width)
+    assert encoded(encoder, []).shape == (0, encoder.width)
     assert encoder.name == case.split()[0]
 
 
@@ -79,7 +84,7 @@ def test_the_seed_alone_decides_the_weights(case, make, sentences):
         return torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
 
     before = global_state()
-    first, again, other = (make(seed).encode(sentences) for seed in (0, 0, 1))
+    first, again, other = (encoded(make(seed), sentences) for seed in (0, 0, 1))
     assert global_state() == before
     np.testing.assert_array_equal(first, again)
     assert np.allclose(first, other, atol=1e-4) == (case in UNSEEDED)
@@ -87,22 +92,23 @@ def test_the_seed_alone_decides_the_weights(case, make, sentences):
 
 def test_no_dependence_on_batch_or_order(make, sentences):
     encoder = make()
-    together = encoder.encode(sentences)
-    alone = np.vstack([encoder.encode([sentence]) for sentence in sentences[-12:]])
+    together = encoded(encoder, sentences)
+    alone = np.vstack([encoded(encoder, [sentence]) for sentence in sentences[-12:]])
     np.testing.assert_allclose(alone, together[-12:], atol=1e-5)
     with torch.no_grad():  # `encode` sorts, which would hide a dependence on order
         backward = encoder.embed(as_sentences(sentences[::-1]))
-    np.testing.assert_allclose(backward.numpy()[::-1], together, atol=1e-5)
+    backward = backward.toarray() if encoder.sparse else backward.numpy()
+    np.testing.assert_allclose(backward[::-1], together, atol=1e-5)
     assert not encoder.batch_dependent
 
 
 def test_odd_sentences_give_finite_vectors(make, odd_sentences):
     encoder = make()
-    assert np.isfinite(encoder.encode(odd_sentences)).all()
-    assert np.isfinite(encoder.encode([[]])).all()
+    assert np.isfinite(encoded(encoder, odd_sentences)).all()
+    assert np.isfinite(encoded(encoder, [[]])).all()
 
 
 @pytest.mark.gpu
 def test_cuda_agrees_with_the_cpu(make, sentences):
-    expected = make().encode(sentences)
-    np.testing.assert_allclose(make(device="cuda").encode(sentences), expected, atol=1e-5)
+    expected = encoded(make(), sentences)
+    np.testing.assert_allclose(encoded(make(device="cuda"), sentences), expected, atol=1e-5)

@@ -15,6 +15,8 @@ from untrained.initialisers import generator_for, random_matrix
 from untrained.settings import Count, Natural
 from untrained.text import Sentence
 
+_ROWS_AT_ONCE = 4096
+
 
 def _forwarded(name: str) -> Any:
     return property(lambda projected: getattr(projected.encoder, name))
@@ -54,7 +56,7 @@ class Projected(Encoder):
 
     @property
     def _matrix(self) -> Tensor:
-        columns = self.encoder._width  # fitting may change it
+        columns = self.encoder.width  # fitting may change it
         if self._drawn is None or self._drawn.shape[1] != columns:
             generator = generator_for(self.seed, "projection")
             self._drawn = random_matrix("heuristic", self.dim, columns, generator).to(self._device)
@@ -69,7 +71,20 @@ class Projected(Encoder):
         projected = allocate(len(sentences), self.dim)
         originals = [variant.encoder for variant in variants]
         for features in self.encoder.embed_variants(originals, sentences, allocate):
-            yield torch.mm(features, self._matrix.T, out=projected)
+            if not sentences:  # then an encoder's width may still be unknown
+                yield projected
+            elif self.encoder.sparse:
+                yield self._project_sparse(features, projected)
+            else:
+                matrix = self._matrix.to(projected.device)
+                yield torch.mm(features.to(projected.device), matrix.T, out=projected)
+
+    def _project_sparse(self, features: Any, out: Tensor) -> Tensor:
+        columns = self._matrix.T.contiguous().cpu().numpy()
+        for start in range(0, len(out), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            out[rows] = torch.from_numpy(features[rows] @ columns)
+        return out
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -25,12 +25,17 @@ class SentenceVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def fit(self, X: Any, y: Any = None) -> "SentenceVectorizer":
         self.encoder_ = as_encoder(deepcopy(self.encoder)).fit(_column(X))
-        self._n_features_out = self.encoder_._width
+        self._n_features_out = self.encoder_.width
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         return self.encoder_.encode(_column(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         parameters = super().get_params(deep)
