@@ -1,7 +1,4 @@
-defaults:
-  - paper
-  - _self_
-
+_target_: untrained.probes.protocol.Protocol
 kfold: 5
 optim: rmsprop
 batch_size: 128

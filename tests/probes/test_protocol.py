@@ -8,7 +8,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from untrained import UntrainedError
-from untrained.probes.protocol import Protocol, parse_optimiser, protocol_from
+from untrained.probes.protocol import NAMED, Protocol, parse_optimiser, protocol_from
+from untrained.sweeps.choices import Choice, option_names
 
 RELEASED_PAPER = {
     "name": "paper",
@@ -39,6 +40,11 @@ def test_a_label_says_what_differs_from_the_nearest_named_protocol():
     assert protocol_from("prototyping").label == "prototyping"
     assert protocol_from({"nhid": 50}).label == "paper(nhid=50)"
     assert Protocol.named("prototyping", nhid=5, kfold=2).label == "prototyping(kfold=2, nhid=5)"
+
+
+def test_the_config_offers_the_named_protocols():
+    assert option_names("protocol") == sorted(NAMED)
+    assert all(Choice.named("protocol", name).make("protocol").label == name for name in NAMED)
 
 
 def test_mistyped_names_get_the_choices():
@@ -109,3 +115,21 @@ def test_a_value_is_refused_or_torch_takes_it(optimiser, place, value):
 def test_bad_optimisers_are_named(text, message):
     with pytest.raises(UntrainedError, match=message):
         Protocol(optim=text)
+
+
+def test_the_converged_protocol_has_its_own_label_and_no_seed():
+    converged = Protocol.named("converged")
+    assert converged.identity == RELEASED_PAPER | {
+        "name": "converged",
+        "kfold": 5,
+        "classifier": "converged",
+    }
+    assert Protocol(classifier="converged").label == "converged(kfold=10)"
+    assert Protocol(kfold=5).label == "paper(kfold=5)"
+    assert Protocol().uses_seed and not converged.uses_seed
+
+
+@pytest.mark.parametrize("change", [{"nhid": 50}, {"optim": "rmsprop"}, {"usepytorch": False}])
+def test_the_converged_protocol_refuses_what_it_would_ignore(change):
+    with pytest.raises(UntrainedError, match=f"does not use {next(iter(change))}:"):
+        Protocol.named("converged", **change)

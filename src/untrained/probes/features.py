@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 
 class Part(IntEnum):
@@ -26,13 +30,19 @@ INFERENCE = (Part.U, Part.V, Part.PRODUCT, Part.DIFFERENCE)
 class Features:
     """Row i is `parts` of u = vectors[first[i]] and v = vectors[second[i]], side by side.
 
-    Rows are built a batch at a time, so a pair task needs memory for its sentences only.
+    Rows are built a batch at a time, so a pair task needs memory for its sentences only. Only the
+    converged classifier takes sparse vectors, or further features `beside` these.
     """
 
-    vectors: Tensor  # [sentences, width], float32
+    vectors: "Tensor | csr_matrix"  # [sentences, width], float32
     first: np.ndarray  # [rows]
     second: np.ndarray  # [rows]; the same as `first` for single sentences
     parts: tuple[Part, ...] = SINGLE
+    beside: tuple["Features", ...] = ()  # of the same rows; `width` does not count them
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.vectors, Tensor)
 
     @property
     def width(self) -> int:

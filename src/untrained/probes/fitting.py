@@ -4,19 +4,23 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import numpy as np
 import torch
 from scipy.special import softmax
 from torch import Tensor, nn
 
-from untrained.errors import InputError
+from untrained.errors import InputError, unknown
+from untrained.probes.cuts import FOLD_SEED, Cut, folds
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.progress import Advance
 
 BINS = 5  # a relatedness score is predicted as a distribution over 1..5
 NO_ROWS = np.empty(0, np.int64)
+
+Metric = Literal["accuracy", "macro_f1"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +60,12 @@ class Problem:
     classes: int | None
     protocol: Protocol
     seed: int
+    groups: np.ndarray | None = None  # a number for each row; no fold or cut divides a group
+    metric: Metric = "accuracy"  # for classes
 
     def __post_init__(self) -> None:
+        if self.metric not in get_args(Metric):
+            raise unknown("metric", self.metric, get_args(Metric))
         self.seed %= 2**32  # all that NumPy's legacy generator takes
         self._shuffles: dict[tuple[int, int], tuple[np.random.RandomState, list[np.ndarray]]] = {}
         self._lock = threading.Lock()
@@ -70,6 +78,13 @@ class Problem:
     def rounds(self) -> int:
         """Rounds start while no more than `max_epoch` epochs have run."""
         return self.protocol.max_epoch // self.protocol.epoch_size + 1
+
+    def groups_of(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.groups is None else self.groups[rows]
+
+    def folds(self, rows: np.ndarray, seed: int = FOLD_SEED) -> list[Cut]:
+        labels = self.targets[rows] if self.classes else None
+        return folds(rows, labels, self.protocol.kfold, seed, self.groups_of(rows))
 
     def is_training(self, model: Trained) -> bool:
         return model.misses <= self.protocol.tenacity
@@ -126,10 +141,24 @@ class Problem:
         return softmax(logits, axis=-1) @ np.arange(1.0, BINS + 1)
 
     def score(self, predictions: np.ndarray, rows: np.ndarray) -> float:
-        """Accuracy from 0 to 1, or Pearson's r with NaN taken as 0."""
-        if self.classes:
-            return np.count_nonzero(predictions == self.targets[rows]) / len(rows)
-        return float(np.nan_to_num(pearson(predictions, self.targets[rows])))
+        """The metric from 0 to 1, or Pearson's r with NaN taken as 0."""
+        targets = self.targets[rows]
+        if not self.classes:
+            return float(np.nan_to_num(pearson(predictions, targets)))
+        if self.metric == "macro_f1":
+            return macro_f1(predictions, targets)
+        return np.count_nonzero(predictions == targets) / len(rows)
+
+
+def macro_f1(predictions: np.ndarray, targets: np.ndarray) -> float:
+    """The mean F1 of the classes that occur on either side.
+
+    It is scikit-learn's value, without the checks that would outlast a round of training.
+    """
+    occurrences = np.bincount(np.concatenate([predictions, targets]))
+    hits = np.bincount(targets[predictions == targets], minlength=len(occurrences))
+    present = occurrences > 0
+    return float(np.mean(2 * hits[present] / occurrences[present]))
 
 
 def pearson(first: np.ndarray, second: np.ndarray) -> float:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -17,6 +17,7 @@ _OPTIMISERS = {
 }
 _FIELDS_IN_EVERY_ID = 10  # those of the first release. New fields go after them.
 
+# Labels, and so cell ids, rest on these. So they are not read from conf/, which users may edit.
 NAMED: dict[str, dict[str, Any]] = {
     "paper": {},
     "prototyping": {
@@ -26,7 +27,9 @@ NAMED: dict[str, dict[str, Any]] = {
         "tenacity": 3,
         "epoch_size": 2,
     },
+    "converged": {"classifier": "converged", "kfold": 5},
 }
+_USED_WHEN_CONVERGED = ("classifier", "kfold", "standardise")
 
 
 @dataclass(eq=False)
@@ -43,10 +46,17 @@ class Protocol(Settings):
     max_epoch: Natural = 200
     usepytorch: bool = True  # False: scikit-learn's logistic regression
     standardise: bool = False  # not in SentEval: by the mean and deviation of a fit's training rows
+    classifier: Literal["senteval", "converged"] = "senteval"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         _checked_optimiser(self.optim)
+        unused = [name for name in self._changes_from({}) if name not in _USED_WHEN_CONVERGED]
+        if self.converged and unused:
+            raise InputError(
+                f"protocol=converged does not use {', '.join(unused)}: its only settings are kfold "
+                "and standardise. For SentEval's classifier, use protocol=paper."
+            )
 
     @classmethod
     def named(cls, name: str, **changes: Any) -> "Protocol":
@@ -55,9 +65,19 @@ class Protocol(Settings):
         return build(cls, NAMED[name] | changes, "protocol")
 
     @property
+    def converged(self) -> bool:
+        return self.classifier == "converged"
+
+    @property
+    def uses_seed(self) -> bool:
+        """Whether the same features can get another score with another seed."""
+        return not self.converged
+
+    @property
     def label(self) -> str:
         """The nearest named protocol and what differs from it, as in `paper(nhid=50)`."""
-        changes = {name: self._changes_from(NAMED[name]) for name in NAMED}
+        every = {name: self._changes_from(settings) for name, settings in NAMED.items()}
+        changes = {name: own for name, own in every.items() if "classifier" not in own}
         name = min(changes, key=lambda name: len(changes[name]))
         listed = ", ".join(f"{key}={value}" for key, value in changes[name].items())
         return f"{name}({listed})" if listed else name
@@ -79,10 +99,6 @@ class Protocol(Settings):
 
 def protocol_from(given: str | Mapping[str, Any]) -> Protocol:
     return Protocol.named(given) if isinstance(given, str) else build(Protocol, given, "protocol")
-
-
-def protocol_label(protocol: Protocol) -> str:
-    return protocol.label
 
 
 def parse_optimiser(text: str) -> tuple[Any, dict[str, float]]:

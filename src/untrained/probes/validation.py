@@ -1,9 +1,13 @@
 """The way into this package: a problem and its splits -> an outcome."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from untrained.errors import InputError
 from untrained.probes.fitting import Problem
 from untrained.probes.schemes import Outcome, Validation
+from untrained.probes.underfitting import underfitting
 
 
 def validate(
@@ -17,8 +21,21 @@ def validate(
     """Scores the problem by the scheme that fits its splits, on the fastest back end for it.
 
     The splits are row numbers in ascending order. With no `test`, every row of `train` is tested
-    in turn. `description` labels the progress bar. `unpenalised` is SentEval's rule for SNLI.
+    in turn. `description` labels the progress bar. `unpenalised` is SentEval's rule for SNLI,
+    which the converged classifier does not follow.
     """
-    from untrained.probes.backends import backend_for  # slow to import, and planning needs none
+    # Both classifiers are slow to import, and planning needs neither.
+    if problem.protocol.converged:
+        from untrained.probes.converged.scheme import validate_converged
 
-    return Validation(problem, backend_for(problem), description, unpenalised).run(train, dev, test)
+        return validate_converged(problem, train, dev, test, description)
+    if problem.features.sparse or problem.features.beside:
+        raise InputError(
+            f"{description}: SentEval's classifier takes one dense vector for each sentence. "
+            "Sparse or joined features need protocol=converged."
+        )
+    from untrained.probes.backends import backend_for
+
+    validation = Validation(problem, backend_for(problem), description, unpenalised)
+    outcome = validation.run(train, dev, test)
+    return replace(outcome, warnings=underfitting(problem, train, test, outcome))

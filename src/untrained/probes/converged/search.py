@@ -1,0 +1,95 @@
+"""Chooses the penalty on held-out rows, and fits the final model with it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from untrained.probes.converged.models import Examples, Logistic, Ridge
+from untrained.probes.cuts import Cut, folds, most_folds
+
+Model = TypeVar("Model", Logistic, Ridge)
+
+# The search walks over C = _BASE ** step. Where no rows can be held out, the first step is taken.
+_BASE = 4.0
+_FIRST_STEP = 1
+STEPS = range(-8, 11)
+_SMALLEST_GAIN = 1e-4  # in held-out loss. Noise and separable classes end on a plateau.
+
+_INNER_FOLDS = 3
+_ENOUGH_HELD_OUT = 2000  # rows, after which further inner folds are not fitted
+_FEWEST_SCORES_IN_A_FOLD = 3  # for a correlation
+_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned(Generic[Model]):
+    model: Model
+    c: float
+    held_out: list[np.ndarray]  # with that C, the predictions for each trial's held-out rows
+    warnings: list[str]
+
+
+def inner_cuts(labels: np.ndarray | None, groups: np.ndarray) -> list[Cut]:
+    """Folds for the choice of penalty: as many as the rows allow and need, which may be none."""
+    if labels is None:
+        possible = len(np.unique(groups)) // _FEWEST_SCORES_IN_A_FOLD
+    else:
+        possible = most_folds(labels, groups)
+    if possible < 2:
+        return []
+    cuts = folds(np.arange(len(groups)), labels, min(possible, _INNER_FOLDS), groups=groups)
+    held_out = np.cumsum([len(held) for _, held in cuts])
+    return cuts[: np.searchsorted(held_out, _ENOUGH_HELD_OUT) + 1]
+
+
+def tune(
+    blank: Model, train: Examples, trials: Sequence[tuple[Examples, Examples]]
+) -> Tuned[Model]:
+    """Each trial is some of the training rows, and rows held out from those."""
+    fitted: dict[float, list[Model]] = {}
+
+    def fit(step: float, tolerance: float) -> list[Model]:
+        nearest = min(fitted, key=lambda known: abs(known - step), default=None)
+        starts = [blank] * len(trials) if nearest is None else fitted[nearest]
+        fitted[step] = [
+            start.refitted(kept, _BASE**step, tolerance)
+            for start, (kept, _) in zip(starts, trials, strict=True)
+        ]
+        return fitted[step]
+
+    @cache
+    def loss(step: int) -> float:
+        models = zip(fit(step, _SEARCH_TOLERANCE), trials, strict=True)
+        return float(np.concatenate([model.losses(held) for model, (_, held) in models]).mean())
+
+    step = _lowest(loss) if trials else _FIRST_STEP
+    c, models = _BASE**step, fit(step, _FINAL_TOLERANCE)
+    final = (models[0] if models else blank).refitted(train, c, _FINAL_TOLERANCE)
+    warnings = []
+    if not all(model.converged for model in (final, *models)):
+        warnings.append("the linear model did not converge, so its score may be too low")
+    if step in (STEPS[0], STEPS[-1]):
+        warnings.append(f"the best penalty is the last that was tried, C={c:.2g}")
+    held_out = [model.predict(held.x) for model, (_, held) in zip(models, trials, strict=True)]
+    return Tuned(final, c, held_out, warnings)
+
+
+def _lowest(loss: Callable[[int], float]) -> float:
+    """Walks downhill, then takes the vertex of the parabola through the best step's neighbours.
+
+    Two steps that tie give the point between them, whichever wins. So rounding errors in the
+    features move the choice a little, and never by a whole step.
+    """
+    best = _FIRST_STEP
+    for way in (1, -1):
+        while best + way in STEPS and loss(best) - loss(best + way) > _SMALLEST_GAIN:
+            best += way
+    if best in (STEPS[0], STEPS[-1]):
+        return best
+    before, after = loss(best - 1) - loss(best), loss(best + 1) - loss(best)
+    if before + after <= _SMALLEST_GAIN:
+        return best
+    return best + float(np.clip((before - after) / (before + after) / 2, -1, 1))

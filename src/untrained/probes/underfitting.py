@@ -1,0 +1,60 @@
+"""Notices when SentEval's classifier has stopped before it fitted.
+
+It takes small steps and stops early, so with few rows or short vectors it can end near its random
+start. Assigning each row to the nearest class mean is a linear classifier too, and needs no steps:
+a fitted classifier does not lose to it by much.
+"""
+
+import math
+
+import numpy as np
+
+from untrained.probes.fitting import Problem
+from untrained.probes.schemes import Outcome
+
+_ROWS = 500  # of training and of test rows: enough to see a gross failure, at next to no cost
+_SMALLEST_GAP = 0.1  # in accuracy
+_STANDARD_ERRORS = 3
+
+
+def underfitting(
+    problem: Problem, train: np.ndarray, test: np.ndarray | None, outcome: Outcome
+) -> list[str]:
+    """A warning, if the nearest class mean is far and significantly better on the tested rows."""
+    if not problem.classes or not problem.protocol.usepytorch:
+        return []
+    tested = train if test is None else test
+    gains: list[
+        int
+    ] = []  # for each row: 1 if only the class means get it right, -1 if only they fail
+    for fold in outcome.folds or [np.arange(len(tested))]:
+        places = _sample(fold)
+        rows, targets = tested[places], problem.targets[tested[places]]
+        nearest = _nearest_class_mean(problem, _sample(np.setdiff1d(train, tested[fold])), rows)
+        gains += np.subtract(
+            nearest == targets, outcome.predictions[places] == targets, dtype=int
+        ).tolist()
+        if len(gains) >= _ROWS:
+            break
+    gap = sum(gains) / len(gains)
+    if gap < _SMALLEST_GAP or sum(gains) < _STANDARD_ERRORS * math.sqrt(np.count_nonzero(gains)):
+        return []
+    return [
+        "SentEval's classifier stopped before it had fitted these features: choosing the nearest "
+        f"class mean is about {100 * gap:.0f} points more accurate. Use protocol=converged"
+    ]
+
+
+def _sample(rows: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(rows)[:_ROWS]
+
+
+def _nearest_class_mean(problem: Problem, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    classes, labels, counts = np.unique(
+        problem.targets[train], return_inverse=True, return_counts=True
+    )
+    known, unknown = (problem.features.take(rows).cpu().numpy() for rows in (train, test))
+    origin = known[0]  # products about a real row lose no digits to an offset
+    shares = (labels == np.arange(len(classes))[:, None]) / counts[:, None]
+    means = shares.astype(np.float32) @ (known - origin)
+    return classes[((unknown - origin) @ means.T - np.square(means).sum(1) / 2).argmax(1)]
