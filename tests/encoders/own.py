@@ -61,3 +61,18 @@ class Dropping(torch.nn.Sequential):
 
     def encode(self, texts):
         return self(torch.ones(len(texts), 8))
+
+
+class LookingUp:
+    """Knows only the sentences in a file, one on each line."""
+
+    version = 1
+
+    def __init__(self, path, declared=0):
+        with open(path) as file:
+            self.rows = {line: [len(line), line.count("a")] for line in file.read().splitlines()}
+        self.embedding_dim, self.asked = declared, []
+
+    def encode(self, texts):
+        self.asked += texts
+        return [self.rows[text] for text in texts]

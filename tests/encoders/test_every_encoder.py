@@ -111,4 +111,8 @@ def test_odd_sentences_give_finite_vectors(make, odd_sentences):
 @pytest.mark.gpu
 def test_cuda_agrees_with_the_cpu(make, sentences):
     expected = encoded(make(), sentences)
-    np.testing.assert_allclose(encoded(make(device="cuda"), sentences), expected, atol=1e-5)
+    encoder = make(device="cuda")
+    np.testing.assert_allclose(encoded(encoder, sentences), expected, atol=1e-5)
+    encoder.release()
+    on_host = encoder.embed(as_sentences(sentences), torch.empty)  # as when the card is too small
+    np.testing.assert_allclose(on_host.toarray() if encoder.sparse else on_host, expected, atol=1e-5)

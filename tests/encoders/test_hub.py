@@ -81,6 +81,62 @@ def test_offline_a_whole_cached_model_is_used_and_a_part_is_not(tiny_bert, tmp_p
     assert HubEncoder("lab/tiny", revision=commit).identity["revision"] == commit
 
 
+def test_all_layers_and_poolings_come_from_one_pass(tiny_bert, texts):
+    from transformers import BertModel
+
+    kinds = [{}, {"layer": 0}, {"layer": 1, "pooling": "max"}, {"first_token": True}, {}]
+    variants = [HubEncoder(tiny_bert, weights="random", **kind) for kind in kinds]
+    assert all(variant.shared_identity == variants[0].shared_identity for variant in variants)
+    for other in HubEncoder(tiny_bert), HubEncoder(tiny_bert, weights="random", prefix="a"):
+        assert other.shared_identity != variants[0].shared_identity
+    expected, rows = [variant.encode(texts) for variant in variants], []
+
+    (model,) = (m for m in variants[1]._model.modules() if isinstance(m, BertModel))
+    with model.embeddings.register_forward_hook(lambda _, inputs, output: rows.extend(output)):
+        shared = list(variants[1].embed_variants(variants, [(t,) for t in texts], torch.empty))
+    assert len(rows) == len(texts)
+    np.testing.assert_allclose(torch.stack(shared), np.stack(expected), atol=1e-6)
+
+
+def test_a_default_prompt_holds_for_every_pooling_unless_a_prefix_replaces_it(
+    tiny_bert, texts, tmp_path
+):
+    from sentence_transformers import SentenceTransformer
+
+    prompt, prefix = (f"{text} " for text in texts[:2])
+    prompts = {"prompts": {"query": prompt}, "default_prompt_name": "query"}
+    SentenceTransformer(str(tiny_bert), **prompts).save(str(tmp_path), create_model_card=False)
+    for pooling in None, "mean":
+        for given, used in ("", prompt), (prefix, prefix), (" ", ""):
+            encoder = HubEncoder(tmp_path, pooling=pooling, prefix=given)
+            expected = HubEncoder(tiny_bert, prefix=used).encode(texts)
+            np.testing.assert_allclose(encoder.encode(texts), expected, atol=1e-6)
+            # The two cases that were once computed otherwise have identities of their own.
+            assert ("prompt" in encoder.identity) == (bool(pooling) != bool(given))
+
+
+def test_a_chat_model_gives_the_mean_over_the_raw_text(tiny_bert, copy, texts):
+    from transformers import AutoTokenizer
+
+    tokeniser = AutoTokenizer.from_pretrained(copy)
+    tokeniser.chat_template = "[MASK] {{ messages[0].content }}"
+    tokeniser.save_pretrained(copy)
+    encoder = HubEncoder(copy)
+    assert encoder.identity == HubEncoder(copy, pooling="mean").identity
+    expected = HubEncoder(tiny_bert).encode(texts)
+    np.testing.assert_allclose(encoder.encode(texts), expected, atol=1e-6)
+
+
+def test_a_second_plan_does_not_load_the_model(tiny_bert, monkeypatch, tmp_path):
+    monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path))
+    pretrained.sizes_of.cache_clear()
+    assert HubEncoder(tiny_bert).width == 8
+    pretrained.sizes_of.cache_clear()
+    monkeypatch.delattr(pretrained, "load")
+    weights = load_file(tiny_bert / "model.safetensors").values()
+    assert HubEncoder(tiny_bert).memory([])[0] == sum(weight.nbytes for weight in weights)
+
+
 def pickled(folder):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
 

@@ -28,7 +28,7 @@ def test_arguments_and_versions_are_in_the_identity(monkeypatch):
     encoder = built("tests.encoders.own.Hashing", "encoder.args.width=3", "encoder.version=2")
     expected = {"args": {"width": 3}, "version": "2", "own_version": "1"}
     assert encoder.identity == {"model": "tests.encoders.own.Hashing", **expected}
-    assert encoder._width == 3
+    assert encoder.width == 3
     monkeypatch.setattr(custom, "_TRAITS", {})
     monkeypatch.setattr(own.Hashing, "version", 7)
     assert built("tests.encoders.own.Hashing").identity["own_version"] == "7"
@@ -43,7 +43,7 @@ def test_no_state_passes_from_one_task_to_the_next():
     assert encoder.identity["projected_from"] == 0
     encoder.fit(["one two three"]).encode(["one"])
     assert encoder.fit(["four five"]).encode(["four"]).shape == (1, 4)
-    assert encoder.encoder._width == 2
+    assert encoder.wrapped.width == 2
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,7 @@ def test_no_state_passes_from_one_task_to_the_next():
         (["null"], "needs encoder._target_"),
         (["no_such.Class"], "No module named"),
         (["collections.Counter"], "needs encode"),
+        (["tests.encoders.own.Hashing", "encoder.args.mode=nan"], "quote it twice"),
         (["tests.encoders.own.Hashing", "encoder.args.size=1"], "unexpected keyword"),
         (["tests.encoders.own.Hashing", "encoder.width=1"], "write encoder.args.width="),
     ],
@@ -79,6 +80,20 @@ def test_both_ways_of_bringing_a_model_give_the_same_scores(tmp_path, monkeypatc
         assert results["ST-LN", width].predictions == results["beside_me.Mine", width].predictions
     assert results["ST-LN", 4].cell.setup.settings["projected_from"] == 6
     assert results["ST-LN", 4].cell.setup.encoder == "precomputed"
+
+
+def test_a_model_that_looks_sentences_up_shows_its_width_on_the_tasks_own(tmp_path):
+    (tmp_path / "known").write_text("a b\nc")
+    model = own.LookingUp(tmp_path / "known")
+    assert as_encoder(model).encode(["c"]).tolist() == [[1, 0]]
+    assert as_encoder(model).fit(["a b"]).width == 2
+    assert model.asked == ["c", "a b"]
+    keys = "tests.encoders.own.LookingUp", f"encoder.args.path={tmp_path / 'known'}"
+    assert (built(*keys).width, built(*keys).fit(["c"]).width) == (0, 2)
+    assert built(*keys, "encoder.args.declared=2").width == 2
+    assert built(*keys, "project_to=3").encode(["c"]).shape == (1, 3)
+    with pytest.raises(KeyError, match="unknown"):
+        built(*keys).encode(["unknown"])
 
 
 def precomputed(folder, text, matrix):

@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from untrained.encoders.random import products
+from untrained.encoders.random import products
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
@@ -16,3 +17,10 @@ def test_onednn_gives_the_plain_product(rows, add, monkeypatch):
     expected = inputs.double() @ weight.double().T + add * out
     products.multiply(inputs, weight, out, add=add)
     torch.testing.assert_close(out.double(), expected, atol=1e-4, rtol=0)
+
+
+def test_the_fast_linear_layer_is_pytorchs():
+    layer, inputs = products.FastLinear(512, 384), torch.rand(3, 5, 1024)[..., ::2]
+    with torch.no_grad():
+        expected = torch.nn.functional.linear(inputs, layer.weight, layer.bias)
+        torch.testing.assert_close(layer(inputs), expected)

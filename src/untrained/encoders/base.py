@@ -171,6 +171,11 @@ class Encoder(Settings, ABC):
     def torch_device(self) -> torch.device:
         return self._device
 
+    def release(self) -> None:
+        """Frees the weights that it holds on a GPU. They are built again at the next use."""
+        for name in self._rebuilt if self._device.type == "cuda" else ():
+            vars(self).pop(name, None)
+
     # Seeds, and what an audit compares it with.
 
     @property
@@ -219,6 +224,7 @@ class Encoder(Settings, ABC):
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Takes over the `state()` of an encoder with the same settings."""
+        vars(self)["_rebuilt"] = ()  # its seed may no longer give these weights
         for name, value in self.state().items():
             if isinstance(value, Tensor):
                 value.copy_(state[name].view(value.shape))
@@ -227,6 +233,7 @@ class Encoder(Settings, ABC):
 
     _not_settings: ClassVar[tuple[str, ...]] = ("vectors", "seed", "device")
     _cheap: ClassVar[tuple[str, ...]] = ()  # settings that `embed_variants` varies in one pass
+    _rebuilt: ClassVar[tuple[str, ...]] = ()  # cached properties that `release` may forget
 
     @property
     @abstractmethod

@@ -115,10 +115,10 @@ class WordEncoder(Encoder):
                 for rows in self._chunks(read, reader):
                     steps, lengths = _steps([read[row] for row in rows])
                     chunk = pool(reader.states(steps), lengths.to(self._device), poolings)
-                    places = torch.tensor(rows, device=self._device)
                     for pooling, values in chunk.items():
-                        width = values.shape[1]
-                        pooled[pooling][places, column : column + width] = values
+                        out, width = pooled[pooling], values.shape[1]
+                        places = torch.tensor(rows, device=out.device)
+                        out[places, column : column + width] = values.to(out.device)
                     advance(len(rows) * width)
                 column += width
                 del reader  # frees its table of projected words before the next is made

@@ -1,19 +1,23 @@
 """A user's encoder in a sweep, built from the name of its class or factory."""
 
 import inspect
+import json
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from untrained.encoders.adapters.fingerprints import code_hashes, file_hashes, weight_hashes
 from untrained.encoders.adapters.foreign import ForeignEncoder
 from untrained.encoders.adapters.global_seeds import globally_seeded
 from untrained.encoders.base import Allocate, BatchOrder, TextEncoder
 from untrained.errors import InputError, describe
-from untrained.io.files import canonical_json
+from untrained.io.files import canonical_json, digest
 from untrained.settings import Count, Natural
 from untrained.text import Sentence
 
@@ -21,17 +25,22 @@ from untrained.text import Sentence
 class _Traits(NamedTuple):
     """What planning needs to know, kept so that it builds each model once."""
 
-    width: int  # 0 where only fitting decides it
+    width: int  # 0 where only a task's sentences show it
     version: str | None
     batch_order: BatchOrder | None
+    module: str  # of the model's class
 
 
 _TRAITS: dict[tuple[Callable[..., Any], str], _Traits] = {}
+_WEIGHT_HASHES: dict[tuple[Callable[..., Any], str], str] = {}
 
 
 @dataclass(eq=False, kw_only=True)
 class Custom(TextEncoder):
-    """`factory(**args)`, which also gets `seed` and `dim` if it has parameters of those names."""
+    """`factory(**args)`, which also gets `seed` and `dim` if it has parameters of those names.
+
+    Without a version, here or on the model, hashes of its code and weights identify it.
+    """
 
     name = "custom"
 
@@ -41,12 +50,22 @@ class Custom(TextEncoder):
     version: str | int | float | None = None
     seed: Natural = 10
     dim: Count = 4096
+    # A job takes its plan's, since weights that are computed round differently on other machines.
+    weights_hash: str | None = None
 
-    _not_settings = ("factory", "seed", "device")
+    _not_settings = ("factory", "seed", "device", "weights_hash")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._model: ForeignEncoder | None = None
+        for name, value in {**self.args, "version": self.version}.items():
+            try:
+                json.dumps(value, allow_nan=False)
+            except ValueError:
+                raise InputError(
+                    f"The encoder's {name} is {value}, but a result can hold only finite numbers. "
+                    f"If you mean text, quote it twice, as in \"encoder.args.mode='nan'\"."
+                ) from None
 
     @cached_property
     def _arguments(self) -> dict[str, Any]:
@@ -55,36 +74,60 @@ class Custom(TextEncoder):
         return {name: offered[name] for name in wanted} | self.args
 
     def unseeded(self) -> ForeignEncoder:
+        return ForeignEncoder(self._built(self.seed), device=self.device)
+
+    def _built(self, global_seed: int) -> Any:
         try:
-            with globally_seeded(self.seed, "build"):
-                model = self.factory(**deepcopy(self._arguments))
+            with globally_seeded(global_seed, "build"):
+                return self.factory(**deepcopy(self._arguments))
         except Exception as error:
             raise InputError(
                 f"Cannot build {self.target} with encoder.args={self.args}: {describe(error)}"
             ) from error
-        return ForeignEncoder(model, device=self.device)
 
     def _width_of(self, model: ForeignEncoder) -> int:
         with globally_seeded(self.seed, "width"):  # it is found by encoding a sentence
-            return model._width
+            return model.width
 
     @cached_property
     def _traits(self) -> _Traits:
         key = self.factory, canonical_json(self._arguments)
         if key not in _TRAITS:
             built = self.unseeded()
-            try:
-                width = self._width_of(built)
-            except Exception:
-                if not built._is_fittable:
-                    raise
-                width = 0  # it cannot encode before it is fitted
             version = getattr(built.model, "version", None)
             version = version() if callable(version) else version
             _TRAITS[key] = _Traits(
-                width, None if version is None else str(version), built.batch_order
+                self._width_of(built),
+                None if version is None else str(version),
+                built.batch_order,
+                type(built.model).__module__,
             )
         return _TRAITS[key]
+
+    @property
+    def _modules(self) -> tuple[str, ...]:
+        homes = {getattr(self.factory, "__module__", ""), self._traits.module}
+        return tuple(sorted(homes & sys.modules.keys()))
+
+    def _hash_weights(self) -> str:
+        first = replace(self, seed=Custom.seed)  # one hash for all seeds, so that they are averaged
+        key = self.factory, canonical_json(first._arguments)
+        if key not in _WEIGHT_HASHES:
+            held: set[str] = set()
+            with suppress(InputError):  # it may load a file for each seed, and have none for this
+                # What two builds do not share is drawn at random, or is a time stamp.
+                held = weight_hashes(first._built(1), self._modules)
+                held &= weight_hashes(first._built(2), self._modules)
+            _WEIGHT_HASHES[key] = digest(sorted(held))
+        return _WEIGHT_HASHES[key]
+
+    @property
+    def libraries(self) -> tuple[str, ...]:  # type: ignore[override]
+        loaded = [name for name in ("sentence_transformers", "transformers") if name in sys.modules]
+        return tuple(name.replace("_", "-") for name in loaded)
+
+    def copy_to_fit(self) -> "Custom":
+        return replace(self)
 
     @property
     def title(self) -> str:
@@ -99,6 +142,9 @@ class Custom(TextEncoder):
             "version": None if self.version is None else str(self.version),
             "own_version": self._traits.version,
         }
+        if self.version is None and self._traits.version is None:
+            identity["code_hash"] = digest([code_hashes(self._modules), file_hashes(self.args)])
+            identity["weights_hash"] = self.weights_hash or self._hash_weights()
         return {name: value for name, value in identity.items() if value not in (None, {})}
 
     @property
@@ -114,7 +160,9 @@ class Custom(TextEncoder):
         self._model = None  # frees its memory first
         self._model = self.unseeded()
         with globally_seeded(self.seed, "fit"):
-            self._model.prepare(training, everything)
+            self._model.prepare(training, [])
+        self._width_of(self._model)  # on the same sentence for every task, if it can encode that
+        self._model.take_example(everything)
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         self._model = self._model or self.unseeded()

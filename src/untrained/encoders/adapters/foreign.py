@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,8 @@ from untrained.progress import progress
 from untrained.text import Sentence, as_text
 
 _SENTENCES_PER_CALL = 1024
+_EXAMPLE: Sentence = ("A", "sentence", ".")
+_NOT_FOUND = (LookupError, ValueError, AssertionError, FileNotFoundError)
 
 
 def as_features(output: Any, rows: int, width: int | None, source: str) -> Tensor:
@@ -66,6 +67,8 @@ class ForeignEncoder(TextEncoder):
     model: Any
 
     _not_settings = ("model", "device")
+    _example = _EXAMPLE  # until it is shown a task
+    _measured = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,9 +79,17 @@ class ForeignEncoder(TextEncoder):
                 f"An encoder needs encode(list of str), which {self.model!r:.80} does not have."
             )
 
-    @cached_property
+    @property
     def _width(self) -> int:
-        return self._call([("A", "sentence", ".")], None).shape[1]
+        """From a sentence's vector, or 0 if it can encode none that is at hand."""
+        if not self._measured:
+            try:
+                self._call([self._example])
+            except Exception as error:
+                looks_up = isinstance(error, _NOT_FOUND) and not isinstance(error, InputError)
+                if self._example is not _EXAMPLE or not (looks_up or self._is_fittable):
+                    raise
+        return self._measured or int(getattr(self.model, "embedding_dim", 0))
 
     @property
     def batch_order(self) -> BatchOrder | None:
@@ -109,24 +120,33 @@ class ForeignEncoder(TextEncoder):
         # A trainable model's `fit` trains it (sentence-transformers has one), which is not meant.
         return hasattr(self.model, "fit") and not isinstance(self.model, torch.nn.Module)
 
+    def take_example(self, sentences: Sequence[Sentence]) -> None:
+        """A model that looks sentences up can show its width only on one that it knows."""
+        self._example = sentences[0] if sentences else _EXAMPLE
+
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        self.take_example(everything)
         if self._is_fittable:
             self.model.fit([as_text(sentence) for sentence in training])
-            self.__dict__.pop("_width", None)  # a vocabulary may have changed it
+            self._measured = 0  # a vocabulary may have changed it
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        features = allocate(len(sentences), self._width)
+        features = None
         with progress(f"Encoding with {self.title}", len(sentences)) as advance:
             for start in range(0, len(sentences), _SENTENCES_PER_CALL):
-                some = sentences[start : start + _SENTENCES_PER_CALL]
-                features[start : start + len(some)] = self._call(some, self._width)
+                some = self._call(sentences[start : start + _SENTENCES_PER_CALL])
+                if features is None:
+                    features = allocate(len(sentences), some.shape[1])
+                features[start : start + len(some)] = some
                 advance(len(some))
-        return features
+        return allocate(0, self._width) if features is None else features
 
-    def _call(self, sentences: Sequence[Sentence], width: int | None) -> Tensor:
+    def _call(self, sentences: Sequence[Sentence]) -> Tensor:
         with _evaluating(self.model):
             output = self.model.encode([as_text(sentence) for sentence in sentences])
-        return as_features(output, len(sentences), width, f"{self.title}.encode")
+        features = as_features(output, len(sentences), self._measured, f"{self.title}.encode")
+        self._measured = features.shape[1]
+        return features
 
 
 def as_encoder(model: Any) -> Encoder:

@@ -56,10 +56,11 @@ class Projected(Encoder):
 
     @property
     def _matrix(self) -> Tensor:
+        """On the CPU, so that it takes up a GPU's memory only while it is used."""
         columns = self.encoder.width  # fitting may change it
         if self._drawn is None or self._drawn.shape[1] != columns:
             generator = generator_for(self.seed, "projection")
-            self._drawn = random_matrix("heuristic", self.dim, columns, generator).to(self._device)
+            self._drawn = random_matrix("heuristic", self.dim, columns, generator)
         return self._drawn
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
@@ -124,6 +125,7 @@ class Projected(Encoder):
     libraries = _forwarded("libraries")
     word_vectors = _forwarded("word_vectors")
     prepare = _forwarded("prepare")
+    release = _forwarded("release")
     coverage = _forwarded("coverage")
     batch_order = _forwarded("batch_order")
     weight_types = _forwarded("weight_types")

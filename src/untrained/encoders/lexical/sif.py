@@ -69,4 +69,5 @@ class SIF(WeightedAverage):
         self._common.copy_(directions.T[self.dim - self.components :])
 
     def _finish(self, pooled: Tensor, sentences: Sequence[Sentence]) -> None:
-        pooled.addmm_(pooled @ self._common.T, self._common, alpha=-1)
+        common = self._common.to(pooled.device)
+        pooled.addmm_(pooled @ common.T, common, alpha=-1)

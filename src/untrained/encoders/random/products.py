@@ -29,3 +29,14 @@ def multiply(inputs: Tensor, weight: Tensor, out: Tensor, *, add: bool = False) 
         product = torch.ops.mkldnn._linear_pointwise(some, weight, None, "none", [], "")
         (target.add_ if add else target.copy_)(product)
     return out
+
+
+class FastLinear(torch.nn.Linear):
+    """For inference only."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.is_cpu and self.weight.numel() >= _FEWEST_WEIGHTS // 2 and _has_wide_onednn():
+            return torch.ops.mkldnn._linear_pointwise(
+                inputs, self.weight, self.bias, "none", [], ""
+            )
+        return super().forward(inputs)

@@ -56,6 +56,7 @@ class RecurrentEncoder(WordEncoder):
     """The first half of the features reads forward, and the second backward."""
 
     dim_step = 2
+    _rebuilt = ("_weights",)
 
     dim: Count = 4096
     seed: Natural = 10

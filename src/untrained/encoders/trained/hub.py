@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from os import PathLike
@@ -32,21 +32,24 @@ class HubEncoder(TrainedEncoder, TextEncoder):
     """h = model(prefix + text), for a name on the Hugging Face hub or a folder.
 
     With `pooling`, `first_token` or `layer`, h = pool(that layer's states, special tokens
-    included): by default the mean, of the last layer. Layer 0 is the embeddings. A text is cut at
-    the model's own limit. `seed` matters only with `weights="random"`.
+    included): by default the mean, of the last layer. Layer 0 is the embeddings. That default
+    also holds for a causal or chat model that has no pooling of its own. A `prefix` replaces the
+    model's default prompt. A text is cut at the model's own limit.
     """
 
     name = "hub"
-    libraries = ("sentence-transformers", "transformers")
+    libraries = pretrained.LIBRARIES
+    _cheap = ("pooling", "layer", "prompt")
+    _rebuilt = ("_model",)
 
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     _: KW_ONLY
     revision: str | None = None
     pooling: Pooling | None = None
-    first_token: bool = False
+    first_token: bool = False  # the [CLS] state
     layer: int | None = None
     prefix: str = ""
-    keep_word_embeddings: bool = False
+    keep_word_embeddings: bool = False  # for weights="random"
 
     def __post_init__(self) -> None:
         self.model = str(self.model) if isinstance(self.model, PathLike) else self.model
@@ -61,14 +64,22 @@ class HubEncoder(TrainedEncoder, TextEncoder):
             return find_snapshot(self.model, self.revision)
 
     @property
+    def _sets_pooling(self) -> bool:
+        return self.pooling is not None or self.layer is not None or self.first_token
+
+    @property
     def _has_own_pooling(self) -> bool:
-        return self.pooling is None and self.layer is None and not self.first_token
+        return self._sizes.has_pooling and not self._sets_pooling
+
+    @property
+    def _prompt(self) -> str:
+        return "" if self.prefix else self._sizes.prompt
 
     @cached_property
     def _sizes(self) -> pretrained.Sizes:
         sizes = pretrained.sizes_of(self._snapshot)
         layers = len(sizes.layer_widths)
-        if not layers and not (self._has_own_pooling and self.weights == "trained"):
+        if not layers and (self._sets_pooling or self.weights == "random"):
             raise InputError(
                 f"The model {self.model!r} is no Transformer, so it can be used only as it is: "
                 "leave out pooling, first_token, layer and weights."
@@ -95,6 +106,11 @@ class HubEncoder(TrainedEncoder, TextEncoder):
         if not self._has_own_pooling:
             identity["pooling"] = "first" if self.first_token else self.pooling or "mean"
             identity["layer"] = self._layer
+        # Results that were stored without these keys had another prompt, or perhaps no template.
+        if self._sizes.prompt and self._has_own_pooling == bool(self.prefix):
+            identity["prompt"] = self._prompt
+        if self._sizes.uses_chat_template:
+            identity["chat_template"] = True
         return identity | ({"prefix": self.prefix} if self.prefix else {})
 
     @property
@@ -128,20 +144,44 @@ class HubEncoder(TrainedEncoder, TextEncoder):
         model = pretrained.load(self._snapshot)
         if self.weights == "random":
             pretrained.reinitialise(model, self.seed, self.keep_word_embeddings)
-        return model.to(self._device)
+        return pretrained.make_ready(model, self._device)
+
+    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
+        # Every layer's states of one batch, and about as much as 16 more within a layer.
+        widths = self._sizes.layer_widths or [self._sizes.width]
+        return 4 * _TOKENS_AT_ONCE[self._device.type] * (sum(widths) + 16 * max(widths))
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        features = allocate(len(sentences), self._width).zero_()  # for texts without a token
-        title = f"Encoding with {self._snapshot.model}"
-        with progress(title, len(sentences)) as advance, pretrained.quietly():
-            for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-                texts = [self._text(one) for one in sentences[start : start + _SENTENCES_AT_ONCE]]
-                lengths = self._lengths(texts)
-                for rows in batches_of_one_length(lengths, _TOKENS_AT_ONCE[self._device.type]):
-                    if lengths[rows[0]]:
-                        features[start:][rows] = self._encode([texts[row] for row in rows])
-                    advance(len(rows))
-        return features
+        return next(self.embed_variants([self], sentences, allocate))
+
+    def embed_variants(
+        self, variants: Sequence["HubEncoder"], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        widths = [variant._width for variant in variants]
+        readouts = [None if variant._has_own_pooling else variant._pool for variant in variants]
+        features = [allocate(len(sentences), width).zero_() for width in widths]
+        with (
+            progress(f"Encoding with {self.title}", len(sentences)) as advance,
+            pretrained.quietly(),
+        ):
+            for rows, texts in self._batches(sentences):
+                joined = pretrained.read_out(
+                    self._model, texts, self._prompt, self._sizes.width, readouts
+                )
+                for own, values in zip(features, joined.split(widths, dim=1), strict=True):
+                    own[rows] = values.to(own.device)
+                advance(len(rows))
+        while features:
+            yield features.pop(0)
+
+    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[int], list[str]]]:
+        """Rows and their texts. A text without a token is left out, so its vector stays zero."""
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            texts = [self._text(one) for one in sentences[start : start + _SENTENCES_AT_ONCE]]
+            lengths = self._lengths([self._prompt + text for text in texts])
+            for rows in batches_of_one_length(lengths, _TOKENS_AT_ONCE[self._device.type]):
+                if lengths[rows[0]]:
+                    yield [start + row for row in rows], [texts[row] for row in rows]
 
     def _text(self, sentence: Sentence) -> str:
         # The tokenisers refuse lone surrogates.
@@ -152,15 +192,11 @@ class HubEncoder(TrainedEncoder, TextEncoder):
             return [len(text.split()) for text in texts]
         return [len(pieces) for pieces in pretrained.tokenised(self._model, texts)["input_ids"]]
 
-    def _encode(self, texts: list[str]) -> Tensor:
-        if self._has_own_pooling:
-            return self._model.encode(
-                texts, batch_size=len(texts), show_progress_bar=False, convert_to_tensor=True
-            )
-        states = pretrained.hidden_states(self._model, texts)[self._layer]
+    def _pool(self, layers: Sequence[Tensor]) -> Tensor:
+        states = layers[self._layer]
         if self.first_token:
             return states[:, 0]
-        lengths = torch.full((len(texts),), states.shape[1], device=states.device)
+        lengths = torch.full((len(states),), states.shape[1], device=states.device)
         pooling = self.pooling or "mean"
         return pool(states.unbind(1), lengths, [pooling])[pooling]
 

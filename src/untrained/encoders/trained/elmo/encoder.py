@@ -59,6 +59,7 @@ class ELMo(TrainedEncoder):
     max_tokens: Count | None = None
 
     _cheap = ("pooling",)
+    _rebuilt = ("_model",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
