@@ -72,13 +72,37 @@ def test_a_new_format_version_converts_again(path, conversions, monkeypatch):
     assert len(conversions) == 2
 
 
-@pytest.mark.parametrize("part", ["matrix.f32", "keys.npy", "rows.npy", "about.json"])
+@pytest.mark.parametrize("part", ["matrix.f32", "keys.npy", "rows.npy", "checks.npy", "about.json"])
 @pytest.mark.parametrize("end", [0, -1])
 def test_a_damaged_cache_is_made_again(path, part, end):
     load_vectors(path)
     (file,) = path.parent.rglob(part)
     file.write_bytes(file.read_bytes()[:end])
     assert load_vectors(path)["dog"].tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("part", ["matrix.f32", "keys.npy", "rows.npy", "checks.npy"])
+def test_a_cache_that_is_zeroed_in_place_is_made_again(path, part, conversions, capsys):
+    path.write_text("".join(f"word{row} {row} 1\n" for row in range(400)))
+    load_vectors(path)
+    (file,) = path.parent.rglob(part)
+    content = file.read_bytes()
+    file.write_bytes(content[: len(content) // 8].ljust(len(content), b"\0"))
+    for vectors in [load_vectors(path), load_vectors(path)]:
+        matrix, _ = vectors.lookup([f"word{row}" for row in range(400)])
+        assert matrix.tolist() == [[row, 1] for row in range(400)]
+    assert len(conversions) == 2
+    assert "is damaged" in capsys.readouterr().err
+
+
+def test_a_damaged_cache_is_not_mended_from_other_vectors(path):
+    vectors = load_vectors(path)
+    (file,) = path.parent.rglob("matrix.f32")
+    with file.open("r+b") as matrix:
+        matrix.write(bytes(4))
+    path.write_text("cat 5 6\n")
+    with pytest.raises(InputError, match="changed while its vectors were in use"):
+        vectors["cat"]
 
 
 def test_warnings_repeat_on_later_opens(path, conversions):

@@ -102,6 +102,34 @@ def test_odd_words(load, form, word):
         assert_holds(load(FORMATS[form](table)), table)
 
 
+@pytest.mark.parametrize("chunk", [700, 1 << 20])
+@pytest.mark.parametrize("form", ["binary", "binary with newlines"])
+def test_binary_words_with_spaces_are_read_whole(load, form, chunk, monkeypatch):
+    monkeypatch.setattr(unpacking, "CHUNK_BYTES", chunk)
+    ends = ["", " a", " of", " dog", " cake", " 1990", " New York City", " 사과", "  x", " "]
+    words = [f"hot{row}{ends[row % len(ends)]}" for row in range(1000)]
+    matrix = np.random.default_rng(0).normal(0, 0.3, (len(words), 25))
+    table = dict(zip(words, matrix, strict=True))
+    assert_holds(load(FORMATS[form](table)), table)
+
+
+def test_decomposed_words_match_composed_text(load):
+    vectors = load(glove({"cafe\u0301": [1], "e\u0301": [2], "é": [3]}))
+    assert vectors.lookup(["café", "cafe\u0301", "é", "e\u0301"])[0].tolist() == [
+        [1],
+        [1],
+        [3],
+        [2],
+    ]
+    assert (len(vectors), vectors.identity["composed"]) == (3, True)
+
+
+def test_a_stray_decomposed_word_leaves_a_large_files_identity_alone(load):
+    vectors = load(glove({"cafe\u0301": [1], **{f"w{row}": [0] for row in range(2000)}}))
+    assert list(vectors.identity) == ["content", "dim"]
+    assert "café" not in vectors
+
+
 def test_a_tab_settles_where_a_word_ends(load):
     table = {"web 2.0": [1, 2], "cat": [3, 4]}
     assert_holds(load(b"web 2.0\t1 2\ncat\t3 4\n"), table)
@@ -210,6 +238,10 @@ def tables(draw):
 @given(tables(), st.sampled_from(list(FORMATS)), st.sampled_from(list(PACKINGS)))
 @settings(max_examples=150)
 def test_round_trip(load, table, form, packing):
+    if form.startswith("binary"):  # in which absurd sizes show that a word goes on after a space
+        table = {
+            word: np.where(abs(row) < 1e-12, 0, row).clip(-1e5, 1e5) for word, row in table.items()
+        }
     assert_holds(load(PACKINGS[packing](FORMATS[form](table))), table)
 
 

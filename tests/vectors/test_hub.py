@@ -68,6 +68,22 @@ def test_sentencepieces_blank_does_not_make_a_word_known(tmp_path):
     assert (matrix.tolist(), known.tolist()) == ([[5, 0], [2, 4], [0, 0]], [True, True, False])
 
 
+@pytest.mark.parametrize("name", ["embedding.weight", "embeddings"])
+@pytest.mark.parametrize("subfolder", ["", "0_StaticEmbedding"])
+def test_a_static_models_table(tmp_path, name, subfolder):
+    save_model(tmp_path / subfolder, tensors={name: TABLE})
+    (tmp_path / "modules.json").write_text(json.dumps([{"path": subfolder}]))
+    vectors = HubVectors(str(tmp_path), std=None).open()
+    assert (vectors["cats"].tolist(), vectors.nbytes) == ([2, 4], TABLE.nbytes)
+    assert vectors.source.open().identity == vectors.identity
+
+
+def test_model2vec_shares_and_weighs_rows(tmp_path):
+    extras = {"mapping": np.array([0, 1, 1, 0]), "weights": np.array([1.0, 2.0, 4.0, 1.0])}
+    model = save_model(tmp_path, tensors={"embeddings": TABLE[:2], **extras})
+    assert HubVectors(model, std=None).open()["cats"].tolist() == [3, 6]
+
+
 def test_a_bfloat16_shard(tmp_path):
     word_piece().save(str(tmp_path / "tokenizer.json"))
     values = (TABLE.view("<u4") >> 16).astype("<u2").tobytes()

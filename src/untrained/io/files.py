@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from untrained.errors import UntrainedError
+from untrained.io.locks import file_lock
 
 
 def cache_folder(*parts: str) -> Path:
@@ -26,8 +25,7 @@ def cache_folder(*parts: str) -> Path:
 def filling_cache(lock: Path) -> Iterator[None]:
     """Lets one job at a time fill a part of the cache. The others wait, then find it filled."""
     try:
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(lock):
+        with file_lock(lock):
             yield
     except OSError as error:
         raise UntrainedError(

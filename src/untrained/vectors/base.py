@@ -11,6 +11,7 @@ class WordVectors(ABC):
     """Maps words to float32 vectors of width `dim`."""
 
     dim: int
+    source: Any = None  # for a model's table, the settings that open it again
 
     @abstractmethod
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -20,6 +21,11 @@ class WordVectors(ABC):
     @abstractmethod
     def identity(self) -> dict[str, Any]:
         """All that decides the vectors, as JSON values: content and settings, never a path."""
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the table of vectors, if there is one."""
+        return 0
 
     def for_vocabulary(self, words: Sequence[str]) -> "WordVectors":
         """The vectors to use for a task with these distinct words. Most are the same for all."""

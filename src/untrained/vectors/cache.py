@@ -3,13 +3,17 @@
 matrix.f32   the vectors, in the file's order
 keys.npy     a 128-bit hash of each distinct word, sorted, so that opening builds no index
 rows.npy     each key's row in the matrix
-about.json   the width, the content's hash and the warnings
+checks.npy   each row's CRC-32, which is compared whenever the row is read
+about.json   the width, the content's hash, the warnings, and a CRC-32 of the three arrays
 """
 
 import hashlib
 import json
 import os
 import shutil
+import unicodedata
+import zlib
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,37 +27,67 @@ from untrained.io.unpacking import unpacked_chunks
 from untrained.progress import progress, say
 from untrained.vectors.base import WordVectors
 
-FORMAT_VERSION = 1  # raise it when the layout changes, or what a file is read as
+FORMAT_VERSION = 2  # raise it when the layout changes, or what a file is read as
 _SLOW_BYTES = 100 << 20
+_INDEX = ("keys.npy", "rows.npy", "checks.npy")
+# Every crawl holds a few words with decomposed accents. Such a file is left as it was published.
+_STRAY_SHARE = 0.001
+
+
+class _Converted:
+    """A folder of converted vectors. Raises ValueError where it finds them damaged."""
+
+    def __init__(self, folder: Path) -> None:
+        self.about = json.loads((folder / "about.json").read_bytes())
+        index = [np.load(folder / name, mmap_mode="r") for name in _INDEX]
+        if self.about["format"] != FORMAT_VERSION or self.about["index"] != _checksums(index):
+            raise ValueError(folder)
+        self._keys, self._rows, self._checks = index
+        shape = len(self._checks), self.about["dim"]
+        self.matrix = np.memmap(folder / "matrix.f32", "<f4", "r", shape=shape)
+
+    def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        keys = _keys(words)
+        places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
+        known = self._keys[places] == keys
+        rows = self._rows[places[known]]
+        found = np.asarray(self.matrix[rows])
+        if _checksums(found) != self._checks[rows].tolist():
+            raise ValueError(rows)
+        matrix = np.zeros((len(words), found.shape[1]), np.float32)
+        matrix[known] = found
+        return matrix, known
 
 
 class FileVectors(WordVectors):
     """The vectors of a file, read from its converted form as they are needed."""
 
-    def __init__(self, folder: Path, path: Path, member: str | None) -> None:
-        about = json.loads((folder / "about.json").read_bytes())
-        self.dim = about["dim"]
-        self.warnings: list[str] = about["warnings"]
+    def __init__(self, converted: _Converted, path: Path, member: str | None) -> None:
+        self._converted, self._about = converted, converted.about
+        self.dim = self._about["dim"]
+        self.warnings: list[str] = self._about["warnings"]
         self.path, self.member = path.absolute(), member
-        self._content = about["content"]
-        self._keys = np.load(folder / "keys.npy", mmap_mode="r")
-        self._rows = np.load(folder / "rows.npy", mmap_mode="r")
-        self._matrix = np.memmap(folder / "matrix.f32", "<f4", "r", shape=(about["rows"], self.dim))
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {"content": self._content, "dim": self.dim}
+        identity = {"content": self._about["content"], "dim": self.dim}
+        return {**identity, "composed": True} if self._about["composed"] else identity
+
+    @property
+    def nbytes(self) -> int:
+        return self._converted.matrix.nbytes
 
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        keys = _keys(words)
-        places = self._keys.searchsorted(keys).clip(max=len(self) - 1)
-        known = self._keys[places] == keys
-        matrix = np.zeros((len(words), self.dim), np.float32)
-        matrix[known] = self._matrix[self._rows[places[known]]]
-        return matrix, known
+        with suppress(ValueError):
+            return self._converted.lookup(words)
+        converted = _converted(self.path, self.member, words)
+        if converted.about["content"] != self._about["content"]:
+            raise InputError(f"{self.path} changed while its vectors were in use. Start again.")
+        self._converted = converted
+        return converted.lookup(words)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return self._about["words"]
 
     def __repr__(self) -> str:
         return f"<{len(self):,} word vectors of width {self.dim}>"
@@ -66,7 +100,7 @@ class FileVectors(WordVectors):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Neither the matrix, which may be gigabytes, nor the converted form, which may be removed.
-        return _reopen, (str(self.path), self.member, self._content)
+        return _reopen, (str(self.path), self.member, self._about["content"])
 
 
 def _reopen(path: str, member: str | None, content: str) -> FileVectors:
@@ -82,19 +116,27 @@ def _reopen(path: str, member: str | None, content: str) -> FileVectors:
 
 def open_vector_file(path: Path, member: str | None = None) -> FileVectors:
     """Opens a word-vector file, or the named member of a zip, converting it if it is new."""
-    folder = _folder_for(path, member)
-    vectors = _open_converted(path, member, folder)
-    if vectors is None:
-        with filling_cache(folder.parent.with_suffix(".lock")):
-            folder.parent.mkdir(exist_ok=True)
-            vectors = _open_converted(path, member, folder) or _convert(path, member, folder)
+    vectors = FileVectors(_converted(path, member), path, member)
     for warning in vectors.warnings:
         warn(f"{path}: {warning}")
     return vectors
 
 
 def is_converted(path: Path) -> bool:
-    return _open_converted(path, None, _folder_for(path, None)) is not None
+    return _opened(_folder_for(path, None)) is not None
+
+
+def _converted(path: Path, member: str | None, words: Sequence[str] = ()) -> _Converted:
+    """A converted form in which these words' rows are sound."""
+    folder = _folder_for(path, member)
+    if converted := _opened(folder, words):
+        return converted
+    with filling_cache(folder.parent.with_suffix(".lock")):
+        return _opened(folder, words) or _convert(path, member, folder)
+
+
+def _checksums(arrays: Iterable[Any]) -> list[int]:
+    return [zlib.crc32(one) for one in arrays]
 
 
 def _keys(words: Iterable[str]) -> np.ndarray:
@@ -114,17 +156,23 @@ def _folder_for(path: Path, member: str | None) -> Path:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     # Programs can set a file's mtime back, but not its ctime.
     state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, start]
-    source = digest([str(path.resolve()), member, FORMAT_VERSION])
+    # The 1 was once the format's version. Without it, earlier forms would never be removed.
+    source = digest([str(path.resolve()), member, 1])
     return cache_folder("vectors", source, digest(state))
 
 
-def _open_converted(path: Path, member: str | None, folder: Path) -> FileVectors | None:
-    with suppress(OSError, EOFError, ValueError, KeyError):  # absent, or damaged since
-        return FileVectors(folder, path, member)
+def _opened(folder: Path, words: Sequence[str] = ()) -> _Converted | None:
+    with suppress(OSError, EOFError, ValueError, KeyError):  # absent, outdated, or damaged since
+        converted = _Converted(folder)
+        converted.lookup(words)
+        return converted
     return None
 
 
-def _convert(path: Path, member: str | None, folder: Path) -> FileVectors:
+def _convert(path: Path, member: str | None, folder: Path) -> _Converted:
+    if folder.exists():
+        say(f"The converted copy of {path} is damaged or outdated, so it is made again.")
+    folder.parent.mkdir(exist_ok=True)
     for outdated in folder.parent.iterdir():  # earlier states, and drafts of killed jobs
         shutil.rmtree(outdated, ignore_errors=True)
     with replacing(folder) as draft:
@@ -132,7 +180,7 @@ def _convert(path: Path, member: str | None, folder: Path) -> FileVectors:
         _write_arrays(path, member, draft)
         if _folder_for(path, member) != folder:
             raise InputError(f"{path} changed while it was being read. Try again when it is whole.")
-    return FileVectors(folder, path, member)
+    return _Converted(folder)
 
 
 def _write_arrays(path: Path, member: str | None, folder: Path) -> None:
@@ -142,22 +190,39 @@ def _write_arrays(path: Path, member: str | None, folder: Path) -> None:
     if size > _SLOW_BYTES:
         say(f"Converting {path}, once, into {folder.parent}.")
     reader, values, blocks_of_keys = VectorReader(path), hashlib.sha256(), []
+    checks = array("I")
+    composed: dict[str, int] = {}  # the rows of words that text in NFC would spell another way
     with (
         progress(f"Reading {path.name}", size) as advance,
         (folder / "matrix.f32").open("wb") as file,
     ):
         for words, matrix in reader.blocks(unpacked_chunks(path, member, advance)):
             blocks_of_keys.append(_keys(words))
+            for row, word in enumerate(words, start=len(checks)):
+                if not unicodedata.is_normalized("NFC", word):
+                    composed.setdefault(unicodedata.normalize("NFC", word), row)
+            checks.extend(_checksums(matrix))
             values.update(content := matrix.tobytes())
             file.write(content)
         file.flush()
         os.fsync(file.fileno())
 
     keys = np.concatenate(blocks_of_keys)
-    distinct, first_rows = np.unique(keys, return_index=True)
-    np.save(folder / "keys.npy", distinct)
-    np.save(folder / "rows.npy", first_rows)
+    distinct, rows = np.unique(keys, return_index=True)
+    count = len(distinct)
+    aliases, alias_rows = _keys(composed), np.array(list(composed.values()), rows.dtype)
+    is_new = distinct[distinct.searchsorted(aliases).clip(max=count - 1)] != aliases
+    if is_new.sum() >= _STRAY_SHARE * count:
+        distinct, order = np.unique(np.append(distinct, aliases[is_new]), return_index=True)
+        rows = np.append(rows, alias_rows[is_new])[order]
+    index = [distinct, rows, np.array(checks, np.uint32)]
+    for name, part in zip(_INDEX, index, strict=True):
+        np.save(folder / name, part)
     about = {
+        "format": FORMAT_VERSION,
+        "index": _checksums(index),
+        "words": count,
+        "composed": len(distinct) > count,
         "content": digest([hashlib.sha256(keys.tobytes()).hexdigest(), values.hexdigest()]),
         "rows": len(keys),
         "dim": matrix.shape[1],

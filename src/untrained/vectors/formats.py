@@ -25,6 +25,8 @@ _RawBlock = tuple[list[bytes], np.ndarray]
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n|\r|\n|\Z)")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _BINARY_WORD = re.compile(rb"\n?([^\x00\n ]{0,%d}) " % MAX_BINARY_WORD_BYTES)
+_MAX_PHRASE_BYTES = 500
+_MORE_OF_A_PHRASE = re.compile(rb"[^\x00-\x20\x7f]{0,100} ")
 
 _FASTTEXT_MODEL = "a native fastText model. Use the .vec file that comes with it"
 _OTHER_FILES = {
@@ -175,24 +177,46 @@ class VectorReader:
 
     def _binary(self, chunks: Iterator[bytes], dim: int) -> Iterator[_RawBlock]:
         rest, done, size = b"", 0, 4 * dim
-        for chunk in chunks:
-            data, start, words, values = rest + chunk, 0, [], []
-            while (word := _BINARY_WORD.match(data, start)) and word.end() + size <= len(data):
-                start = word.end() + size
-                words.append(word[1])
-                values.append(data[word.end() : start])
+        longest_row = MAX_BINARY_WORD_BYTES + _MAX_PHRASE_BYTES + size + 2
+        for chunk in chain(chunks, [None]):
+            data, start, words, values = rest + (chunk or b""), 0, [], []
+            last = len(data) - size - (0 if chunk is None else _MAX_PHRASE_BYTES)
+            while (word := _BINARY_WORD.match(data, start)) and (end := word.end()) <= last:
+                if _MORE_OF_A_PHRASE.match(data, end):
+                    end = _end_of_phrase(data, end, dim)
+                start = end + size
+                words.append(data[word.start(1) : end - 1])
+                values.append(data[end:start])
             matrix = np.frombuffer(b"".join(values), "<f4").reshape(-1, dim)
             for row in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
                 raise InputError(f"{self.path}, row {done + row + 1}: a number is not finite.")
             yield words, matrix
             rest, done = data[start:], done + len(words)
-            if len(rest) > MAX_BINARY_WORD_BYTES + size + 2:
+            if len(rest) > longest_row:
                 break
         if rest.strip(b"\r\n"):
             raise InputError(
                 f"{self.path}, row {done + 1}: expected a word and {dim} numbers in word2vec's "
                 "binary format. The file is damaged or cut short; get it again."
             )
+
+
+def _end_of_phrase(data: bytes, first: int, dim: int) -> int:
+    """Where a binary row's numbers start: at `first`, unless its word goes on after a space.
+
+    Nothing in the format marks that. But text read as floats, and floats read from the wrong
+    byte, have sizes that no word vector has.
+    """
+    end, last = first, min(first + _MAX_PHRASE_BYTES, len(data) - 4 * dim)
+    while end <= last:
+        sizes = np.abs(np.frombuffer(data, "<f4", dim, end))
+        if ((sizes == 0) | ((sizes > 1e-15) & (sizes < 1e6))).all():
+            is_text = "\ufffd" not in data[first:end].decode(errors="replace")
+            return end if is_text else first
+        if not (more := _MORE_OF_A_PHRASE.match(data, end)):
+            break
+        end = more.end()
+    return first
 
 
 def _count_numbers(line: bytes) -> int:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from untrained.vectors.base import WordVectors
 
 # How BERT and its kin, GPT-2, T5, Llama, ModernBERT and GPT-NeoX name the table.
 _TABLES = ("word_embeddings", "wte", "shared", "embed_tokens", "tok_embeddings", "embed_in")
+_STATIC_TABLES = ("embedding.weight", "embeddings")  # of sentence-transformers, and of model2vec
 _BLANK_PIECE = "▁"  # SentencePiece puts it before a word that it does not know
 
 
@@ -49,6 +50,10 @@ class TableVectors(WordVectors):
     def identity(self) -> dict[str, Any]:
         return dict(self._identity)
 
+    @property
+    def nbytes(self) -> int:
+        return self._table.nbytes
+
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         matrix, known = np.zeros((len(words), self.dim), np.float32), np.zeros(len(words), bool)
         for row, word in enumerate(words):
@@ -73,6 +78,11 @@ def open_hub_vectors(model: str, revision: str | None, std: float | None) -> Tab
 def _model_files(model: str, find: Find) -> tuple[Path, Path]:
     """The tokeniser, and the one file of weights that holds the table."""
     tokeniser = find("tokenizer.json")
+    if tokeniser is None and (listing := find("modules.json")):
+        # sentence-transformers may keep its first module in a subfolder.
+        subfolder = Path(json.loads(listing.read_bytes())[0]["path"]).name
+        if subfolder:
+            return _model_files(model, lambda name: find(f"{subfolder}/{name}"))
     if tokeniser is None:
         raise InputError(f"The model {model!r} has no tokenizer.json. Choose one that has.")
     weights = find("model.safetensors")
@@ -87,10 +97,13 @@ def _model_files(model: str, find: Find) -> tuple[Path, Path]:
     return tokeniser, weights
 
 
-def _table_name(model: str, tensors: Iterable[str]) -> str:
+def _table_name(model: str, tensors: Collection[str]) -> str:
     by_ending = {".".join(name.split(".")[-2:]): name for name in sorted(tensors)}
     for table in _TABLES:
         if name := by_ending.get(f"{table}.weight"):
+            return name
+    for name in _STATIC_TABLES:
+        if name in tensors:
             return name
     raise InputError(f"The model {model!r} has no table of word pieces ({', '.join(_TABLES)}).")
 
@@ -99,6 +112,14 @@ def _read_table(model: str, weights: Path) -> np.ndarray:
     with safe_open(weights, "numpy") as file:
         name = _table_name(model, file.keys())
         if file.get_slice(name).get_dtype() != "BF16":
-            return file.get_tensor(name).astype(np.float32, copy=False)
-    with safe_open(weights, "pt") as file:  # NumPy has no bfloat16
-        return file.get_tensor(name).float().numpy()
+            table = file.get_tensor(name).astype(np.float32, copy=False)
+        else:
+            with safe_open(weights, "pt") as torch_file:  # NumPy has no bfloat16
+                table = torch_file.get_tensor(name).float().numpy()
+        # model2vec may share rows among word pieces, and keep a weight for each piece.
+        extras = set(file.keys()) if name == "embeddings" else set()
+        if "mapping" in extras:
+            table = table[file.get_tensor("mapping")]
+        if "weights" in extras:
+            table = table * file.get_tensor("weights").astype(np.float32)[:, None]
+    return table

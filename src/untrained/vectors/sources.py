@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -77,4 +77,8 @@ class HubVectors(VectorSource):
     def open(self) -> WordVectors:
         from untrained.vectors.hub import open_hub_vectors  # slow to import
 
-        return open_hub_vectors(self.model, self.revision, self.std)
+        vectors = open_hub_vectors(self.model, self.revision, self.std)
+        folder = Path(self.model).expanduser()  # made absolute, since jobs may start elsewhere
+        model = str(folder.resolve()) if folder.is_dir() else self.model
+        vectors.source = replace(self, model=model)
+        return vectors
