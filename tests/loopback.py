@@ -21,8 +21,10 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.send(answer)
 
-    def send(self, content, claimed=None):
-        self.send_response(200)
+    def send(self, content, claimed=None, status=200, headers=()):
+        self.send_response(status)
+        for name, value in dict(headers).items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(claimed or len(content)))
         self.end_headers()
         self.wfile.write(content)

@@ -1,14 +1,16 @@
 import hashlib
 import json
+import random
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.loopback import server_fixture  # noqa: F401
 from untrained.errors import InputError, UntrainedError
-from untrained.io import downloads
+from untrained.io import transfer
 from untrained.io.downloads import Download, DownloadError, exclusively, fetch
 
 CONTENT = b"hello\n"
@@ -63,8 +65,131 @@ def test_a_dropped_connection_is_tried_again(server):
     assert get(FIRST) == CONTENT
 
 
+@pytest.fixture
+def pauses(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(time, "sleep", seconds.append)
+    return seconds
+
+
+def busy(statuses, headers=()):
+    left = list(statuses)
+
+    def answer(handler):
+        status = left.pop(0) if left else 200
+        handler.send(CONTENT, status=status, headers=headers)
+
+    return answer
+
+
+def test_a_busy_server_is_asked_again_after_growing_pauses(server, pauses):
+    server.files[FIRST.url] = busy([429, 500, 502, 503])
+    assert get(FIRST) == CONTENT
+    assert pauses == [2, 4, 8]
+
+
+def test_retry_after_is_obeyed_and_announced(server, pauses, capsys):
+    server.files[FIRST.url] = busy([429], {"Retry-After": "7"})
+    assert get(FIRST) == CONTENT
+    assert pauses == [7]
+    assert "said 429. Trying again in 7 s" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("statuses", "headers", "reason", "requests"),
+    [
+        ([503] * 9, {}, "said 503", 5),
+        ([403], {}, "said 403", 1),
+        ([429], {"Retry-After": "3600"}, "asks to wait 60 minutes", 1),
+        ([429], {"Retry-After": "soon"}, "Retry-After", 1),
+    ],
+)
+def test_a_server_that_will_not_help_is_given_up(
+    server, pauses, statuses, headers, reason, requests
+):
+    server.files[FIRST.url] = busy(statuses, headers)
+    with pytest.raises(DownloadError, match=reason):
+        get(FIRST)
+    assert len(server.asked) == requests
+
+
+LARGE = random.Random(0).randbytes(1 << 20)
+UNCHECKED = Download("large", FIRST.url)
+
+
+class Flaky:
+    """Serves ranges, and hangs up after `most` bytes of each."""
+
+    def __init__(self, most, headers=(("ETag", '"1"'),)):
+        self.content, self.most, self.headers, self.starts = LARGE, most, dict(headers), []
+
+    def __call__(self, handler):
+        start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        self.starts.append(start)
+        size, rest = len(self.content), self.content[start:]
+        span = {"Content-Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
+        status = 200 if not start else 206 if rest else 416
+        handler.send(rest[: self.most], len(rest), status, self.headers | span)
+
+
+@pytest.mark.parametrize(
+    ("headers", "checksum"),
+    [
+        ({"ETag": '"1"'}, None),
+        ({"ETag": 'W/"1"', "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}, None),
+        ({}, f"sha256:{hashlib.sha256(LARGE).hexdigest()}"),
+    ],
+)
+def test_a_broken_transfer_resumes_as_long_as_it_gets_further(server, headers, checksum):
+    server.files[FIRST.url] = host = Flaky(1 << 17, headers)
+    assert get(Download("large", FIRST.url, checksum)) == LARGE
+    assert host.starts == list(range(0, 1 << 20, 1 << 17))
+
+
+def test_bytes_that_nothing_vouches_for_are_not_resumed(server):
+    server.files[FIRST.url] = host = Flaky(1 << 17, {})
+    with pytest.raises(DownloadError, match="broke 3 times"):
+        get(UNCHECKED)
+    assert host.starts == [0, 0, 0]
+
+
+@pytest.fixture
+def interrupted(server, monkeypatch):
+    """A host whose first half of a file had arrived when the user pressed Ctrl-C."""
+    server.files[FIRST.url] = host = Flaky(1 << 19)
+
+    def interrupt(message):
+        if "resuming" in message:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(transfer, "say", interrupt)
+        get(UNCHECKED)
+    assert not UNCHECKED.path.exists()
+    host.most, host.starts = None, []
+    return host
+
+
+def test_the_next_run_completes_an_interrupted_download(interrupted):
+    assert get(UNCHECKED) == LARGE
+    assert interrupted.starts == [1 << 19]
+
+
+@pytest.mark.parametrize("content", [LARGE[::-1], CONTENT], ids=["as long", "shorter"])
+def test_a_file_that_has_changed_since_starts_again(interrupted, content):
+    interrupted.content, interrupted.headers = content, {"ETag": '"2"'}
+    assert get(UNCHECKED) == content
+
+
+@pytest.mark.parametrize("download", [UNCHECKED, Download("large", SECOND.url)])
+def test_a_whole_answer_replaces_the_part(server, interrupted, download):
+    server.files[download.url] = CONTENT
+    assert get(download) == CONTENT
+    assert {path.name for path in download.path.parent.glob("large*")} == {"large", "large.json"}
+
+
 def test_a_silent_server_times_out(server, monkeypatch):
-    monkeypatch.setattr(downloads, "SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr(transfer, "SILENCE_SECONDS", 0.05)
     released = threading.Event()
     server.files[FIRST.url] = lambda handler: released.wait(20)
     with pytest.raises(DownloadError, match="ReadTimeout"):
@@ -73,7 +198,7 @@ def test_a_silent_server_times_out(server, monkeypatch):
 
 
 def test_a_stream_of_no_stated_size_stops_at_the_limit(server, monkeypatch):
-    monkeypatch.setattr(downloads, "MAX_BYTES", 5)
+    monkeypatch.setattr(transfer, "MAX_BYTES", 5)
     server.files[FIRST.url] = lambda handler: handler.wfile.write(b"HTTP/1.0 200 OK\n\n" + CONTENT)
     with pytest.raises(DownloadError, match="larger than the limit"):
         get(FIRST)

@@ -90,8 +90,22 @@ def test_a_member_past_the_limit_is_refused(server, monkeypatch):
         fetch_task(ENTRIES["CR"])
 
 
+def test_every_downstream_task_can_come_from_the_one_archive_without_a_prefix(server, monkeypatch):
+    files = [file for file in task_files().values() if file.path.parts[0] == "downstream"]
+    for file in files:
+        monkeypatch.setitem(task_files(), str(file.path), replace(file, fewest_lines=1))
+    members = {"/".join(file.path.parts[1:]): f"{file.path}\n".encode() for file in files}
+    assert {"CR/custrev.pos", "STS/STSBenchmark/sts-dev.csv"} < set(members)
+    server.files[EVERYTHING] = tarred(members)
+    for entry in ENTRIES.values():
+        if entry.folder != "probing":
+            root = fetch_task(entry)
+    assert [(root / file.path).read_bytes() for file in files] == list(members.values())
+    assert server.asked.count(EVERYTHING) == 1
+
+
 def test_an_archive_writes_only_the_files_that_were_asked_for(server, tmp_path):
-    members = {f"../../{file.path}": b"fine\n" * file.most_lines for file in files_of("CR")}
+    members = {f"../../CR/{file.path.name}": b"fine\n" * file.most_lines for file in files_of("CR")}
     server.files[EVERYTHING] = tarred({**members, str(tmp_path / "stray"): b"x"})
     fetch_task(ENTRIES["CR"])
     assert {
@@ -108,9 +122,9 @@ def test_an_archive_writes_only_the_files_that_were_asked_for(server, tmp_path):
 
 def test_a_link_in_an_archive_is_not_followed(server, tmp_path):
     (tmp_path / "other").write_text("line\n" * 2407)
-    links = [("downstream/CR/custrev.pos", str(tmp_path / "other"))]
+    links = [("CR/custrev.pos", str(tmp_path / "other"))]
     server.files[EVERYTHING] = tarred({}, links)
-    with pytest.raises(DownloadError, match=r"holds no downstream/CR/custrev\.pos"):
+    with pytest.raises(DownloadError, match=r"holds no CR/custrev\.pos"):
         fetch_task(ENTRIES["CR"])
 
 

@@ -3,27 +3,14 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import urlsplit
-
-from rich.filesize import decimal
+from typing import TypeVar
 
 from untrained.errors import InputError, UntrainedError
-from untrained.io.files import cache_folder, filling_cache, write_text
+from untrained.io.files import cache_folder, digest, filling_cache, write_text
 from untrained.io.reading import file_hash
-from untrained.progress import progress, say
-
-if TYPE_CHECKING:
-    from requests import Response
-
-CONNECT_SECONDS = 3.1  # just past TCP's second try
-SILENCE_SECONDS = 30.0
-MAX_BYTES = 4 << 30
-_ATTEMPTS = 3  # at an address that answers but then drops the connection
 
 T = TypeVar("T")
 
@@ -91,15 +78,23 @@ def _places(choices: Sequence[Download]) -> Iterator[tuple[Download, str | None]
 @contextmanager
 def _downloaded(choice: Download, url: str) -> Iterator[None]:
     """Puts the file in place and records what arrived, unless the block refuses it."""
+    from untrained.io.transfer import transfer  # slow to import, and most files are in the cache
+
     path = choice.path
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.part")  # a fixed name, so killed jobs pile nothing up
+    # One draft for each address. It outlives a failure or a kill, for the next run to complete.
+    draft = path.with_name(f"{path.name}.{digest(url)[:8]}.part")
     try:
-        _transfer(url, draft, choice.name)
+        transfer(url, draft, choice.name, is_checked=choice.checksum is not None)
+    finally:
+        if draft.exists() and not draft.stat().st_size:
+            _remove(draft.parent, draft.name)
+    try:
         _verify(draft, choice.checksum)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    _remove(path.parent, f"{path.name}.*part")
     try:
         yield
     except InputError:
@@ -109,36 +104,9 @@ def _downloaded(choice: Download, url: str) -> Iterator[None]:
     write_text(path.with_name(f"{path.name}.json"), json.dumps(receipt) + "\n")
 
 
-def _transfer(url: str, draft: Path, name: str) -> None:
-    import requests  # slow to import, and most runs find their files in the cache
-
-    headers = {"Accept-Encoding": "identity"}  # so that the announced size is the file's
-    for _ in range(_ATTEMPTS):
-        try:
-            timeout = CONNECT_SECONDS, SILENCE_SECONDS
-            response = requests.get(url, headers=headers, timeout=timeout, stream=True)
-        except ValueError as error:  # a malformed address or header
-            raise InputError(str(error)) from None
-        except requests.RequestException as error:
-            raise InputError(f"no answer ({type(error).__name__}).") from None
-        with response, suppress(requests.RequestException):
-            return _save(response, draft, name)
-    raise InputError(f"the connection broke {_ATTEMPTS} times.")
-
-
-def _save(response: "Response", draft: Path, name: str) -> None:
-    if response.status_code != 200:
-        raise InputError(f"the server said {response.status_code} {response.reason}.")
-    size = int(response.headers.get("content-length", 0))
-    amount, host = decimal(size) if size else "size unknown", urlsplit(response.url).hostname
-    say(f"Downloading {name} ({amount}) from {host}")
-    with draft.open("wb") as file, progress(name, size or None) as advance:
-        for chunk in chain([b""], response.iter_content(1 << 20)):
-            if max(size, file.tell() + len(chunk)) > MAX_BYTES:
-                raise InputError(f"the file is larger than the limit, {MAX_BYTES:,} bytes.")
-            advance(file.write(chunk))
-        file.flush()
-        os.fsync(file.fileno())
+def _remove(folder: Path, drafts: str) -> None:
+    for file in folder.glob(f"{drafts}*"):
+        file.unlink()
 
 
 def _verify(path: Path, checksum: str | None) -> None:

@@ -25,20 +25,21 @@ _TREC = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
 _PROBING = f"{_GITHUB}/facebookresearch/SentEval/5d6dc117d1ac30357ddaeb7347fb5684e9b87015/data"
 
 _REVIEWS = Download("datasmall_NB_ACL12.zip", f"{_FACEBOOK}/datasmall_NB_ACL12.zip")
+_STSB_PATH = "stswiki/images/4/48/Stsbenchmark.tar.gz"
 _STSB = [
-    Download(
-        "Stsbenchmark.tar.gz",
-        f"http://{host}/stswiki/images/4/48/Stsbenchmark.tar.gz",
-        "md5:4eb0065aba063ef77873d3a9c8088811",
+    Download("Stsbenchmark.tar.gz", f"{site}/{_STSB_PATH}", "md5:4eb0065aba063ef77873d3a9c8088811")
+    for site in (
+        "http://ixa2.si.ehu.es",
+        "http://ixa2.si.ehu.eus",
+        "https://web.archive.org/web/20220101000000id_/http://ixa2.si.ehu.es",
     )
-    for host in ("ixa2.si.ehu.es", "ixa2.si.ehu.eus")
 ]
 _SNLI = Download(
     "snli_1.0.zip",
     "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
     "sha256:afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
 )
-_EVERYTHING = Download(
+_EVERYTHING = Download(  # what is inside SentEval's folder `downstream`
     "senteval.tar",
     "https://huggingface.co/datasets/princeton-nlp/datasets-for-simcse/resolve/main/senteval.tar",
 )
@@ -66,7 +67,9 @@ class TaskFile:
         """The makers' address first, then others' copies."""
         origins = _ORIGINS[str(self.path.parent).removeprefix("downstream/")](self)
         if self.path.parts[0] == "downstream":
-            origins.append(Origin(_EVERYTHING, member=str(self.path)))
+            origins.append(
+                Origin(_EVERYTHING, member=self.path.relative_to("downstream").as_posix())
+            )
         return origins
 
     def ready_at(self, url: str) -> Origin:
