@@ -1,0 +1,23 @@
+import shutil
+import tarfile
+
+import pytest
+
+from tests.released.recorded import HERE
+
+
+@pytest.fixture(scope="session")
+def users_folder(tmp_path_factory):
+    """A user's inputs, beside what the release wrote from them."""
+    folder = tmp_path_factory.mktemp("released")
+    for part in ("inputs", "written"):
+        shutil.copytree(HERE / part, folder, dirs_exist_ok=True)
+    with tarfile.open(folder / "store.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def in_users_folder(users_folder, monkeypatch):
+    monkeypatch.chdir(users_folder)
+    monkeypatch.syspath_prepend(users_folder)

@@ -1,0 +1,5 @@
+path: reviews.csv
+name: tickets
+text: text
+label: label
+split: false

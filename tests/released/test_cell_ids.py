@@ -1,0 +1,53 @@
+"""A sweep finds the results that version 0.1.0 computed for it, so no cell id has changed."""
+
+import hashlib
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.released.program import command
+from tests.released.recorded import CELLS, IDS, SURFACE
+from tests.released.sweeps import SWEEPS, as_line, choosing
+
+OPTIONS = [option for option in SURFACE["options"] if as_line(choosing(option)) in IDS]
+
+
+def write_result(store, cell_id):
+    """A result file of format 1 with a made-up score: planning asks only whether it is there."""
+    body = {"format": 1, "cell": CELLS[cell_id], "metrics": [{"name": "x", "dev": 0, "test": 0}]}
+    canonical = json.dumps(body, sort_keys=True, separators=(",", ":"))
+    path = store / "results" / cell_id[:2] / f"{cell_id}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    checksum = hashlib.sha256(canonical.encode()).hexdigest()[:20]
+    path.write_text(json.dumps({"checksum": checksum, **body}))
+
+
+def check(line, ids, store):
+    for cell_id in ids:
+        write_result(store, cell_id)
+    plan = command(f"run --dry-run --store {shlex.quote(str(store))} {line}")
+    planned, done = map(int, re.search(r"(\d+) cells?, (\d+) done", plan).groups())
+    cells = "\n".join(json.dumps(CELLS[cell_id]) for cell_id in ids)
+    assert planned == done == len(ids), f"untrained run {line}\n{plan}The cells were:\n{cells}"
+
+
+@pytest.mark.parametrize("line", SWEEPS)
+def test_a_sweep(line, tmp_path):
+    check(line, IDS[line], tmp_path)
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_an_option_with_its_defaults(option, tmp_path):
+    line = as_line(choosing(option))
+    check(line, IDS[line], tmp_path)
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_an_option_with_every_released_key_and_target_spelled_out(option, tmp_path):
+    group, needed = option.partition("=")[0], choosing(option)
+    values = {f"{group}.{key}": value for key, value in SURFACE["options"][option].items()}
+    values |= {key: SURFACE["keys"][key] for key in SURFACE["keys"].keys() - {"store", "dry_run"}}
+    spelled = {key: shlex.quote(json.dumps(value)) for key, value in values.items()}
+    check(as_line(spelled | needed), IDS[as_line(needed)], tmp_path)
