@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint report check-report bench
+.PHONY: demo test test-slow test-all parity lint report check-report bench gpu-check gpu-bundle
 
 demo: $(READY)
 	$(BIN)/python run.py -m experiment=demo
@@ -11,8 +11,23 @@ demo: $(READY)
 	@echo "  $(BIN)/python run.py -m encoder=boe,borep seed=10,100 data=senteval"
 
 # One thread for each of the two processes: idle threads spin, and would slow the other down.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(READY)
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: $(READY)
+	$(PYTEST) $(ARGS)
+
+# Our scores against SentEval's own. A cache has the layout that the tests expect of their data.
+# The three probing results are left out: they are on Turkish files that `data fetch` does not offer.
+parity: $(READY)
+	UNTRAINED_CACHE=.parity $(BIN)/untrained data fetch downstream sts SST5
+	UNTRAINED_TEST_DATA=.parity $(BIN)/pytest tests/evaluation/test_reference_scores.py \
+		-k "not (SubjNumber or BigramShift or Length)" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -34,12 +49,31 @@ check-report: report
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(SENTEVAL),--senteval "$(SENTEVAL)") $(ARGS)
 
+gpu-check: $(READY)
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
+
+gpu-bundle: $(READY)
+	$(BIN)/python -m benchmarks.gpu.bundle $(ARGS)
+
+# The versions are those of pyproject.toml.
+IS_SUPPORTED := -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 14))'
+
+# Keeps an environment that works. One made by another Python, or left without pip, is made again.
+define environment
+@{ $(@D)/bin/python $(IS_SUPPORTED) && $(@D)/bin/python -m pip --version; } >/dev/null 2>&1 || { \
+	$(PYTHON) $(IS_SUPPORTED) || { \
+		echo "This needs Python 3.10 to 3.13. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.11" >&2; \
+		exit 1; }; \
+	$(PYTHON) -m venv --clear $(@D); }
+endef
+
 $(READY): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(environment)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
-.venv-report/.installed: constraints.txt
-	$(PYTHON) -m venv .venv-report
-	.venv-report/bin/python -m pip install --quiet --constraint constraints.txt jinja2 lazy-loader matplotlib pandas rich
+.venv-report/.installed: constraints.txt Makefile
+	$(environment)
+	.venv-report/bin/python -m pip install --quiet --constraint constraints.txt \
+		jinja2 lazy-loader matplotlib pandas pydantic pyyaml rich
 	touch $@

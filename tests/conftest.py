@@ -77,6 +77,25 @@ def tiny_bert(tmp_path_factory, sentences):
     return folder
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    """`make test` needs no data, and takes as long with it as without."""
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Whoever supplies the real data expects its tests to run, so a skip is a failure."""
+    report = yield
+    must_run = "real_data" in item.fixturenames and not item.get_closest_marker("gpu")
+    if report.skipped and must_run and os.environ.get("UNTRAINED_TEST_DATA"):
+        report.outcome = "failed"
+        report.longrepr = f"UNTRAINED_TEST_DATA is set, so this may not skip: {report.longrepr}"
+    return report
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch
