@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.gpu.plugin"]
+
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["UNTRAINED_OFFLINE"] = "1"  # tests that download lift this, and say from where
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -89,16 +91,8 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_makereport(item):
     """Whoever supplies the real data expects its tests to run, so a skip is a failure."""
     report = yield
-    must_run = "real_data" in item.fixturenames and not item.get_closest_marker("gpu")
-    if report.skipped and must_run and os.environ.get("UNTRAINED_TEST_DATA"):
+    must_run = "real_data" in item.fixturenames and os.environ.get("UNTRAINED_TEST_DATA")
+    if report.skipped and must_run:
         report.outcome = "failed"
         report.longrepr = f"UNTRAINED_TEST_DATA is set, so this may not skip: {report.longrepr}"
     return report
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu"):
-        import torch
-
-        if not torch.cuda.is_available():
-            pytest.skip("needs a GPU")

@@ -11,6 +11,7 @@ from tests.released.program import command
 from tests.released.recorded import CELLS, IDS, SURFACE
 from tests.released.sweeps import SWEEPS, as_line, choosing
 
+FLAGS = ("store", "dry_run")  # which `check` gives
 OPTIONS = [option for option in SURFACE["options"] if as_line(choosing(option)) in IDS]
 
 
@@ -44,10 +45,17 @@ def test_an_option_with_its_defaults(option, tmp_path):
     check(line, IDS[line], tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", OPTIONS)
 def test_an_option_with_every_released_key_and_target_spelled_out(option, tmp_path):
-    group, needed = option.partition("=")[0], choosing(option)
-    values = {f"{group}.{key}": value for key, value in SURFACE["options"][option].items()}
-    values |= {key: SURFACE["keys"][key] for key in SURFACE["keys"].keys() - {"store", "dry_run"}}
+    group, needed, own = option.partition("=")[0], choosing(option), SURFACE["options"][option]
+    values = {key: value for key, value in SURFACE["keys"].items() if key not in FLAGS}
+    if group == "encoder":  # only a file can name an encoder's class: here, a user's copy of ours
+        (tmp_path / "encoder").mkdir()
+        (tmp_path / "encoder/copied.yaml").write_text(json.dumps(own))
+        chosen = needed | {"encoder": "copied", "--config-dir": shlex.quote(str(tmp_path))}
+    else:
+        values |= {f"{group}.{key}": value for key, value in own.items()}
+        chosen = needed
     spelled = {key: shlex.quote(json.dumps(value)) for key, value in values.items()}
-    check(as_line(spelled | needed), IDS[as_line(needed)], tmp_path)
+    check(as_line(spelled | chosen), IDS[as_line(needed)], tmp_path)
