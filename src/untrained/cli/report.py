@@ -16,10 +16,15 @@ _CONDITION = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    source = parser.add_mutually_exclusive_group()
-    add_store(source)
-    source.add_argument(
-        "--results", type=Path, nargs="+", metavar="FILE", help="files from `untrained export`"
+    add_store(parser)
+    parser.set_defaults(store=None, usual_store=parser.get_default("store"))
+    parser.add_argument(
+        "--results",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="files from `untrained export`; a store is then read only if you name it",
     )
     add_mlflow(parser)
     parser.add_argument("--out", type=Path, default="report", metavar="DIR", help="(report)")
@@ -42,8 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.results and arguments.mlflow:
-        raise InputError("--mlflow goes with --store, not with --results.")
     if arguments.dim is not None and arguments.dim < 1:
         raise InputError(f"--dim {arguments.dim} is no width: it must be at least 1.")
     if arguments.out.is_file():
@@ -54,7 +57,11 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.reporting.report import write_report
     from untrained.results.table import read_exports
 
-    results = read_exports(arguments.results) if arguments.results else stored_results(arguments)
+    stored = None
+    if arguments.store is not None or arguments.mlflow or not arguments.results:
+        arguments.store = arguments.usual_store if arguments.store is None else arguments.store
+        stored = stored_results(arguments)
+    results = read_exports(arguments.results, stored)
     wanted = {name: getattr(arguments, name) for name in _CONDITION}
     scope = choose_scope(results, wanted, arguments.data_version)
     report = PaperReport(scope, arguments.dim)

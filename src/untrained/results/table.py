@@ -111,9 +111,7 @@ def protocol_keys(label: str) -> dict[str, str]:
     """The keys of a sweep that give a protocol such as `paper(nhid=50) with TF32`."""
     name, _, changes = label.removesuffix(" with TF32").removesuffix(")").partition("(")
     keys = {"protocol": name}
-    names = "|".join(
-        [*setting_names(Protocol), *SAMPLING]
-    )  # not an optimiser's own options
+    names = "|".join([*setting_names(Protocol), *SAMPLING])  # not an optimiser's own options
     for key, value in re.findall(rf"(\w+)=(.+?)(?=, (?:{names})=|$)", changes):
         keys[key if key in SAMPLING else f"protocol.{key}"] = value
     return keys | {"tf32": "true"} if label.endswith(" with TF32") else keys
@@ -129,10 +127,10 @@ def write_export(table: pd.DataFrame, path: Path) -> None:
     write_text(path, as_csv(table))
 
 
-def read_exports(paths: Iterable[Path | str], stored: pd.DataFrame | None = None) -> pd.DataFrame:
+def read_exports(paths: Iterable[Path], stored: pd.DataFrame | None = None) -> pd.DataFrame:
     """The cells of a store's table, if one is given, and of any number of exports."""
     sources = {"the store": results_table([]) if stored is None else stored}
-    return merged(sources | {str(path): read_export(Path(path).expanduser()) for path in paths})
+    return merged(sources | {str(path): read_export(path) for path in paths})
 
 
 def _first_counts(conflicts: str) -> None:

@@ -64,6 +64,9 @@ def prepared(argument: str) -> str:
         raise unknown("key", key, KEYS)
     if key in _PATHS:
         value = _quoted(value) if key == "store" or Path(value).exists() else _quoted_items(value)
+    elif key == "known" and value not in ("", "null"):  # commas make a list here, not a sweep
+        listed = _quoted(value) if Path(value).exists() else _quoted_items(value.strip("[]"))
+        value = f"[{listed}]"
     elif key == "tasks" and value.startswith("[") and value.endswith("]"):
         value = f"[{_quoted_items(value[1:-1])}]"
     elif key == "tasks":

@@ -20,6 +20,7 @@ class _Point:
 @dataclass(eq=False)
 class WholeSweep(Settings):
     store: str = "store"
+    known: str | list[str] | None = None  # exports, whose cells count as done
     dry_run: bool = False
 
 

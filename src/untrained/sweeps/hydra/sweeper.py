@@ -12,8 +12,9 @@ from omegaconf import DictConfig, OmegaConf
 from untrained.errors import CellsFailed, InputError
 from untrained.io.files import as_argument
 from untrained.progress import progress
+from untrained.results.earlier import Earlier
 from untrained.results.store import Store
-from untrained.results.table import results_table
+from untrained.results.tuning import as_list
 from untrained.sweeps import terminal
 from untrained.sweeps.activity import Activity
 from untrained.sweeps.driver import Driver
@@ -47,30 +48,36 @@ def show_config(config: DictConfig, arguments: Sequence[str]) -> None:
 def sweep(
     context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
 ) -> None:
-    whole = WholeSweep(str(config.store), config.dry_run)
+    listed: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, "known"), resolve=True)
+    whole = WholeSweep(str(config.store), listed["known"], config.dry_run)
     store = Store(whole.store)
+    earlier = Earlier(store, [] if whole.known is None else as_list(whole.known))
     launcher = launcher_of(config, context.callbacks)
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched
-        planner = Planner()
-        winners = Winners(lambda: results_table(store.results()), planner, grids, arguments)
+        exported, planner = earlier.only_exported(), Planner()
+        winners = Winners(lambda: earlier.table, planner, grids, arguments)
         cells = planner.plan(map(planner.request, winners.resolve(points)))
     if not cells:
         raise InputError("The sweep is empty.")
-    driver = Driver(cells, store, "+".join(grids.experiments) or "sweep")
+    known = exported & {work.cell.id for work in cells}
+    others = [work for work in cells if work.cell.id not in known]
+    driver = Driver(others, store, "+".join(grids.experiments) or "sweep", len(known))
     if show_status:
-        terminal.show_status(
-            [work.cell for work in cells], driver.watcher.results, Activity.of(store)
-        )
+        done = known.union(driver.watcher.results)
+        terminal.show_status([work.cell for work in cells], done, Activity.of(store))
         return
     print(driver.plan(), flush=True)
     if whole.dry_run:
         return
-    failures = driver.run(launcher)
-    terminal.show_scores(results_table(driver.watcher.results.values()))
+    failures = driver.run(launcher) if others else {}
+    terminal.show_scores(earlier.beside(driver.watcher.results.values(), known))
     if failures:
         terminal.show_failures(failures)
         raise CellsFailed(f"{len(failures):,} of {len(cells):,} cells failed; the rest are kept.")
+    sources = [f"--store {store}"] if others else []
+    if earlier.exports:
+        sources += ["--results", *map(as_argument, earlier.exports)]
     report = as_argument(store.folder / "report")
-    print(f"Tables and plots: untrained report --store {store} --out {report}")
+    print(f"Tables and plots: untrained report {' '.join(sources)} --out {report}")

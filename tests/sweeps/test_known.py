@@ -1,0 +1,53 @@
+"""`known=`: the cells of exports count as done."""
+
+import re
+
+import pytest
+
+from untrained.cli import main
+from untrained.results.store import Store
+from untrained.results.table import read_export, write_export
+
+SMALL = ["encoder=boe", "tasks=CR", "data.rows=100", "protocol.kfold=2", "protocol.max_epoch=0"]
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    """Seeds 1 and 2, each in a file whose name Hydra's grammar would refuse."""
+    folder = tmp_path_factory.mktemp("exports")
+    assert main(["run", *SMALL, "seed=1,2", f"store={folder}"]) == 0
+    assert main(["export", "--store", str(folder), "--out", str(folder / "all.csv")]) == 0
+    table, paths = read_export(folder / "all.csv"), [folder / f"été ({n}).csv" for n in (1, 2)]
+    for seed, path in enumerate(paths, start=1):
+        write_export(table[table["seed"] == seed], path)
+    return paths
+
+
+@pytest.mark.parametrize(("form", "known"), [("{0}", 1), ("{0},{1}", 2), ("[{0},{1}]", 2)])
+def test_known_cells_are_not_planned(exports, tmp_path, capsys, form, known):
+    keys = [*SMALL, "seed=1,2,3", f"store={tmp_path}", f"known={form.format(*exports)}"]
+    assert main(["run", "--dry-run", *keys]) == 0
+    assert f"3 cells, {known} known from exports, 0 done, {3 - known} to" in capsys.readouterr().out
+    assert main(["status", *keys]) == 0
+    assert re.search(rf"all +{known} +0 +0 +0 +{3 - known}", capsys.readouterr().out)
+
+
+def test_a_sweep_runs_the_rest_and_shows_all(exports, tmp_path, capsys):
+    assert main(["run", *SMALL, "seed=1,3", f"store={tmp_path}", f"known={exports[0]}"]) == 0
+    assert [result.cell.setup.seed for result in Store(tmp_path).results()] == [3]
+    output = capsys.readouterr().out
+    assert "over 2 seeds" in output
+    assert f"--store {tmp_path} --results '{exports[0]}'" in output
+
+
+def test_winners_come_from_an_export(exports, tmp_path, capsys):
+    keys = ["experiment=table1_winners", "data=demo", *SMALL, "seed=1,5", f"store={tmp_path}"]
+    assert main(["run", "--dry-run", *keys]) != 0
+    assert main(["run", "--dry-run", *keys, f"known={exports[0]}"]) == 0
+    assert "2 cells, 1 known from exports" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("name", "message"), [("", "empty name"), ("no.csv", "Cannot read no")])
+def test_an_export_that_is_not_there_stops_the_sweep(tmp_path, capsys, name, message):
+    assert main(["run", *SMALL, f"store={tmp_path}", f"known={name}"]) != 0
+    assert message in capsys.readouterr().err
