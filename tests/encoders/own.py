@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -69,8 +70,8 @@ class LookingUp:
     version = 1
 
     def __init__(self, path, declared=0):
-        with open(path) as file:
-            self.rows = {line: [len(line), line.count("a")] for line in file.read().splitlines()}
+        lines = Path(path).read_text().splitlines()
+        self.rows = {line: [len(line), line.count("a")] for line in lines}
         self.embedding_dim, self.asked = declared, []
 
     def encode(self, texts):

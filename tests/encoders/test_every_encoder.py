@@ -115,4 +115,6 @@ def test_cuda_agrees_with_the_cpu(make, sentences):
     np.testing.assert_allclose(encoded(encoder, sentences), expected, atol=1e-5)
     encoder.release()
     on_host = encoder.embed(as_sentences(sentences), torch.empty)  # as when the card is too small
-    np.testing.assert_allclose(on_host.toarray() if encoder.sparse else on_host, expected, atol=1e-5)
+    np.testing.assert_allclose(
+        on_host.toarray() if encoder.sparse else on_host, expected, atol=1e-5
+    )

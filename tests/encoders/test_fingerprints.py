@@ -54,7 +54,9 @@ def identity(tmp_path, monkeypatch):
         code_hashes.cache_clear()
         factory = importlib.import_module("own_model").Model
         try:
-            return Custom(factory=factory, target="M", args={"late": "late.npy"}, **settings).identity
+            return Custom(
+                factory=factory, target="M", args={"late": "late.npy"}, **settings
+            ).identity
         finally:
             for name in "own_model", "own_helpers", "own_helpers.counting":
                 sys.modules.pop(name, None)

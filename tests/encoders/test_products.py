@@ -2,7 +2,6 @@ import pytest
 import torch
 
 from untrained.encoders.random import products
-from untrained.encoders.random import products
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")

@@ -108,6 +108,6 @@ def _class_named(name: str) -> type[Encoder] | None:
     return max(reversed(_named(name)), key=is_ours, default=None)
 
 
-def _named(name: str, base: type = Encoder) -> list[type[Encoder]]:
+def _named(name: str, base: Any = Encoder) -> list[type[Encoder]]:
     below = [kind for subclass in base.__subclasses__() for kind in _named(name, subclass)]
     return [base, *below] if vars(base).get("name") == name else below

@@ -36,7 +36,7 @@ def code_hashes(modules: tuple[str, ...]) -> dict[str, str]:
         if (spec := _source_of(waiting.pop())) and spec.name not in hashes:
             tree = ast.parse(Path(str(spec.origin)).read_bytes())
             hashes[spec.name] = _hash(ast.unparse(_without_docstrings(tree)))
-            waiting += filter(_is_users, _imports(tree, spec.parent))
+            waiting += [name for name in _imports(tree, spec.parent or "") if _is_users(name)]
     return hashes
 
 

@@ -126,7 +126,8 @@ def sizes_of(snapshot: Snapshot) -> Sizes:
 
 def _measure(snapshot: Snapshot) -> Sizes:
     model = load(snapshot)
-    transformer, layers, is_for_chat = transformer_of(model), (), False
+    transformer, is_for_chat = transformer_of(model), False
+    layers: Sequence[Tensor] = ()
     with opening(snapshot.model), _building(0), torch.no_grad():
         if transformer is not None:
             _check_complete(transformer, snapshot)
