@@ -14,6 +14,7 @@ import numpy as np
 import sklearn.model_selection
 import torch
 from sklearn.model_selection import StratifiedKFold
+from untrained.evaluation.scoring import protocol_for, score
 
 from benchmarks.harness import (
     HashedVectors,
@@ -28,7 +29,6 @@ from tests.probes import plain
 from untrained import BOE
 from untrained.evaluation.encoding import encode_tasks
 from untrained.evaluation.rows import Rows
-from untrained.evaluation.scoring import protocol_for, score
 from untrained.evaluation.senteval import original
 from untrained.probes import schemes
 from untrained.probes.cpu import fused

@@ -16,6 +16,7 @@ from untrained.auditing.result import Audit
 from untrained.auditing.runs import ENCODER, Run, majority_runs
 from untrained.auditing.subjects import subject_of
 from untrained.errors import InputError
+from untrained.evaluation.loop import Machine
 from untrained.probes.protocol import protocol_from
 from untrained.results.store import Result
 from untrained.sweeps.choices import Choice
@@ -26,8 +27,9 @@ from untrained.sweeps.hydra.embedded import (
     group_of,
     single_config,
 )
+from untrained.sweeps.plan import with_vectors
 from untrained.sweeps.provenance import provenance
-from untrained.sweeps.request import SEEDS, Request, machine_in, protocol_in, vectors_choice
+from untrained.sweeps.request import SEEDS, Request, part_of, protocol_in, vectors_choice
 from untrained.tasks.sources import data_source, load_tasks, on_disk
 
 _SHARED = ("data", "vectors", "protocol", "device", "memory_gb", "launcher", "store")
@@ -85,10 +87,14 @@ def audit(
     protocols = (
         [settings] if settings.standardise else [settings, replace(settings, standardise=True)]
     )
-    request = Request([subject.source], listed, protocols, subject.seeds, machine=machine_in(base))
+    request = Request(
+        [subject.source], listed, protocols, subject.seeds, machine=part_of(base, Machine)
+    )
 
     def check(kind: Any, on: Any) -> list[Result]:
         once = replace(request, tasks=on, protocols=[settings], seeds=subject.seeds[:1])
+        if subject.source is not subject.encoder:
+            once = replace(once, encoders=[with_vectors(subject.source, synthetic)])
         return runner.run([replace(once, evaluator=Choice.of(kind))], "checks")[0]
 
     runner.planner.cells_of(request)  # refuses a task that is too small

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
@@ -14,8 +15,8 @@ from untrained.tasks.task import Task
 class Builtin(Evaluator):
     name = "builtin"
 
-    def check(self, task: Task, protocol: Protocol) -> None:
-        kind_of(task, protocol).check()
+    def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
+        kind_of(task, protocol, budget).check()
 
     def score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
-        return kind_of(trial.task, trial.protocol).score(rows, features, trial.seed)
+        return kind_of(trial.task, trial.protocol, trial.budget).score(rows, features, trial.seed)

@@ -1,6 +1,7 @@
 """From a task's sentences to its features, sharing work between encoders and between tasks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -43,7 +44,7 @@ def encode_tasks(
     fit_to_task(lead, task)
     unique, _ = distinct(list(task.sentences()))
     weights, encoding = lead.memory(unique)
-    working = weights + max(encoding, scoring_bytes(lead.width))
+    working = weights + max(encoding, scoring_bytes(0 if lead.sparse else lead.width))
     allocate = Workspace(lead.torch_device, working, memory_gb).allocate
     if lead.batch_order:
         for variant in variants:
@@ -85,7 +86,17 @@ def _batch_by_batch(
     return features_of(rows, vectors, np.arange(len(vectors)))
 
 
+def as_dense(features: Features, memory_gb: float | None) -> Features:
+    if isinstance(sparse := features.vectors, Tensor):
+        return features
+    vectors = Workspace(torch.device("cpu"), 0, memory_gb).allocate(*sparse.shape)
+    sparse.toarray(out=vectors.numpy())
+    return replace(features, vectors=vectors)
+
+
 def check_finite(features: Features, rows: Rows) -> None:
+    if not isinstance(features.vectors, Tensor):  # our sparse features are counts
+        return
     usable = torch.cat([_usable(part) for part in features.vectors.split(1024)]).cpu().numpy()
     if usable.all():
         return

@@ -4,17 +4,19 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 
 from untrained.devices import float32_products
 from untrained.encoders.base import Encoder
-from untrained.evaluation.encoding import check_finite, coverage_warnings, encode_tasks
+from untrained.evaluation.encoding import as_dense, check_finite, coverage_warnings, encode_tasks
 from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.kinds.base import Kind
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
+from untrained.probes.features import Features
 from untrained.settings import Positive
 from untrained.text import as_text
 
@@ -58,9 +60,7 @@ class Loop:
         variants = list(dict.fromkeys(trial.encoder for trial in group))
 
         def scoring_bytes(width: int) -> int:
-            return max(
-                kind_of(t.task, t.protocol).working_bytes(rows[t.task], width) for t in group
-            )
+            return max(_kind(t).working_bytes(rows[t.task], width) for t in group)
 
         encoded = encode_tasks(
             variants, [*rows.values()], group[0].seed, scoring_bytes, self.machine.memory_gb, lead
@@ -70,19 +70,39 @@ class Loop:
             features = dict(zip(rows, next(encoded), strict=True))
             coverage = lead.coverage(group[0].task.sentences())
             encoding = time.perf_counter() - started
+            known: dict[Any, Scores] = {}
             for trial in (trial for trial in group if trial.encoder is variant):
                 with self.guard([trial]):
-                    started = time.perf_counter()
-                    check_finite(features[trial.task], rows[trial.task])
-                    scores = self.evaluator.score(trial, rows[trial.task], features[trial.task])
-                    scores.seconds = {
-                        "encoding": encoding,
-                        "scoring": time.perf_counter() - started,
-                    }
-                    scores.coverage = coverage
-                    scores.warnings[:0] = coverage_warnings(coverage)
-                    self.done(trial, scores)
+                    if (key := _all_that_matters(trial)) not in known:
+                        scores = known[key] = self._score(
+                            trial, rows[trial.task], features[trial.task]
+                        )
+                        scores.seconds["encoding"], scores.coverage = encoding, coverage
+                        scores.warnings[:0] = coverage_warnings(coverage)
+                    self.done(trial, known[key])
             del features  # so that their memory is free for the next
+
+    def _score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
+        started, memory_gb = time.perf_counter(), self.machine.memory_gb
+        check_finite(features, rows)
+        if not _kind(trial).takes_sparse:
+            features = as_dense(features, memory_gb)
+        if trial.beside:
+            (beside,) = encode_tasks([trial.beside], [rows], trial.seed, memory_gb=memory_gb)
+            features = replace(features, beside=tuple(beside))
+        scores = self.evaluator.score(trial, rows, features)
+        scores.seconds["scoring"] = time.perf_counter() - started
+        return scores
+
+
+def _kind(trial: Trial) -> Kind:
+    return kind_of(trial.task, trial.protocol, trial.budget)
+
+
+def _all_that_matters(trial: Trial) -> Any:
+    """Equal for trials of one encoder that must get the same scores."""
+    seed = trial.seed if _kind(trial).uses_seed else None
+    return trial.task, trial.protocol.label, trial.budget, trial.beside, seed
 
 
 def _by_sentences(trials: Sequence[Trial]) -> list[list[Trial]]:

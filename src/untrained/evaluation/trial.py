@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.rows import Rows
 from untrained.probes.protocol import Protocol
 from untrained.settings import Settings
@@ -20,7 +21,9 @@ class Trial:
     encoder: "Encoder"
     task: Task
     protocol: Protocol
-    seed: int  # the classifier's
+    seed: int  # the classifier's, and the budget's
+    budget: Budget = Budget()  # noqa: RUF009
+    beside: "Encoder | None" = None  # the classifier gets its features too
 
 
 @dataclass
@@ -51,7 +54,7 @@ class Evaluator(Settings, ABC):
     name: ClassVar[str]
     reads: ClassVar[Literal["features", "encoder", "task"]] = "features"
 
-    def check(self, task: Task, protocol: Protocol) -> None:
+    def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
         """Refuses, before any work, what cannot be scored."""
 
     @abstractmethod

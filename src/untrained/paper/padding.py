@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from untrained.errors import InputError
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
 from untrained.probes.protocol import Protocol
@@ -18,7 +19,7 @@ class PaddingShares(Evaluator):
     name = "padding"
     reads = "task"
 
-    def check(self, task: Task, protocol: Protocol) -> None:
+    def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
         if len(task.classes) != 2 or len(task.splits["train"].columns) != 1:
             raise InputError(f"evaluator=padding needs two classes of sentences, not {task.name}.")
 

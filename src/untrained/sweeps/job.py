@@ -7,7 +7,8 @@ from typing import Any
 
 from untrained.encoders.base import Encoder
 from untrained.errors import UntrainedError, describe
-from untrained.evaluation.loop import Loop
+from untrained.evaluation.budget import Budget
+from untrained.evaluation.loop import Loop, Machine
 from untrained.evaluation.trial import Scores, Trial
 from untrained.io.files import digest
 from untrained.progress import say
@@ -19,7 +20,7 @@ from untrained.sweeps.jobfile import JobFile, Status
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.plan import setup_of
 from untrained.sweeps.provenance import result_of
-from untrained.sweeps.request import machine_in, protocol_in
+from untrained.sweeps.request import part_of, protocol_in
 from untrained.tasks.sources import Reference
 
 
@@ -52,7 +53,9 @@ class _Job:
         if self.unfinished:
             config = next(iter(self.unfinished.values()))["config"]
             evaluator = Choice.from_config(config["evaluator"]).make("evaluator")
-            Loop(evaluator, machine_in(config), self._save, self._guard).run([*self.unfinished])
+            Loop(evaluator, part_of(config, Machine), self._save, self._guard).run(
+                [*self.unfinished]
+            )
 
     def _open(self, entry: dict[str, Any]) -> Trial:
         cell, config = entry["cell"], entry["config"]
@@ -61,10 +64,14 @@ class _Job:
         if (setup.id, task.fingerprint) != (cell.setup.id, cell.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")
         # The cells of a job with the same settings get the same features.
-        if (variant := digest(setup.settings)) not in self.encoders and setup.settings:
+        if (
+            variant := digest(setup.settings | {"beside": None})
+        ) not in self.encoders and setup.settings:
             self.encoders[variant] = self.parts.encoder(config)[0]
         encoder: Any = self.encoders.get(variant)  # none, where the task alone is read
-        return Trial(encoder, task, protocol_in(config), setup.seed)
+        beside = self.parts.encoder(config | config["beside"])[0] if "beside" in config else None
+        budget = part_of(config, Budget)
+        return Trial(encoder, task, protocol_in(config), setup.seed, budget, beside)
 
     def _save(self, trial: Trial, scores: Scores) -> None:
         entry = self.unfinished[trial]

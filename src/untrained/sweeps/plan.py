@@ -8,12 +8,14 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from untrained.evaluation.budget import Budget
+from untrained.evaluation.loop import Machine
 from untrained.io.files import canonical_json, digest
 from untrained.probes.protocol import Protocol
 from untrained.results.cell import Cell, Setup
 from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.parts import Parts
-from untrained.sweeps.request import Blueprint, Request, machine_in, protocol_in
+from untrained.sweeps.request import Blueprint, Request, part_of, protocol_in
 from untrained.tasks.sources import find_tasks
 from untrained.tasks.task import Origin, Task
 
@@ -34,8 +36,8 @@ def _protocol(settings: str) -> Protocol:
 
 
 @cache
-def _protocol_identity(settings: str, tf32: bool) -> dict[str, Any]:
-    identity = _protocol(settings).identity
+def _protocol_identity(settings: str, budget: Budget, tf32: bool) -> dict[str, Any]:
+    identity = budget.added_to(_protocol(settings).identity)
     return {**identity, "name": f"{identity['name']} with TF32"} if tf32 else identity
 
 
@@ -54,14 +56,23 @@ def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]
         encoder.name,
         {**encoder.identity, "dim": encoder.width},
         vectors,
-        _protocol_identity(canonical_json(config["protocol"]), config["tf32"]),
+        _protocol_identity(
+            canonical_json(config["protocol"]), part_of(config, Budget), config["tf32"]
+        ),
         choice.name,
         config["seed"],
         synthetic,
     )
     seed = None if encoder.ignores_seed and "init" not in vectors else setup.seed
     shared = {"settings": encoder.shared_identity, "protocol": None, "seed": seed}
-    return setup, digest([setup.as_json() | shared, vars(machine_in(config))])
+    key = digest([setup.as_json() | shared, vars(part_of(config, Machine))])
+    if config.get("beside"):
+        other, vectors = parts.encoder(config | config["beside"])
+        beside = {"beside": {**other.identity, "vectors": vectors}}
+        setup = replace(
+            setup, encoder=f"{encoder.name}+{other.name}", settings=setup.settings | beside
+        )
+    return setup, key
 
 
 class Planner:
@@ -84,7 +95,8 @@ class Planner:
             [_protocol(canonical_json(config["protocol"]))],
             [config["seed"]],
             Choice.from_config(config["evaluator"]),
-            machine_in(config),
+            part_of(config, Machine),
+            [part_of(config, Budget)],
         )
 
     def plan(self, requests: Iterable[Request]) -> list[Work]:
@@ -99,13 +111,14 @@ class Planner:
         self._check(request)
         blueprints = [one for one in request.encoders if isinstance(one, Blueprint)]
         shared = {"evaluator": request.evaluator.as_config(), **vars(request.machine)}
-        return [
-            work
-            for blueprint, protocol, seed in product(blueprints, request.protocols, request.seeds)
-            for work in self._on_tasks(
-                blueprint, {**shared, "protocol": dict(vars(protocol)), "seed": seed}, request.tasks
-            )
-        ]
+        if request.beside:
+            shared["beside"] = request.beside.as_config()
+        cells: list[Work] = []
+        for protocol, budget, seed in product(request.protocols, request.budgets, request.seeds):
+            rest = {**shared, "protocol": dict(vars(protocol)), **vars(budget), "seed": seed}
+            for blueprint in blueprints:
+                cells += self._on_tasks(blueprint, rest, request.tasks)
+        return cells
 
     def _on_tasks(
         self, blueprint: Blueprint, rest: Config, tasks: Iterable[Task]
@@ -123,10 +136,10 @@ class Planner:
 
     def _check(self, request: Request) -> None:
         evaluator = canonical_json(request.evaluator.as_config())
-        for task, protocol in product(request.tasks, request.protocols):
-            if (task, protocol, evaluator) not in self._checked:
-                request.evaluator.make("evaluator").check(task, protocol)
-                self._checked.add((task, protocol, evaluator))
+        for case in product(request.tasks, request.protocols, request.budgets):
+            if (case, evaluator) not in self._checked:
+                request.evaluator.make("evaluator").check(*case)
+                self._checked.add((case, evaluator))
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

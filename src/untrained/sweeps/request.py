@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from untrained.encoders.base import Encoder
 from untrained.encoders.pooling import Pooling
 from untrained.errors import InputError
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.loop import Machine
 from untrained.initialisers import Init
@@ -18,6 +19,8 @@ from untrained.sweeps.choices import Choice, Config, option_names
 from untrained.tasks.task import Task
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.keys import name_of
+
+T = TypeVar("T", Budget, Machine)
 
 SEEDS = (10, 100, 1000, 10000, 100000)  # the first alone, unless more are asked for
 AUTOMATIC = Choice("auto", None)  # demo vectors for generated tasks, and GloVe for all others
@@ -58,15 +61,17 @@ class Request:
     seeds: Sequence[int]
     evaluator: Choice = Choice.of(Builtin)  # noqa: RUF009
     machine: Machine = Machine()  # noqa: RUF009
+    budgets: Sequence[Budget] = (Budget(),)
+    beside: Blueprint | None = None  # an encoder whose features are joined to each one's
 
 
 def protocol_in(config: Config) -> Protocol:
     return build(Protocol, Choice.from_config(config["protocol"]).settings, "protocol")
 
 
-def machine_in(config: Config) -> Machine:
+def part_of(config: Config, kind: type[T]) -> T:
     """The job file of an earlier release lacks the settings that came later."""
-    return Machine(**{own.name: config[own.name] for own in fields(Machine) if own.name in config})
+    return kind(**{own.name: config[own.name] for own in fields(kind) if own.name in config})
 
 
 def vectors_choice(given: Any) -> Choice:

@@ -77,6 +77,26 @@ class Task:
     def tested_targets(self) -> np.ndarray:
         return np.concatenate([split.targets for split in self.tested.values()])
 
+    @cached_property
+    def text_numbers(self) -> dict[str, np.ndarray]:
+        """A number for each row of each split: the same for the same texts, in either order."""
+        numbers: dict[frozenset[str], int] = {}
+        return {
+            name: np.array(
+                [
+                    numbers.setdefault(frozenset(map(as_text, row)), len(numbers))
+                    for row in zip(*split.columns, strict=True)
+                ]
+            )
+            for name, split in self.splits.items()
+        }
+
+    @property
+    def repeated_rows(self) -> int:
+        """How many training rows have the texts of an earlier one."""
+        numbers = self.text_numbers["train"].tolist() if "train" in self.splits else []
+        return len(numbers) - len(set(numbers))
+
     def sentences(self) -> Iterator[Sentence]:
         for split in self.splits.values():
             for column in split.columns:
@@ -100,4 +120,8 @@ class Task:
         # Most tokens follow from the text. Those that do not, such as a user's own, count too.
         if self.rules.own and not all(map(is_plain_moses, self.sentences())):
             content.update(canonical_json(list(self.sentences())).encode())
+        if self.rules.own and "dev" not in self.splits and self.repeated_rows:
+            content.update(b"equal texts in one fold")  # scores from other folds were too high
+        if self.rules.metric not in (None, "accuracy"):
+            content.update(canonical_json(self.rules.metric).encode())
         return content.hexdigest()[:20]

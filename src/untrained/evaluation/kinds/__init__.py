@@ -2,10 +2,11 @@
 
 from importlib import import_module
 
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds.base import Kind
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
 
 
-def kind_of(task: Task, protocol: Protocol) -> Kind:
-    return import_module(f"{__name__}.{task.kind}").KIND(task, protocol)
+def kind_of(task: Task, protocol: Protocol, budget: Budget | None = None) -> Kind:
+    return import_module(f"{__name__}.{task.kind}").KIND(task, protocol, budget or Budget())

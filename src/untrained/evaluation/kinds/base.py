@@ -7,6 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from untrained.errors import InputError
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
@@ -28,6 +30,7 @@ class Resampling:
     metric: Metric
     targets: np.ndarray  # [rows]
     strata: Sequence[np.ndarray]  # the score is their mean, so rows are drawn within each
+    units: np.ndarray | None = None  # [rows]; rows with one number are drawn together
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +38,11 @@ class Kind(ABC):
     """A task under a protocol. Each module here names its subclass `KIND`."""
 
     title: ClassVar[str]  # as in "the average over the classification tasks"
+    has_classifier: ClassVar[bool] = False  # if not, it has no dev score and ignores the protocol
 
     task: Task
     protocol: Protocol
+    budget: Budget
 
     @property
     @abstractmethod
@@ -53,8 +58,26 @@ class Kind(ABC):
         """The main metric of guessing. With predictions, guessing is a baseline of its own."""
         return Scores({self.main_metric: (None, 0.0)})
 
-    def check(self) -> None:  # noqa: B027
-        """Refuses, before any work, a task that cannot be scored under the protocol."""
+    def check(self) -> None:
+        """Refuses, before any work, a task that cannot be scored under the protocol and budget."""
+        if self.budget:
+            raise InputError(
+                f"{self.task.name} trains nothing, so train_size and shots do not apply."
+            )
+
+    def doubts(self) -> list[str]:
+        """Why a comparison of encoders on this task would prove nothing, if it would not."""
+        return []
+
+    @property
+    def takes_sparse(self) -> bool:
+        """Whether `score` takes a SciPy CSR matrix as `features.vectors`."""
+        return True
+
+    @property
+    def uses_seed(self) -> bool:
+        """Whether the same features can get another score with another seed."""
+        return False
 
     def working_bytes(self, rows: Rows, width: int) -> int:
         """An upper estimate of the memory that scoring needs besides the features."""

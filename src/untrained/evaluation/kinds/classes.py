@@ -11,44 +11,91 @@ from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
 
+CLASS_F1 = "f1:"  # then the label
+
 
 def accuracy(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return 100 * counts @ (predictions == targets).T / counts.sum(1, keepdims=True)
 
 
+def class_f1(counts: np.ndarray, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """[draws, classes] for one run; NaN for a class that is neither present nor predicted."""
+    classes = np.arange(max(predicted.max(), targets.max()) + 1)
+    is_true, is_predicted = targets[:, None] == classes, predicted[:, None] == classes
+    with np.errstate(invalid="ignore"):
+        return 200 * (counts @ (is_true & is_predicted)) / (counts @ (1.0 * is_true + is_predicted))
+
+
+def macro_f1(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return np.stack([np.nanmean(class_f1(counts, own, targets), 1) for own in predictions], 1)
+
+
+_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
+
+
 class Classes(Fitted):
     title = "classification"
-    main_metric = "accuracy"
+
+    @property
+    def main_metric(self) -> str:
+        return self.task.rules.metric or "accuracy"
 
     def check(self) -> None:
         task, k = self.task, self.protocol.kfold
-        if "dev" in task.splits:
+        if self.has_dev_split:
+            return
+        _, firsts = np.unique(self.groups("train"), return_index=True)
+        labels, nested = task.splits["train"].targets[firsts], "test" not in task.splits
+        if self.protocol.converged:  # it makes do with any number of rows
+            if nested and np.bincount(labels).max() < k:
+                raise InputError(
+                    f"{task.name} has too few different texts for {k}-fold cross-validation. "
+                    "Add rows, or lower protocol.kfold."
+                )
             return
         # The inner folds need k rows of a class after an outer fold has taken its share.
         needed, scheme = k, f"{k}-fold"
-        if "test" not in task.splits:
+        if self.budget:
+            labels = labels[self.budget.draw(np.arange(len(labels)), labels, 0)]
+        elif nested:
             needed, scheme = math.ceil(k * k / (k - 1)), f"nested {scheme}"
-        counts = np.bincount(task.splits["train"].targets, minlength=len(task.classes))
-        for label, count in zip(task.classes, counts, strict=True):
+        rows = "different texts" if task.rules.own and task.repeated_rows else "training rows"
+        for label, count in zip(task.classes, np.bincount(labels), strict=False):
             if 0 < count < needed:
                 raise InputError(
-                    f"{task.name}: the class {label!r} has {count} training rows, but "
+                    f"{task.name}: the class {label!r} has {count} {rows}, but "
                     f"{scheme} cross-validation needs {needed}. "
-                    "Add rows, merge classes, or lower protocol.kfold."
+                    "Add rows, merge classes, lower protocol.kfold, or use protocol=converged."
                 )
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         outcome = self.fit(rows, features, rows.targets, seed)
         predictions, targets = rows.in_file_order(outcome.predictions), self.task.tested_targets
-        scores = Scores({"accuracy": (outcome.dev, outcome.test)}, predictions, targets)
+        scores = Scores({self.main_metric: (outcome.dev, outcome.test)}, predictions, targets)
+        scores.warnings = [*self.cautions(), *self._one_class(), *outcome.warnings]
+        if outcome.losses is not None:
+            scores.details["bits"] = " ".join(
+                f"{x:.4g}" for x in rows.in_file_order(outcome.losses)
+            )
         if self.task.rules.reports_f1:
             hits, positives = (predictions * targets).sum(), (predictions + targets).sum()
             scores.metrics["f1"] = None, round(float(200 * hits / max(1, positives)), 2)
+        if self.task.rules.own:
+            once = np.ones((1, len(targets)))
+            others = {
+                n: way(once, predictions[None], targets).item() for n, way in _METRICS.items()
+            }
+            each = zip(self.task.classes, class_f1(once, predictions, targets)[0], strict=False)
+            others |= {CLASS_F1 + label: float(f1) for label, f1 in each if not np.isnan(f1)}
+            for name, value in others.items():
+                scores.metrics.setdefault(name, (None, round(value, 2)))
         return scores
 
     def guess(self) -> Scores:
-        """Always the commonest class of the training rows."""
+        """Always the commonest class. For macro-F1, each class as often as it occurs: 1/classes."""
         train, targets = self.task.splits["train"], self.task.tested_targets
+        if self.main_metric == "macro_f1":
+            return Scores({"macro_f1": (None, 100 / len(self.task.classes))})
         commonest = np.bincount(train.targets).argmax()
         dev, test = (
             100 * float(np.mean(own == commonest))
@@ -57,8 +104,14 @@ class Classes(Fitted):
         return Scores({"accuracy": (dev, test)}, np.full(len(targets), commonest), targets)
 
     def resampling(self) -> Resampling:
-        targets = self.task.tested_targets
-        return Resampling(accuracy, targets, [np.arange(len(targets))])
+        targets, metric = self.task.tested_targets, _METRICS[self.main_metric]
+        return Resampling(metric, targets, [np.arange(len(targets))], self.tested_groups)
+
+    def doubts(self) -> list[str]:
+        return super().doubts() + self._one_class()
+
+    def _one_class(self) -> list[str]:
+        return [] if np.ptp(self.task.tested_targets) else ["all of its test rows are of one class"]
 
 
 KIND = Classes

@@ -1,37 +1,114 @@
 """What the kinds that fit a model to the features have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
 from untrained.evaluation.kinds.base import Kind
 from untrained.evaluation.rows import Rows
+from untrained.probes.cuts import Cut, folds, in_row_order
 from untrained.probes.features import Features
 from untrained.probes.fitting import BINS, Problem
 from untrained.probes.protocol import Protocol
 from untrained.probes.schemes import Outcome
 from untrained.probes.validation import validate
 
+_MOST_COPIED = 0.1  # the share of test rows that may also be training rows
 
-@dataclass(frozen=True, eq=False)
+
 class Fitted(Kind):
+    has_classifier = True
+
     @property
     def settings(self) -> Protocol:
-        """The settings that SentEval uses on this task when it is given the protocol."""
+        """The settings that are used on this task when it is given the protocol."""
+        return self.protocol if self.protocol.converged else self._sentevals_settings()
+
+    def _sentevals_settings(self) -> Protocol:
         if self.task.rules.inference:
             return replace(self.protocol, max_epoch=15, epoch_size=1)
         return replace(self.protocol, nhid=0) if self.task.rules.linear_only else self.protocol
 
+    @property
+    def takes_sparse(self) -> bool:
+        return self.protocol.converged
+
+    @property
+    def uses_seed(self) -> bool:
+        return self.protocol.uses_seed or bool(self.budget)
+
     def working_bytes(self, rows: Rows, width: int) -> int:
         width *= 4 if self.task.rules.inference else rows.columns
-        if not self.protocol.usepytorch:
+        if self.protocol.converged or not self.protocol.usepytorch:
             return 12 * len(rows) * width  # scikit-learn takes whole matrices, and copies them
         units = self.settings.nhid or len(self.task.classes) or BINS
         # Four penalties, each with its weights, two moments, the best so far and copies being made.
         return 4 * width * (4 * 7 * units + 3 * self.protocol.batch_size)
 
+    def groups(self, name: str) -> np.ndarray:
+        """A number for each row of a split. Rows with one number stay together."""
+        if self.task.rules.own or self.protocol.converged:
+            return self.task.text_numbers[name]
+        return np.arange(len(self.task.splits[name]))  # as in SentEval
+
+    @property
+    def tested_groups(self) -> np.ndarray:
+        (name,) = self.task.tested
+        return self.groups(name)
+
+    @property
+    def has_dev_split(self) -> bool:
+        """Under a budget it is left out, since its labels would have to count too."""
+        return "dev" in self.task.splits and not self.budget
+
+    def doubts(self) -> list[str]:
+        if "test" not in self.task.splits:
+            return []
+        numbers = self.task.text_numbers
+        if (share := np.isin(numbers["test"], numbers["train"]).mean()) > _MOST_COPIED:
+            return [f"{share:.0%} of its test rows are also training rows"]
+        return []
+
+    def cautions(self) -> list[str]:
+        """What the maker of a table should know of its repeated texts."""
+        if not self.task.rules.own:
+            return []
+        numbers, found = self.task.text_numbers, []
+        if "dev" not in numbers and (repeats := self.task.repeated_rows):
+            found.append(
+                f"{repeats:,} of its {len(numbers['train']):,} training rows repeat an earlier "
+                "text; equal texts are kept in one fold"
+            )
+        if "dev" in numbers and (copies := np.isin(numbers["dev"], numbers["train"]).sum()):
+            found.append(
+                f"{copies:,} of its {len(numbers['dev']):,} dev rows are also training rows, "
+                "so the dev score is too high"
+            )
+        return found
+
     def fit(self, rows: Rows, features: Features, targets: np.ndarray, seed: int) -> Outcome:
-        task = self.task
-        problem = Problem(features, targets, len(task.classes) or None, self.settings, seed)
-        splits = rows.of["train"], rows.of.get("dev"), rows.of.get("test")
-        return validate(problem, *splits, task.name, task.rules.inference)
+        task, train, test = self.task, rows.of["train"], rows.of.get("test")
+        groups = np.concatenate([self.groups(name)[order] for name, order in rows.orders.items()])
+        metric = "macro_f1" if self.main_metric == "macro_f1" else "accuracy"
+        classes = len(task.classes) or None
+        problem = Problem(features, targets, classes, self.settings, seed, groups, metric)  # type: ignore[arg-type]
+        if not self.budget:
+            return validate(
+                problem, train, rows.of.get("dev"), test, task.name, task.rules.inference
+            )
+        labels = targets if classes else np.zeros(len(targets), int)
+        cuts: list[Cut] = [] if test is None else [(train, test)]
+        cuts = cuts or folds(train, labels if classes else None, self.protocol.kfold, groups=groups)
+        outcomes = [
+            validate(problem, self.budget.draw(kept, labels[kept], seed), None, held, task.name)
+            for kept, held in cuts
+        ]
+        devs = [outcome.dev for outcome in outcomes if outcome.dev is not None]
+        predictions = in_row_order(cuts, [outcome.predictions for outcome in outcomes])
+        return Outcome(
+            fmean(devs) if devs else None,
+            round(100 * problem.score(predictions, train if test is None else test), 2),
+            predictions,
+            warnings=list(dict.fromkeys(text for one in outcomes for text in one.warnings)),
+        )

@@ -10,9 +10,9 @@ from untrained.evaluation.kinds.correlations import correlations, pearson
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
+from untrained.probes.cuts import folds
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
-from untrained.probes.schemes import folds
 
 _FEWEST_ROWS = 30  # a tenth of them must still give a correlation
 _FEWEST_ROWS_IN_A_FOLD = 5
@@ -22,20 +22,27 @@ class Regression(Fitted):
     title = "regression"
     main_metric = "pearson"
 
-    @property
-    def settings(self) -> Protocol:
+    def _sentevals_settings(self) -> Protocol:
         kept = {"kfold": self.protocol.kfold, "standardise": self.protocol.standardise}
         return Protocol(epoch_size=50, tenacity=3, max_epoch=1000, **kept)  # type: ignore[arg-type]
 
     def check(self) -> None:
         task, needed = self.task, _FEWEST_ROWS
-        if "test" not in task.splits:
+        if self.budget.shots:
+            raise InputError(f"{task.name} has no classes to draw shots of. Use train_size.")
+        if "test" not in task.splits and not self.budget:
             needed = max(needed, _FEWEST_ROWS_IN_A_FOLD * self.protocol.kfold)
-        if "dev" not in task.splits and (count := len(task.splits["train"])) < needed:
-            raise InputError(f"{task.name} has {count} training rows but needs {needed}.")
+        count = min(len(set(self.groups("train"))), self.budget.train_size or np.inf)
+        if count < needed and not self.has_dev_split:
+            raise InputError(f"{task.name} has {count} different training rows but needs {needed}.")
+
+    def _few_rows(self) -> list[str]:
+        count = len(self.task.tested_targets)
+        return [f"a correlation on {count} test rows says little"] if count < _FEWEST_ROWS else []
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
-        if self.task.rules.rescales_scores:  # onto the bins 1..5, by the range of the training rows
+        if self.task.rules.rescales_scores and not self.protocol.converged:
+            # Onto SentEval's bins 1..5, by the range of the training rows.
             training = rows.targets[rows.of["train"]]
             low, step = training.min(), np.ptp(training) / 4 or 1.0
             outcome = self.fit(rows, features, 1 + (rows.targets - low) / step, seed)
@@ -45,8 +52,12 @@ class Regression(Fitted):
             predictions = outcome.predictions
         predictions, targets = rows.in_file_order(predictions), self.task.tested_targets
         scores, strata = Scores({}, predictions, targets), self.resampling().strata
+        scores.warnings = [*self.cautions(), *self._few_rows(), *outcome.warnings]
         scores.metrics = {
-            "pearson": (100 * outcome.dev, fmean(correlations(scores, "pearson", strata))),
+            "pearson": (
+                outcome.dev and 100 * outcome.dev,
+                fmean(correlations(scores, "pearson", strata)),
+            ),
             "spearman": (None, fmean(correlations(scores, "spearman", strata))),
             "mse": (None, float(np.mean((predictions - targets) ** 2))),
         }
@@ -55,10 +66,13 @@ class Regression(Fitted):
     def resampling(self) -> Resampling:
         """Each fold's model has its own scale, so pooling their predictions would understate it."""
         task, targets = self.task, self.task.tested_targets
-        if "test" in task.splits:
-            return Resampling(pearson, targets, [np.arange(len(targets))])
-        cases = folds(task.order(task.splits["train"]), None, self.protocol.kfold)
-        return Resampling(pearson, targets, [test for _, test in cases])
+        strata, groups = [np.arange(len(targets))], self.tested_groups
+        if "test" not in task.splits:
+            order = task.order(task.splits["train"])
+            strata = [
+                held for _, held in folds(order, None, self.protocol.kfold, groups=groups[order])
+            ]
+        return Resampling(pearson, targets, strata, groups)
 
 
 KIND = Regression

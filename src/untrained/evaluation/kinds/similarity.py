@@ -14,6 +14,13 @@ from untrained.probes.features import Features
 
 def cosines(features: Features) -> np.ndarray:
     """The cosine of each pair, or 0 where a vector is zero."""
+    from sklearn.preprocessing import normalize  # slow to import
+
+    if features.sparse:
+        unit = normalize(features.vectors)
+        return np.asarray(
+            unit[features.first].multiply(unit[features.second]).sum(1), float
+        ).ravel()
     parts = []
     for rows in np.array_split(np.arange(len(features.first)), len(features.first) // 1024 + 1):
         u, v = (features.vectors[side] for side in features.sentences_of(rows))

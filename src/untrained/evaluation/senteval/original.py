@@ -16,6 +16,7 @@ import numpy as np
 import torch
 
 from untrained.errors import InputError
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores, Trial
@@ -103,12 +104,13 @@ class OriginalSentEval(Builtin):
 
     path: str | None = None
 
-    def check(self, task: Task, protocol: Protocol) -> None:
-        super().check(task, protocol)
+    def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
+        super().check(task, protocol, budget)
         if not task.origin or task.origin.data == "file":
             raise InputError(f"SentEval cannot read {task.name}; use evaluator=builtin for it.")
-        if protocol.standardise or protocol.identity.get("classifier"):
-            raise InputError(f"SentEval has no {protocol.label}; use evaluator=builtin for it.")
+        if protocol.standardise or protocol.converged or budget:
+            label = budget.added_to(protocol.identity)["name"]
+            raise InputError(f"SentEval has no {label}; use evaluator=builtin for it.")
         find_package(self.path)
 
     def score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
@@ -131,7 +133,7 @@ def _score(
             raise InputError(f"SentEval reads other rows of {task_name} under {root} than we do.")
         return vectors[places[expected.places]]
 
-    classifier = asdict(protocol)
+    classifier = {name: value for name, value in asdict(protocol).items() if name != "classifier"}
     params = {name: classifier.pop(name) for name in ("kfold", "usepytorch")}
     params |= {"task_path": str(root), "seed": seed % 2**32, "classifier": classifier}
     with (

@@ -5,6 +5,7 @@ from typing import Any
 
 from hydra.core.config_store import ConfigStore
 
+from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
 from untrained.settings import Natural, Settings, setting_names
 from untrained.sweeps.choices import defaults_of
@@ -29,7 +30,7 @@ SWEEP_KEYS = (*setting_names(WholeSweep), "launcher", "experiment")  # no part o
 # Each plain key, and the class that declares its type and its default.
 DECLARED = {
     name: kind
-    for kind in (Blueprint, _Point, Machine, WholeSweep)
+    for kind in (Blueprint, _Point, Budget, Machine, WholeSweep)
     for name in setting_names(kind)
     if name not in GROUPS
 }
