@@ -17,6 +17,7 @@ from .encoders.trained.elmo import ELMo as ELMo
 from .encoders.trained.hub import HubEncoder as HubEncoder
 from .encoders.trained.infersent import InferSent as InferSent
 from .errors import UntrainedError as UntrainedError
+from .probes.converged import ConvergedClassifier as ConvergedClassifier
 from .sweeps.direct import evaluate as evaluate
 from .vectors.sources import load_vectors as load_vectors
 

@@ -1,39 +1,34 @@
-"""`untrained.audit`: scores an encoder beside the untrained baselines that match it."""
+"""`untrained.audit`: scores encoders beside the untrained baselines that match them."""
 
+import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from untrained.auditing import checks
-from untrained.auditing.baselines import Baselines, checked_kinds
-from untrained.auditing.comparison import compare
-from untrained.auditing.findings import Finding, low_coverage
+from untrained.auditing import baselines as known
 from untrained.auditing.result import Audit
-from untrained.auditing.runs import ENCODER, Run, majority_runs
-from untrained.auditing.subjects import subject_of
-from untrained.errors import InputError
+from untrained.auditing.runs import ENCODER, Evidence
+from untrained.auditing.stages import Scope, Stages
+from untrained.auditing.subjects import subjects_of
+from untrained.auditing.tables import tabulate
+from untrained.errors import InputError, warn
+from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Machine
 from untrained.probes.protocol import protocol_from
-from untrained.results.store import Result
+from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice
-from untrained.sweeps.hydra.embedded import (
-    ENCODER_KEYS,
-    Runner,
-    check_keys,
-    group_of,
-    single_config,
-)
-from untrained.sweeps.plan import with_vectors
+from untrained.sweeps.hydra.embedded import ENCODER_KEYS, Runner, check_keys, configs, group_of
 from untrained.sweeps.provenance import provenance
 from untrained.sweeps.request import SEEDS, Request, part_of, protocol_in, vectors_choice
 from untrained.tasks.sources import data_source, load_tasks, on_disk
 
-_SHARED = ("data", "vectors", "protocol", "device", "memory_gb", "launcher", "store")
-_SCORE_COLUMNS = ("standardised", "task", "model", "seed", "dev", "test", "cell_id")
+_MACHINE = [name for name in setting_names(Machine) if name != "tf32"]
+SHARED_KEYS = ("seed", "data", "vectors", "protocol", *_MACHINE, "launcher", "store")
+_MOST_SEEDS = 100
+_LEFT_OUT_WHEN_QUICK = "standardised features, the bits that the encoder adds"
 
 
 def audit(
@@ -43,100 +38,72 @@ def audit(
     data: str | os.PathLike[str] | None = None,
     vectors: Any = None,
     baselines: str | Sequence[str] | None = None,
-    protocol: str | Mapping[str, Any] = "paper",
+    protocol: str | Mapping[str, Any] = "converged",
     store: str | os.PathLike[str] = "store",
     out: str | os.PathLike[str] | None = None,
     overrides: Sequence[str] = (),
+    quick: bool = False,
+    curve: bool = False,
+    layers: bool = False,
+    within: float | None = None,
 ) -> Audit:
     """Measures what the encoder gains over the best untrained baseline. Print the result.
 
     encoder    a model's name or folder, one of ours, any object whose `encode` takes a list of
-               strings, or None where `overrides` name it
+               strings, or None where `overrides` name it. For several, a list or a dict by name,
+               in which a model can also be a dict of `HubEncoder`'s arguments.
     tasks, data, protocol    as for `evaluate`
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
                by default the encoder's own table, else GloVe
-    baselines  some of "boe", "borep", "randlstm", "esn", "architecture"; by default all
-    store      where results are kept, so that each baseline is computed once
-    out        a folder for the page, `audit.json` and the LaTeX tables
-    overrides  keys of a sweep, such as "launcher=slurm"
+    baselines  encoders' names, "architecture" and "architecture-with-table"
+    store      where results are kept, so that nothing is computed twice
+    out        a folder for the page, the plots, `audit.json` and the LaTeX tables
+    overrides  keys of a sweep, such as "launcher=slurm" or "seed=1,2,3"
+    quick      only the baselines that need no seeds, and only the protocol as it is given
+    curve      also score with fewer training rows
+    layers     also score each layer of a Transformer, trained and random
+    within     name the fastest baseline that is at most so many points behind
     """
-    kinds = checked_kinds(baselines)
-    for needed in (store, out) if out is not None else (store,):
-        _check_folder(Path(needed))
-    check_keys(overrides, (*ENCODER_KEYS, *_SHARED))
-    runner, source = Runner(overrides, store), data_source(data)
-    base = single_config(
-        [key for key in overrides if group_of(key) in _SHARED],
-        data=Choice.of(type(source), **vars(source)),
-        protocol=Choice("protocol", None, vars(protocol_from(protocol))),
+    names = known.checked_names(
+        (known.QUICK if quick else known.DEFAULT) if baselines is None else baselines
     )
-    folder, settings = runner.store.folder, protocol_in(base)
-    loaded = load_tasks(tasks, Choice.from_config(base["data"]).make("data"))
-    listed = [on_disk(task, folder / "tables") for task in loaded]
-    if all("train" not in task.splits for task in listed):
-        raise InputError(
-            "The best baseline is chosen on dev scores, which STS12 to STS16 lack. "
-            "Add a task that has them, such as STSB."
+    if within is not None and not (isinstance(within, Real) and 0 <= within < math.inf):
+        raise InputError(f"within={within!r} is no number of points.")
+    check_keys(overrides, dict.fromkeys([*ENCODER_KEYS, *SHARED_KEYS]))
+    runner = Runner(overrides, store)
+    for needed in [runner.store.folder] if out is None else [runner.store.folder, Path(out)]:
+        _check_folder(needed)
+    request, words = _request(runner, tasks, data, protocol, overrides)
+    main = request.protocols[0]
+    if not (quick or main.standardise):
+        request = replace(request, protocols=[main, replace(main, standardise=True)])
+    if curve and not any(kind_of(task, main).has_classifier for task in request.tasks):
+        raise InputError("A curve needs a task with training rows.")
+
+    own_keys = [
+        key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
+    ]
+    synthetic = all(task.is_synthetic for task in request.tasks)
+    subjects = subjects_of(encoder, own_keys, runner.planner, synthetic)
+    words, folder = words if vectors is None else vectors_choice(vectors), runner.store.folder
+    asks_costs = within is not None
+    scope = Scope(
+        names, baselines is None, not quick, asks_costs or not quick, asks_costs, curve, layers
+    )
+    evidences = Stages(runner, request, scope).run(
+        (one, known.Baselines(one, runner.planner, words, folder / "models")) for one in subjects
+    )
+
+    about = _about(evidences, request) | {"within": within, "left_out": None}
+    if quick:
+        skipped = ", ".join(name for name in known.DEFAULT if name not in names)
+        about["left_out"] = _LEFT_OUT_WHEN_QUICK + (
+            f", and the baselines {skipped}" if skipped else ""
         )
-    synthetic = any(task.origin and task.origin.data == "demo" for task in listed)
-    own = [key for key in overrides if group_of(key) in (*ENCODER_KEYS, "vectors", "device")]
-    subject = subject_of(encoder, own, runner.planner.parts, synthetic)
-    words = Choice.from_config(base["vectors"]) if "vectors" in map(group_of, overrides) else None
-    words = words if vectors is None else vectors_choice(vectors)
-    matched = Baselines(subject, kinds, words, folder / "models")
-    protocols = (
-        [settings] if settings.standardise else [settings, replace(settings, standardise=True)]
-    )
-    request = Request(
-        [subject.source], listed, protocols, subject.seeds, machine=part_of(base, Machine)
-    )
-
-    def check(kind: Any, on: Any) -> list[Result]:
-        once = replace(request, tasks=on, protocols=[settings], seeds=subject.seeds[:1])
-        if subject.source is not subject.encoder:
-            once = replace(once, encoders=[with_vectors(subject.source, synthetic)])
-        return runner.run([replace(once, evaluator=Choice.of(kind))], "checks")[0]
-
-    runner.planner.cells_of(request)  # refuses a task that is too small
-    findings = checks.findings_in(
-        check(checks.LeakCheck, [on_disk(checks.sample_of(listed), folder / "tables")])
-    )
-    for finding in findings:
-        if finding.kind == "not finite":
-            raise InputError(f"{finding} Such an encoder cannot be scored.")
-    widths = {r.cell.task: r.details["width"] for r in check(checks.FittedWidth, listed)}
-    models = [(ENCODER, request)] + [
-        (title, replace(request, encoders=[blueprint], tasks=[task], seeds=SEEDS))
-        for task in listed
-        for title, blueprint in matched.at_width(widths[task.name])
-    ]
-    if any(finding.is_leak for finding in findings):
-        findings += checks.findings_in(check(checks.LeakWorth, listed))
-    results = runner.run([own for _, own in models], "audit")
-    runs = [
-        Run.of(title, one, one.cell.setup.encoder != "boe" or "init" in one.cell.setup.vectors)
-        for (title, _), own in zip(models, results, strict=True)
-        for one in own
-    ]
-    runs += [run for task in listed for run in majority_runs(task, protocols)]
-    setups = [one.cell.setup for own in results[1:] for one in own]
-    about = {
-        "settings": results[0][0].cell.setup.settings or None,
-        "seeds": list(subject.seeds),
-        "widths": widths,
-        "data": {task.name: task.fingerprint for task in listed},
-        "synthetic": synthetic,
-        "baseline_vectors": sorted({setup.vectors_label for setup in setups if setup.vectors}),
-        "protocol": settings.identity,
-        "provenance": provenance(),
-    }
-    result = Audit(
-        subject.encoder.title,
-        *compare(runs, listed, settings, subject.redrawn),
-        pd.DataFrame([{name: getattr(run, name) for name in _SCORE_COLUMNS} for run in runs]),
-        [*findings, *_coverage_findings(runs)],
-        about,
-    )
+    result = Audit(about=about, **tabulate(evidences, request.tasks, main))
+    for row in result.main(result.gains).itertuples():
+        if row.reason:
+            warn(f"There is no verdict on {row.task}: {row.reason}.")
     if out is not None:
         result.save(out)
     return result
@@ -149,11 +116,50 @@ def _check_folder(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {nearest} is a file, or is read-only.")
 
 
-def _coverage_findings(runs: Sequence[Run]) -> Iterator[Finding]:
-    coverages = {
-        (run.task, run.model == ENCODER): run.coverage for run in runs if run.coverage is not None
+def _request(
+    runner: Runner, tasks: Any, data: Any, protocol: Any, overrides: Sequence[str]
+) -> tuple[Request, Choice | None]:
+    """What all encoders share, and the word vectors if a key names them."""
+    keys, source = [key for key in overrides if group_of(key) in SHARED_KEYS], data_source(data)
+    changed = {key.lstrip("+").partition("=")[0] for key in keys if group_of(key) == "protocol"}
+    if protocol == "converged" and changed - {"protocol.kfold", "protocol.standardise"}:
+        protocol = "paper"  # a setting of SentEval's classifier asks for that classifier
+    base, *others = configs(
+        keys,
+        _MOST_SEEDS + 1,
+        data=Choice.of(type(source), **vars(source)),
+        protocol=Choice("protocol", None, vars(protocol_from(protocol))),
+    )
+    if any({**other, "seed": None} != {**base, "seed": None} for other in others):
+        raise InputError("Give each key but seed one value.")
+    if len(others) >= _MOST_SEEDS:
+        raise InputError(f"An audit takes at most {_MOST_SEEDS} seeds.")
+    given = set(map(group_of, keys))
+    seeds = [*dict.fromkeys(one["seed"] for one in [base, *others])] if "seed" in given else SEEDS
+    loaded = load_tasks(tasks, Choice.from_config(base["data"]).make("data"))
+    listed = [on_disk(task, runner.store.folder / "tables") for task in loaded]
+    request = Request([], listed, [protocol_in(base)], seeds, machine=part_of(base, Machine))
+    return request, Choice.from_config(base["vectors"]) if "vectors" in given else None
+
+
+def _about(evidences: Sequence[Evidence], request: Request) -> dict[str, Any]:
+    """The first encoder's settings and widths also stand at the top."""
+    encoders, vectors = {}, set()
+    for evidence in evidences:
+        setups = {run.model.title: run.result.cell.setup for run in evidence.runs if run.result}
+        widths = {t: cost["width"] for (m, t), cost in evidence.costs.items() if m.title == ENCODER}
+        encoders[evidence.title] = {
+            "settings": setups.pop(ENCODER).settings or None,
+            "widths": widths,
+        }
+        vectors |= {setup.vectors_label for setup in setups.values() if setup.vectors}
+    return {
+        **encoders[evidences[0].title],
+        "encoders": encoders,
+        "seeds": list(request.seeds),
+        "data": {task.name: task.fingerprint for task in request.tasks},
+        "synthetic": any(task.is_synthetic for task in request.tasks),
+        "baseline_vectors": sorted(vectors),
+        "protocol": request.protocols[0].identity,
+        "provenance": provenance(),
     }
-    for (task, is_encoder), coverage in coverages.items():
-        yield from low_coverage(
-            coverage, f"{task}, for the {'encoder' if is_encoder else 'baselines'}"
-        )

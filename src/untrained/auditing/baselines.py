@@ -1,40 +1,54 @@
-"""The untrained encoders that match a given one: in width, word vectors and architecture."""
+"""The untrained encoders that an encoder is compared with."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from untrained.auditing.runs import ARCHITECTURE, KEPT_TABLE, NEW_TABLE, Model
 from untrained.auditing.subjects import Subject
+from untrained.encoders.pooling import Pooling
 from untrained.errors import InputError, unknown
+from untrained.evaluation.kinds.base import Kind
 from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice, option_names
+from untrained.sweeps.plan import Planner
 from untrained.sweeps.request import AUTOMATIC, Blueprint, vectors_choice
 
-ARCHITECTURE = "architecture"
-_DEFAULT = ("boe", "borep", "randlstm", "esn", ARCHITECTURE)
+_WITH_TABLE = f"{ARCHITECTURE}-with-table"
+DEFAULT = ("boe", "borep", "randlstm", "esn", "ngrams", ARCHITECTURE, _WITH_TABLE)
+QUICK = ("boe", "ngrams")  # they need no seeds
+_TWINS: dict[str, tuple[str, dict[str, Any]]] = {
+    ARCHITECTURE: (NEW_TABLE, {}),
+    _WITH_TABLE: (KEPT_TABLE, {"keep_word_embeddings": True}),
+}
+# What is tried besides the defaults, and the end of its title. Each gets both poolings.
+_TUNED: dict[str, dict[str, dict[str, Any]]] = {
+    "borep": {" ReLU": {"relu": True}},
+    "esn": {" ReLU": {"activation": "relu"}},
+}
+_POOLINGS: tuple[Pooling, ...] = ("mean", "max")
 _WIDEST = 24576
-_POOLINGS = ("mean", "max")
+_DENSE_WIDTH = 4096  # in place of a sparse encoder's, where features have to be dense
 
 
-def checked_kinds(kinds: str | Sequence[str] | None) -> list[str]:
-    choices = list(dict.fromkeys([*_DEFAULT, *option_names("encoder")]))
-    wanted = _DEFAULT if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds)
-    for kind in wanted or [""]:
-        if kind not in choices:
-            raise unknown("baseline", kind, choices)
-    return [kind for kind in choices if kind in wanted]
+def checked_names(names: str | Sequence[str]) -> list[str]:
+    choices = list(dict.fromkeys([*DEFAULT, *option_names("encoder")]))
+    wanted = [names] if isinstance(names, str) else list(names)
+    for name in wanted or [""]:
+        if name not in choices:
+            raise unknown("baseline", name, choices)
+    return [name for name in choices if name in wanted]
 
 
 class Baselines:
+    """Those of one subject. They read its word vectors unless `vectors` names others."""
+
     def __init__(
-        self, subject: Subject, kinds: Sequence[str], vectors: Choice | None, models_folder: Path
+        self, subject: Subject, planner: Planner, vectors: Choice | None, folder: Path
     ) -> None:
-        self._subject, self._model = subject, subject.encoder.innermost.for_jobs(models_folder)
+        self._subject, self._planner = subject, planner
+        self._model = subject.encoder.innermost.for_jobs(folder)
         self._vectors = vectors or self._own_vectors()
-        self._plain = [Choice.named("encoder", kind) for kind in kinds if kind != ARCHITECTURE]
-        self._twin = self._model.random_twin if ARCHITECTURE in kinds else None
-        if not self._plain and not self._twin:
-            raise InputError("This encoder's architecture cannot be built with random weights.")
 
     def _own_vectors(self) -> Choice:
         if self._model.word_vectors is None:
@@ -44,30 +58,62 @@ class Baselines:
             return self._subject.source.vectors
         return vectors_choice(self._model.word_vectors)
 
-    def at_width(self, width: int) -> Iterator[tuple[str, Blueprint]]:
-        """Each baseline with its title."""
+    def on(self, kind: Kind, width: int, names: Sequence[str]) -> dict[Model, Blueprint]:
+        """For a task on which the subject has `width` features."""
+        width = _DENSE_WIDTH if self._subject.encoder.sparse else width
         if width > _WIDEST:
             raise InputError(
                 f"The encoder has {width:,} features, but baselines go up to {_WIDEST:,}. "
                 "Audit a projection of it: project_to=4096, or untrained.Projected in Python."
             )
-        model = self._model
-        # They read the same tokens as the encoder does.
-        words = {name: model.settings.get(name) for name in ("unknown_words", "max_tokens")}
-        for choice in self._plain:
-            names = setting_names(choice.kind)
-            choice = (
-                choice.changed(**words) if model.word_vectors and "vectors" in names else choice
+        found: dict[Model, Blueprint] = {}
+        for name in names:
+            found |= (
+                self.twins([name], width) if name in _TWINS else dict(self._of(name, kind, width))
             )
-            # A bidirectional encoder gives half of its width to each direction.
-            dim = width + width % 2 if choice.name in ("randlstm", "esn") else width
-            plain, title = Blueprint(choice, self._vectors, dim), choice.kind.__name__
-            if "pooling" not in names:
-                yield title, plain
-                continue
-            for pooling in _POOLINGS:
-                yield f"{title} {pooling}", replace(plain, pooling=pooling)  # type: ignore[arg-type]
-        if self._twin:
-            twin = Choice.of(type(model), **model.settings | self._twin)
-            projection = width if self._subject.encoder.wrapped else None
-            yield "random weights", Blueprint(twin, self._vectors, project_to=projection)
+        if not found:
+            raise InputError("This encoder's architecture cannot be built with random weights.")
+        return found
+
+    def _of(self, name: str, kind: Kind, width: int) -> Iterator[tuple[Model, Blueprint]]:
+        choice = Choice.named("encoder", name)
+        settings, family = setting_names(choice.kind), choice.kind.__name__
+        if "vectors" in settings and self._model.word_vectors:  # it reads the same tokens
+            same = {key: self._model.settings[key] for key in ("unknown_words", "max_tokens")}
+            choice = choice.changed(**same)
+        if "max_features" in settings and not kind.takes_sparse:
+            choice = choice.changed(max_features=_DENSE_WIDTH // 2)  # of words, and of characters
+        tuned = {} if kind.protocol.uses_seed else _TUNED.get(name, {})
+        dim = width + -width % choice.kind.dim_step
+        for ending, changes in {"": {}, **tuned}.items():
+            for pooling in _POOLINGS if "pooling" in settings else [None]:
+                blueprint = Blueprint(
+                    choice.changed(**changes), self._vectors, dim, pooling=pooling
+                )
+                redrawn = self._planner.encoder(blueprint, kind.task.is_synthetic).redrawn
+                title = f"{family} {pooling}{ending}" if pooling else family + ending
+                yield Model(title, family, redrawn, matched="vectors" in settings), blueprint
+
+    def twins(self, names: Sequence[str], width: int | None = None) -> dict[Model, Blueprint]:
+        """The subject's architecture with random weights, where it has the settings for that."""
+        model, found = self._model, {}
+        for title, changes in (_TWINS[name] for name in names if name in _TWINS):
+            if model.random_twin and changes.keys() <= model.settings.keys():
+                choice = Choice.of(type(model), **model.settings | model.random_twin | changes)
+                projection = width if self._subject.encoder.wrapped else None
+                blueprint = Blueprint(choice, self._vectors, project_to=projection)
+                found[Model(title, ARCHITECTURE, redrawn=True)] = blueprint
+        return found
+
+    def layers(self, names: Sequence[str]) -> Iterator[tuple[int, Model, Blueprint]]:
+        """Each layer of the subject, and of its twins among `names`."""
+        model = self._model
+        if not model.layer_count:
+            raise InputError(
+                f"{self._subject.title} has no layers to plot: that needs a Transformer from the "
+                "hub or a folder."
+            )
+        trained = Blueprint(Choice.of(type(model), **model.settings))
+        for role, blueprint in {self._subject.model: trained, **self.twins(names)}.items():
+            for layer in range(model.layer_count):
+                yield layer, role, Blueprint(blueprint.encoder.changed(layer=layer))

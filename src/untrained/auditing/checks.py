@@ -1,26 +1,41 @@
 """What an audit has to know of a model besides its scores. Jobs find it out, as they do those."""
 
 import random
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from untrained.auditing.findings import Finding
 from untrained.auditing.leaks import MOST_SENTENCES, examine
 from untrained.auditing.worth import worth
+from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import fit_to_task
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
 from untrained.results.cell import CHECK
 from untrained.results.store import Result
 from untrained.tasks.task import Split, Task
+from untrained.text import Sentence, as_text
+
+_CHARACTERS_CHECKED = 150_000  # long documents make a smaller sample
+_CHARACTERS_TIMED = 20_000
+_FEWEST_TEXTS = 32
+_SECONDS_TIMED = 0.3
+
+
+def _sample(tasks: Sequence[Task], characters: int) -> list[Sentence]:
+    pool = list(dict.fromkeys(sentence for task in tasks for sentence in task.sentences()))
+    drawn = random.Random(0).sample(pool, min(len(pool), MOST_SENTENCES))
+    fitting = sum(total <= characters for total in accumulate(len(as_text(s)) for s in drawn))
+    return drawn[: max(_FEWEST_TEXTS, fitting)]
 
 
 def sample_of(tasks: Sequence[Task]) -> Task:
-    """Sentences from all the tasks, as one that has no labels."""
-    pool = list(dict.fromkeys(sentence for task in tasks for sentence in task.sentences()))
-    sample = random.Random(0).sample(pool, min(len(pool), MOST_SENTENCES))
+    """Sentences from all the tasks, as one task without labels."""
+    sample = _sample(tasks, _CHARACTERS_CHECKED)
     return Task("a sample", "classes", {"train": Split((sample,), np.zeros(len(sample), int))})
 
 
@@ -36,7 +51,8 @@ class LeakCheck(Evaluator):
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
         encoder = trial.encoder.unseeded()
         fit_to_task(encoder, trial.task)
-        return Scores(details={"findings": [*map(asdict, examine(encoder, rows.sentences))]})
+        found = examine(encoder, trial.task.sentences())
+        return Scores(details={"findings": [*map(asdict, found)]})
 
 
 @dataclass(eq=False)
@@ -50,10 +66,27 @@ class LeakWorth(Evaluator):
 
 
 @dataclass(eq=False)
-class FittedWidth(Evaluator):
-    name = f"{CHECK}of the width"
+class Cost(Evaluator):
+    """The width, size and speed of the fitted encoder. Timing starts from raw text."""
+
+    name = f"{CHECK}of speed"
     reads = "encoder"
 
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
-        fit_to_task(trial.encoder, trial.task)  # a vocabulary may decide it
-        return Scores(details={"width": trial.encoder.embed(rows.sentences[:1]).shape[1]})
+        encoder, texts = trial.encoder, [*map(as_text, _sample([trial.task], _CHARACTERS_TIMED))]
+        fit_to_task(encoder, trial.task)
+        width = encoder.encode(texts[:4]).shape[1]  # which also builds its weights
+        timings: list[float] = []
+        while sum(timings) < _SECONDS_TIMED:
+            started = time.perf_counter()
+            encoder.encode(texts)
+            timings.append(time.perf_counter() - started)
+        seconds = min(timings) / len(texts)
+        return Scores(
+            details={"width": width, "bytes": _size(encoder), "seconds_per_text": seconds}
+        )
+
+
+def _size(encoder: Encoder) -> int:
+    """In bytes, with its word vectors."""
+    return encoder.memory([])[0] + (encoder.word_vectors.nbytes if encoder.word_vectors else 0)

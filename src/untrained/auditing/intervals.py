@@ -2,94 +2,159 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.stats import t as student
 
 from untrained.evaluation.kinds.base import Resampling
 
 ALPHA = 0.05
 DRAWS = 2000
+ENOUGH_SEEDS = 5
 _COUNTS_AT_ONCE = 2**22
+_SMALLEST_P = 1e-12
+
+Term = tuple[float, float]  # a variance, and the degrees of freedom of its estimate
 
 
 def bootstrap(resampling: Resampling, predictions: np.ndarray, seed: int) -> np.ndarray:
-    """Scores [draws, runs] on resampled rows, less those on the rows as they are.
+    """Scores [draws, runs] on resampled rows, minus those on the rows as they are.
 
-    A score is the mean over `groups`, so rows are drawn within each. The draws depend on `seed`
-    and the groups' sizes alone, which pairs all runs on the same rows.
+    The draws depend on `seed` and the rows alone, which pairs all runs on the same rows.
     """
-    metric, targets, groups = resampling.metric, resampling.targets, resampling.strata
     generator, shifts = np.random.default_rng(seed), np.zeros((DRAWS, len(predictions)))
-    for rows in groups:
-        own, size = (predictions[:, rows], targets[rows]), len(rows)
-        shifts -= metric(np.ones((1, size)), *own)
-        for part in np.array_split(shifts, min(DRAWS, 1 + DRAWS * size // _COUNTS_AT_ONCE)):
-            drawn = generator.integers(size, size=(len(part), size))
-            counts = np.array([np.bincount(one, minlength=size) for one in drawn], float)
-            part += metric(counts, *own)
-    return shifts / len(groups)
+    for rows in resampling.strata:
+        own = predictions[:, rows], resampling.targets[rows]
+        unit_of = resampling.units_of(rows)
+        units = unit_of.max() + 1
+        shifts -= resampling.metric(np.ones((1, len(rows))), *own)
+        for part in np.array_split(shifts, min(DRAWS, 1 + DRAWS * len(rows) // _COUNTS_AT_ONCE)):
+            drawn = generator.integers(units, size=(len(part), units))
+            counts = np.array([np.bincount(one, minlength=units) for one in drawn], float)
+            part += resampling.metric(counts[:, unit_of], *own)
+    return shifts / len(resampling.strata)
 
 
 @dataclass(frozen=True, eq=False)
 class Resampled:
-    """One encoder's score under each seed, and how each draw of the test rows shifts it."""
+    """One model's score under each seed, and how each draw of the test rows shifts it."""
 
     scores: np.ndarray  # [seeds]
     shifts: np.ndarray  # [draws, seeds]
+    # A bootstrap cannot draw a disagreement that the rows happen to lack. So the variance of one
+    # more is added (Agresti and Min, 2005), and its degrees of freedom are the rows'.
+    unseen: Term = (0.0, math.inf)
+
+    @classmethod
+    def constant(cls, score: float) -> "Resampled":
+        return cls(np.array([score]), np.zeros((DRAWS, 1)))
+
+    @classmethod
+    def weighted(cls, parts: Sequence["Resampled"], weights: Sequence[float]) -> "Resampled":
+        """Seed by seed and draw by draw, so that what the parts share is not averaged away."""
+        pairs = list(zip(weights, parts, strict=True))
+        return cls(
+            np.sum(np.broadcast_arrays(*(w * part.scores for w, part in pairs)), 0),
+            np.sum(np.broadcast_arrays(*(w * part.shifts for w, part in pairs)), 0),
+            (sum(w * w * part.unseen[0] for w, part in pairs), sum(p.unseen[1] for p in parts)),
+        )
 
     @classmethod
     def average(cls, tasks: Sequence["Resampled"]) -> "Resampled":
-        """Seed by seed and draw by draw, so that what tasks have in common is not averaged away."""
-        return cls(np.mean([t.scores for t in tasks], 0), np.mean([t.shifts for t in tasks], 0))
+        return cls.weighted(tasks, [1 / len(tasks)] * len(tasks))
+
+    @property
+    def mean(self) -> float:
+        return float(self.scores.mean())
 
     @property
     def seed_variance(self) -> float:
-        """The variance between seeds, less what their differing errors on these rows explain.
+        """The variance between seeds, minus what their differing errors on these rows explain.
 
-        The rows' bootstrap already holds that part, and it must not count twice.
+        The bootstrap already holds that part. With few seeds it is left in, since the difference
+        would too often be 0 by chance.
         """
-        explained = self.shifts.var(axis=1, ddof=1).mean()
+        if len(self.scores) == 1:
+            return 0.0
+        explained = (
+            self.shifts.var(axis=1, ddof=1).mean() if len(self.scores) >= ENOUGH_SEEDS else 0
+        )
         return max(0.0, float(self.scores.var(ddof=1) - explained))
 
 
 @dataclass(frozen=True)
 class Gain:
+    """Its interval is points ± sqrt(sum of t² variance) over the terms, with Student's t."""
+
     points: float
-    error: float  # the standard error
-    freedom: float  # the degrees of freedom of Student's t
+    terms: tuple[Term, ...]
 
     @classmethod
-    def between(cls, encoder: Resampled, baseline: Resampled, one_draw: bool) -> "Gain":
-        """error² = the bootstrap variance of the paired difference + sum of seed_variance / seeds
+    def between(cls, encoder: Resampled, baseline: Resampled, one_draw: bool = False) -> "Gain":
+        """The terms are the bootstrap variance of the paired difference, and seed_variance / seeds.
 
-        Few seeds give a rough variance, which Satterthwaite's degrees of freedom allow for.
-        Weights that are `one_draw`, perhaps a lucky one, are taken to vary at least as one seed of
-        the baseline does, and so is an encoder with a single seed.
+        With `one_draw`, seeds give the baseline new weights but not the encoder, whose weights may
+        be a lucky draw too. Its score is then given at least the variance of one baseline seed.
+
+        With enough seeds the terms are pooled, with Satterthwaite's degrees of freedom. With fewer
+        that interval is too narrow, so each term keeps its own t (Banerjee, 1961).
         """
+        unseen, freedom = max(encoder.unseen, baseline.unseen)
         difference = encoder.shifts.mean(1) - baseline.shifts.mean(1)
+        terms = [(float(difference.var(ddof=1)) * (1 + 1 / freedom) + unseen, freedom)]
         own_seeds, seeds = len(encoder.scores), len(baseline.scores)
-        own = encoder.seed_variance / own_seeds if own_seeds > 1 else 0.0
-        if own_seeds > 1 and (not one_draw or own > baseline.seed_variance):
-            terms = [(own, own_seeds - 1), (baseline.seed_variance / seeds, seeds - 1)]
+        own, other = encoder.seed_variance / own_seeds, baseline.seed_variance
+        if one_draw and own <= other:
+            terms += [(other * (1 + 1 / seeds), seeds - 1)]
         else:
-            terms = [(baseline.seed_variance * (1 + 1 / seeds), seeds - 1)]
-        variance = float(difference.var(ddof=1)) + sum(term for term, _ in terms)
-        roughness = sum(term**2 / freedom for term, freedom in terms)
-        points = round(float(encoder.scores.mean() - baseline.scores.mean()), 9)
-        return cls(points, math.sqrt(variance), variance**2 / roughness if roughness else math.inf)
+            terms += [(own, own_seeds - 1), (other / seeds, seeds - 1)]
+        terms = [term for term in terms if term[0] > 0]
+        gain = cls(round(encoder.mean - baseline.mean, 9), tuple(terms))
+        if any(1 < count < ENOUGH_SEEDS for count in (own_seeds, seeds)) or not terms:
+            return gain
+        variance, roughness = sum(v for v, _ in terms), sum(v * v / f for v, f in terms)
+        return replace(
+            gain, terms=((variance, variance**2 / roughness if roughness else math.inf),)
+        )
+
+    def _reach(self, alpha: float) -> float:
+        return math.sqrt(sum(student.isf(alpha / 2, f) ** 2 * v for v, f in self.terms))
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        return self.points - self._reach(alpha), self.points + self._reach(alpha)
 
     @property
     def p(self) -> float:
-        """Two-sided, for no true difference."""
-        if not self.error:
-            return float(self.points == 0)
-        return float(2 * student.sf(abs(self.points) / self.error, self.freedom))
+        """Two-sided, for no true difference: the alpha at which the interval ends at 0."""
+        size = abs(self.points)
+        if not size or not self.terms:
+            return float(not size)
+        if len(self.terms) == 1:
+            return float(2 * student.sf(size / math.sqrt(self.terms[0][0]), self.terms[0][1]))
+        if self._reach(_SMALLEST_P) < size:
+            return _SMALLEST_P
+        log_p = brentq(lambda log: self._reach(math.exp(log)) - size, math.log(_SMALLEST_P), 0)
+        return math.exp(log_p)
 
-    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
-        reach = float(student.isf(alpha / 2, self.freedom)) * self.error
-        return self.points - reach, self.points + reach
+
+def free_share(
+    encoder: Resampled, baseline: Resampled, guess: Resampled, one_draw: bool
+) -> tuple[float, float, float]:
+    """f = (baseline - guess) / (encoder - guess) within 0 to 1, and its 95% interval.
+
+    The interval is Fieller's: the shares f at which f encoder + (1 - f) guess cannot be told from
+    the baseline. All three are NaN for an encoder that does not beat the guess.
+    """
+    if (lead := encoder.mean - guess.mean) <= 1e-9:
+        return math.nan, math.nan, math.nan
+    kept = [min(1.0, max(0.0, (baseline.mean - guess.mean) / lead))]
+    for share in np.linspace(0, 1, 101).tolist():
+        mixed = Resampled.weighted([encoder, guess], [share, 1 - share])
+        if Gain.between(mixed, baseline, one_draw).p >= ALPHA:
+            kept += [max(0, share - 0.005), min(1, share + 0.005)]  # half a step each way
+    return kept[0], min(kept), max(kept)
 
 
 def holm(p_values: Sequence[float]) -> list[tuple[float, float]]:

@@ -3,62 +3,90 @@
 import base64
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from untrained.auditing import summary
-from untrained.auditing.findings import Finding
-from untrained.auditing.plot import gains_by_task
+from untrained.auditing import sheets, summary
+from untrained.auditing.plots import plots_of
+from untrained.auditing.tables import Tables
 from untrained.io.files import write_files
 from untrained.reporting import figures, markup
+from untrained.reporting.sheets import Sheet
 
-FORMAT = 1
+FORMAT = 2  # 1 had one encoder, three tables, and always a verdict
+_PICTURES = ("png", "svg", "pdf")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit:
-    """Each table has its rows twice: with `standardised` false, and true."""
-
-    encoder: str
-    gains: pd.DataFrame  # a row for each task
-    average: pd.DataFrame  # over the tasks
-    scores: pd.DataFrame  # a row for each task, model and seed
-    findings: list[Finding]
-    about: dict[str, Any]
-
+class Audit(Tables):
     def __repr__(self) -> str:
-        return summary.as_text(self)
+        shown = [sheets.gain_sheets(self)[0], sheets.matched_sheet(self), sheets.pair_sheet(self)]
+        parts = [
+            "\n".join([sheet.title, markup.as_plain_text(sheet), *map(markup.wrapped, sheet.notes)])
+            for sheet in filter(None, [*shown, sheets.cost_sheet(self)])
+        ]
+        paragraphs = [
+            self._catching_up,
+            ["Checks", *summary.findings(self)],
+            summary.headline(self),
+        ]
+        return "\n\n".join(parts + ["\n".join(map(markup.wrapped, p)) for p in paragraphs if p])
+
+    @property
+    def _catching_up(self) -> list[str]:
+        return [] if self.curve.empty else summary.catching_up(self)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Writes index.html, audit.json, audit.tex, audit.md and the plot. Returns the page."""
-        images = figures.render(partial(gains_by_task, self), ["png", "svg", "pdf"])
-        gains, scores = summary.gain_sheets(self), summary.score_sheets(self)
+        """Writes index.html, audit.json, audit.tex, audit.md and the plots. Returns the page."""
+        plots = plots_of(self)
+        images = {
+            name: figures.render(partial(draw, self), _PICTURES)
+            for name, (_, draw) in plots.items()
+        }
+        main, *standardised = sheets.gain_sheets(self)
+        others = [
+            sheets.matched_sheet,
+            sheets.pair_sheet,
+            sheets.cost_sheet,
+            sheets.curve_sheet,
+            sheets.class_sheet,
+        ]
+        tables = [main, *filter(None, (make(self) for make in others)), *standardised]
+        appendix = [*sheets.score_sheets(self), sheets.about_sheet(self)]
+        headline = [*summary.headline(self), *self._catching_up]
         texts = {
             "audit.json": json.dumps(self._as_json(), indent=1, allow_nan=False) + "\n",
-            "audit.tex": "\n".join(map(markup.as_latex, gains)),
-            "audit.md": summary.as_markdown(self),
+            "audit.tex": "\n".join(map(markup.as_latex, tables)),
+            "audit.md": self._as_markdown(
+                headline, {name: title for name, (title, _) in plots.items()}, tables + appendix
+            ),
             "index.html": markup.as_page(
                 "auditing/page.html.jinja",
                 audit=self,
-                headline=summary.headline(self),
+                headline=headline,
                 findings=summary.findings(self),
-                plot=base64.b64encode(images["svg"]).decode(),
-                gains=gains,
-                scores=scores,
-                legend=summary.LEGEND,
-                about=summary.about_sheet(self),
+                plots=[
+                    (plots[name][0], base64.b64encode(own["svg"]).decode())
+                    for name, own in images.items()
+                ],
+                tables=tables + appendix,
             ),
         }
-        files = {f"audit.{extension}": image for extension, image in images.items()}
+        files = {f"{name}.{kind}": own[kind] for name, own in images.items() for kind in _PICTURES}
         write_files(Path(folder), files | {name: text.encode() for name, text in texts.items()})
         return Path(folder, "index.html")
 
+    def _as_markdown(self, headline: list[str], plots: dict[str, str], tables: list[Sheet]) -> str:
+        opening = [f"{markup.markdown_text(line)}\n" for line in headline]
+        checks = "".join(f"- {markup.markdown_text(line)}\n" for line in summary.findings(self))
+        pictures = [f"![{title}]({name}.png)\n" for name, title in plots.items()]
+        main, *rest = map(markup.as_markdown, tables)
+        return "\n".join([*opening, checks, main, *pictures, *rest])
+
     def _as_json(self) -> dict[str, Any]:
-        tables = {name: getattr(self, name) for name in ("gains", "average", "scores")}
         return {
             "format": FORMAT,
             "encoder": self.encoder,
@@ -66,6 +94,7 @@ class Audit:
             "findings": [asdict(finding) for finding in self.findings],
             **{
                 name: table.astype(object).where(table.notna(), None).to_dict("records")
-                for name, table in tables.items()
+                for name, table in vars(self).items()
+                if isinstance(table, pd.DataFrame)
             },
         }

@@ -1,45 +1,101 @@
-"""One model's score on one task under one seed."""
+"""What an audit has measured, from which all its tables follow."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from untrained.evaluation.kinds import kind_of
-from untrained.probes.protocol import Protocol
+from untrained.auditing.findings import Finding
 from untrained.results.store import Result, unpack
-from untrained.sweeps.request import SEEDS
-from untrained.tasks.task import Task
 
-ENCODER = "encoder"  # the model under audit; any other is a baseline
-MAJORITY = "majority class"
+
+@dataclass(frozen=True)
+class Model:
+    """The encoder under audit, or a baseline with one setting."""
+
+    title: str
+    family: str = ""  # what the settings of one baseline have in common
+    redrawn: bool = False  # whether another seed gives it other features
+    matched: bool = True  # whether it has the encoder's word vectors or its architecture
+
+
+ENCODER = "encoder"
+MAJORITY = Model("majority class")
+ARCHITECTURE = "architecture"  # the family of the next two
+NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    standardised: bool
+    """One model's score on one task under one seed."""
+
+    model: Model
     task: str
-    model: str
+    standardised: bool
     seed: int
     dev: float | None
     test: float
     predictions: np.ndarray  # for each tested row, in file order
-    coverage: float | None = None
-    cell_id: str | None = None
-    redrawn: bool = False  # for a baseline: whether another seed gives it other features
+    result: Result | None = None
 
     @classmethod
-    def of(cls, model: str, result: Result, redrawn: bool = False) -> "Run":
+    def of(cls, model: Model, result: Result) -> "Run":
         cell, main = result.cell, result.metrics[0]
-        scores = main["dev"], main["test"], unpack(result.predictions), result.coverage
-        view, stored = cell.setup.protocol["standardise"], cell.id if result.sweep else None
-        return cls(view, cell.task, model, cell.setup.seed, *scores, stored, redrawn)
+        where = cell.task, cell.setup.protocol["standardise"], cell.setup.seed
+        return cls(model, *where, main["dev"], main["test"], unpack(result.predictions), result)
+
+    @property
+    def cell_id(self) -> str | None:
+        return self.result.cell.id if self.result and self.result.sweep else None
 
 
-def majority_runs(task: Task, protocols: Sequence[Protocol]) -> Iterator[Run]:
-    for protocol in protocols:
-        guess = kind_of(task, protocol).guess()
-        for seed in SEEDS if guess.predictions is not None else ():
-            yield Run(
-                protocol.standardise, task.name, MAJORITY, seed, *guess.main, guess.predictions
-            )
+Models = dict[Model, list[Run]]  # each model's runs on one task, by seed
+
+
+def by_model(runs: Iterable[Run], task: str, standardised: bool) -> Models:
+    models: Models = {}
+    for run in sorted(runs, key=lambda run: run.seed):
+        if (run.task, run.standardised) == (task, standardised):
+            models.setdefault(run.model, []).append(run)
+    return models
+
+
+def merit(runs: Sequence[Run]) -> float:
+    """The mean dev score. A task without one can only be judged against the best on test."""
+    return fmean(run.test if run.dev is None else run.dev for run in runs)
+
+
+@dataclass(eq=False)
+class Evidence:
+    """All that was measured for one encoder."""
+
+    title: str
+    seeds: Sequence[int]
+    runs: list[Run] = field(default_factory=list)  # its own, and its baselines'
+    joined: list[Run] = field(default_factory=list)  # with the features of `model` beside its own
+    curves: dict[int, list[Run]] = field(default_factory=dict)  # by the number of training rows
+    layers: dict[int, list[Run]] = field(default_factory=dict)
+    costs: dict[tuple[Model, str], dict[str, Any]] = field(default_factory=dict)  # on each task
+    findings: list[Finding] = field(default_factory=list)
+
+    def own(self, task: str, standardised: bool) -> list[Run]:
+        models = by_model(self.runs, task, standardised)
+        return next(runs for model, runs in models.items() if model.title == ENCODER)
+
+    def baselines(self, task: str, standardised: bool) -> Models:
+        models = by_model(self.runs, task, standardised)
+        return {model: runs for model, runs in models.items() if model.title != ENCODER}
+
+    def finalists(self, task: str, standardised: bool) -> Models:
+        """The baselines that have all the seeds they need."""
+        return {
+            model: runs
+            for model, runs in self.baselines(task, standardised).items()
+            if not model.redrawn or len(runs) == len(self.seeds)
+        }
+
+
+def best(models: Models) -> Model:
+    return max(models, key=lambda model: merit(models[model]))

@@ -1,62 +1,89 @@
-"""The encoder under audit: one that a config describes, or an object."""
+"""The encoders under audit: those that a config describes, and objects."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from untrained.auditing.runs import ENCODER, Model
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder
-from untrained.errors import InputError, warn
+from untrained.errors import InputError
 from untrained.sweeps.choices import Choice, option_names
 from untrained.sweeps.hydra.embedded import configs, group_of
-from untrained.sweeps.parts import Parts
-from untrained.sweeps.plan import with_vectors
-from untrained.sweeps.request import SEEDS, Blueprint
+from untrained.sweeps.plan import Planner
+from untrained.sweeps.request import Blueprint
 
-_MOST_SEEDS = 100
+_MOST_SUBJECTS = 12
+
+
+@dataclass(frozen=True)
+class Named:
+    """A model, or None where the keys name an encoder, with the keys that are its own."""
+
+    model: Any
+    keys: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    title: str
     source: Blueprint | Encoder  # what requests name
-    encoder: Encoder  # to ask about: its title, its table, its architecture
-    seeds: Sequence[int]
+    encoder: Encoder  # to ask about its table and its architecture
 
     @property
-    def redrawn(self) -> bool:
-        """Whether each seed gives it new weights, and not only a new classifier."""
-        return self.source is not self.encoder and self.encoder.innermost.redrawn
+    def model(self) -> Model:
+        """An object keeps its weights, whatever the seed."""
+        is_built_anew = self.source is not self.encoder
+        return Model(ENCODER, redrawn=is_built_anew and self.encoder.innermost.redrawn)
 
 
-def subject_of(given: Any, keys: Sequence[str], parts: Parts, synthetic: bool) -> Subject:
-    """`given` is an object, a model's name or folder, or None where `keys` name the encoder."""
-    names_encoder, model = any(key.startswith("encoder=") for key in keys), {}
+def subjects_of(
+    given: Any, keys: Sequence[str], planner: Planner, synthetic: bool
+) -> list[Subject]:
+    """`given` is one encoder, a list, or a dict by name. `keys` apply to each."""
+    if isinstance(given, Mapping):
+        listed = [(str(title), one) for title, one in given.items()]
+    else:
+        listed = [("", one) for one in (given if isinstance(given, list | tuple) else [given])]
+    if not 0 < len(listed) <= _MOST_SUBJECTS:
+        raise InputError(f"An audit takes 1 to {_MOST_SUBJECTS} encoders, not {len(listed)}.")
+    subjects: dict[str, Subject] = {}
+    for title, one in listed:
+        named = one if isinstance(one, Named) else Named(one)
+        source = _source(named.model, [*keys, *named.keys])
+        encoder = planner.encoder(source, synthetic) if isinstance(source, Blueprint) else source
+        own = [key for key in named.keys if not key.startswith("encoder=") and len(listed) > 1]
+        title = title or (f"{encoder.title} ({' '.join(own)})" if own else encoder.title)
+        if title in subjects:
+            raise InputError(
+                f"Two of the encoders are called {title}. "
+                "Give each its own keys, or in Python a dict of names and encoders."
+            )
+        subjects[title] = Subject(title, source, encoder)
+    return list(subjects.values())
+
+
+def _source(given: Any, keys: Sequence[str]) -> Blueprint | Encoder:
+    names_encoder = any(key.startswith("encoder=") for key in keys)
     if given is None and not names_encoder:
         raise InputError("Name the encoder to audit: a model, or encoder=NAME and its keys.")
     if isinstance(given, str | os.PathLike):
-        if names_encoder:
-            raise InputError(
-                f"Give either the model {given} or encoder=NAME, not both. Lists take commas."
-            )
         if given in option_names("encoder") and not Path(given).is_dir():
             raise InputError(f"{given} is one of our encoders: write encoder={given}.")
-        model["encoder"] = Choice.named("encoder", "hub", model=os.fspath(given))
-    elif given is not None:
-        if own := [key for key in keys if group_of(key) not in ("vectors", "device")]:
+        given = {"model": os.fspath(given)}
+    if given is not None and not isinstance(given, Mapping):
+        if own := [key for key in keys if group_of(key) != "vectors"]:
             raise InputError(f"{own[0]} does not apply to an encoder that is already built.")
-        encoder = as_encoder(given).copy_to_fit()
-        return Subject(encoder, encoder, SEEDS)
-
-    points = configs(keys, _MOST_SEEDS + 1, **model)
-    if any({**point, "seed": None} != {**points[0], "seed": None} for point in points):
-        raise InputError("An audit is of one encoder: give each key but seed one value.")
-    if len(points) > _MOST_SEEDS:
-        raise InputError(f"An audit takes at most {_MOST_SEEDS} seeds.")
-    seeds = [*{point["seed"]: 0 for point in points}] if "seed" in map(group_of, keys) else SEEDS
-    if 1 < len(seeds) < len(SEEDS):
-        warn(f"With only {len(seeds)} seeds, the 95% intervals may be too narrow. Use five.")
-    blueprint = Blueprint.from_config(points[0])
-    encoder, _ = parts.encoder(points[0] | with_vectors(blueprint, synthetic).as_config())
-    return Subject(blueprint, encoder, seeds)
+        return as_encoder(given).copy_to_fit()
+    if given is not None and names_encoder:
+        raise InputError(f"Give either the model {given.get('model')} or encoder=NAME, not both.")
+    settings = dict(given or {})
+    pooling = settings.pop("pooling", None)
+    defaults = {} if given is None else {"encoder": Choice.named("encoder", "hub", **settings)}
+    config, *others = configs(keys, 2, **defaults)
+    if others:
+        raise InputError("Give each key but seed one value. For several encoders, name each.")
+    blueprint = Blueprint.from_config(config)
+    return replace(blueprint, pooling=pooling or blueprint.pooling)

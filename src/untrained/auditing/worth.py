@@ -45,7 +45,7 @@ def worth(encoder: Encoder, task: Task, protocol: Protocol) -> list[Finding]:
         return []
     orders: list[BatchOrder] = ["sorted", "shuffled"]
     batched = [_InBatches(encoder, order, device=encoder.device) for order in orders]
-    scored = score_here(Request(batched, [task], [protocol], [SENTEVAL_SEED]))
+    (scored,) = score_here(Request(batched, [task], [protocol], [SENTEVAL_SEED]))
     by_label, shuffled = (scores.main[1] for scores in scored.values())
     message = (
         f"On {task.name}, the leak is worth {by_label - shuffled:+.1f} points: {by_label:.1f} "

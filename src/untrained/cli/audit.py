@@ -1,8 +1,9 @@
-"""`untrained audit`: an encoder against the untrained baselines that match it."""
+"""`untrained audit`: encoders against the untrained baselines that match them."""
 
 import argparse
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,20 @@ from untrained.errors import InputError
 
 if TYPE_CHECKING:
     from untrained.auditing.result import Audit
+    from untrained.auditing.subjects import Named
 
 _FAILED = 3  # 1 is an error, and 2 a mistake in the usage
 _EXAMPLES = """\
 examples:
   untrained audit sentence-transformers/all-MiniLM-L6-v2 --tasks CR,TREC,SICK-R,my_reviews.csv
-  untrained audit ./my-model --tasks TREC --fail-under 1 launcher=slurm
+  untrained audit ./my-model intfloat/e5-small-v2 "encoder.prefix='query: '" --tasks TREC --curve
+  untrained audit ./my-model --tasks my_reviews.csv --quick --within 2
   untrained audit encoder=custom encoder._target_=my_module.MyEncoder vectors=hub --tasks CR
-  untrained audit encoder=sif --data demo --tasks CR,TREC      # generated tasks, no network"""
+  untrained audit encoder=sif --data demo --tasks CR,TREC      # generated tasks, no network
+
+An encoder's keys, such as pooling= and encoder.prefix=, apply to the model that they follow, or to
+all if they come first. The others apply to the whole audit: seed=, protocol= (converged),
+launcher=, and vectors= for the baselines (the model's own table, else glove)."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "keys",
         nargs="*",
         metavar="MODEL | KEY=VALUE",
-        help="a model on the Hugging Face hub or in a folder, or encoder=NAME; and keys of "
-        "`untrained run`, such as vectors= for the baselines (the model's own table, else glove)",
+        help="one or more models on the Hugging Face hub or in folders, or encoder=NAME; and keys",
     )
     parser.add_argument(
         "--tasks",
@@ -43,37 +49,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--baselines",
         type=listed,
         metavar="NAMES",
-        help="some of boe,borep,randlstm,esn,architecture (all)",
+        help="some of boe,borep,randlstm,esn,ngrams,architecture,architecture-with-table (all), "
+        "or any other encoder",
+    )
+    for flag, purpose in {
+        "--quick": "only the baselines that need no seeds, and no standardised features",
+        "--curve": "also plot the scores against the number of training rows",
+        "--layers": "also plot the scores of each layer, trained and random",
+    }.items():
+        parser.add_argument(flag, action="store_true", help=purpose)
+    parser.add_argument(
+        "--within",
+        type=float,
+        metavar="POINTS",
+        help="name the fastest baseline that is shown to be at most this far behind",
     )
     parser.add_argument(
         "--fail-under",
         type=float,
         metavar="POINTS",
-        help=f"exit with {_FAILED} on a leak, or if the average gain's 95%% interval reaches below "
-        "this; with protocol.standardise=true, the gain with standardised features",
+        help=f"exit with {_FAILED} on a leak, without a verdict, or if the 95%% interval of an "
+        "encoder's average gain reaches below this",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    models = [word for word in arguments.keys if "=" not in word or Path(word).is_dir()]
-    if len(models) > 1:
-        raise InputError(
-            f"An audit is of one model, but got {' and '.join(models)}. Lists take commas."
-        )
     if arguments.fail_under is not None and not math.isfinite(arguments.fail_under):
         raise InputError(f"--fail-under {arguments.fail_under} is no number of points.")
 
     from untrained.auditing.api import audit
 
-    result = audit(
-        models[0] if models else None,
-        arguments.tasks,
-        data=arguments.data,
-        baselines=arguments.baselines,
-        store=arguments.store,
-        out=arguments.out,
-        overrides=[word for word in arguments.keys if word not in models],
-    )
+    encoders, shared = _encoders_and_keys(arguments.keys)
+    options = ("data", "baselines", "store", "out", "quick", "curve", "layers", "within")
+    given = {name: getattr(arguments, name) for name in options}
+    result = audit(encoders or None, arguments.tasks, overrides=shared, **given)
     print(f"\n{result}\n\nReport: {arguments.out / 'index.html'}", flush=True)
     if arguments.fail_under is not None and (reason := _failure(result, arguments.fail_under)):
         print(f"--fail-under: {reason}", file=sys.stderr)
@@ -81,9 +90,33 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _encoders_and_keys(words: Sequence[str]) -> tuple[list["Named"], list[str]]:
+    """Each encoder with the keys that follow it, and the keys that apply to all."""
+    from untrained.auditing.api import SHARED_KEYS
+    from untrained.auditing.subjects import Named
+    from untrained.sweeps.hydra.embedded import ENCODER_KEYS, group_of
+
+    encoders: list[tuple[str | None, list[str]]] = []
+    shared = []
+    for word in words:
+        if "=" not in word or Path(word).is_dir():
+            encoders.append((word, []))
+        elif word.startswith("encoder="):
+            encoders.append((None, [word]))
+        elif encoders and group_of(word) in ENCODER_KEYS and group_of(word) not in SHARED_KEYS:
+            encoders[-1][1].append(word)
+        else:
+            shared.append(word)
+    return [Named(*one) for one in encoders], shared
+
+
 def _failure(result: "Audit", points: float) -> str | None:
     if any(finding.is_leak for finding in result.findings):
         return "the encoder failed a leak check."
-    if (low := result.average["low"].iloc[0]) < points:
-        return f"the average gain may be as low as {low:.2f}, below {points:g}."
+    for row in result.main(result.average).itertuples():
+        whose = f" of {row.encoder}" if len(result.titles) > 1 else ""
+        if row.reason:
+            return f"there is no verdict on the average gain{whose}: {row.reason}."
+        if row.low < points:
+            return f"the average gain{whose} may be as low as {row.low:.2f}, below {points:g}."
     return None

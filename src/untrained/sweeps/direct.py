@@ -52,25 +52,24 @@ def evaluate(
     request = Request([model], loaded, [settings], [seed], budgets=[budget])
     records = [
         (trial.task.name, metric, *values, scores.coverage)
-        for trial, scores in score_here(request).items()
+        for trial, scores in score_here(request)[0].items()
         for metric, values in scores.metrics.items()
     ]
     table = pd.DataFrame(records, columns=["task", "metric", "dev", "test", "coverage"])
     return table.astype({"dev": float, "coverage": float})
 
 
-def score_here(request: Request) -> dict[Trial, Scores]:
-    """The scores of the request's encoders that are objects, in the request's order."""
-    evaluator = request.evaluator.make("evaluator")
-    objects = [one for one in request.encoders if isinstance(one, Encoder)]
-    if not objects:
-        return {}
-    for case in product(request.tasks, request.protocols, request.budgets):
-        evaluator.check(*case)
-    beside = None
-    if request.beside:
-        rest = {"seed": request.seeds[0], "device": request.machine.device}
-        beside, _ = Parts().encoder(request.beside.as_config() | rest)
+def score_here(*requests: Request) -> list[dict[Trial, Scores]]:
+    """For each request, the scores of its encoders that are objects.
+
+    An encoder that several requests name reads each task once.
+    """
+    planned = [_trials(request) for request in requests]
+    passes: dict[Any, tuple[Request, list[Trial]]] = {}
+    for request, trials in zip(requests, planned, strict=True):
+        for trial in trials:
+            key = trial.encoder, request.evaluator.name, request.machine
+            passes.setdefault(key, (request, []))[1].append(trial)
     scored: dict[Trial, Scores] = {}
 
     def done(trial: Trial, scores: Scores) -> None:
@@ -78,21 +77,26 @@ def score_here(request: Request) -> dict[Trial, Scores]:
         for message in scores.warnings:
             warn(f"{trial.task.name}: {message}.")
 
-    cases = list(product(request.tasks, request.protocols, request.seeds, request.budgets))
-    for encoder in objects:
-        trials = [Trial(encoder, *case, beside) for case in cases]
-        scored |= dict.fromkeys(trials, Scores())  # holds their places
-        Loop(evaluator, request.machine, done).run(trials)
-    return scored
+    for request, trials in passes.values():
+        Loop(request.evaluator.make("evaluator"), request.machine, done).run(trials)
+    return [{trial: scored[trial] for trial in trials} for trials in planned]
 
 
-def results_here(request: Request) -> list[Result]:
-    """The same as results. An object has no identity, so they belong to no sweep and no store."""
-    results = []
-    for trial, scores in score_here(request).items():
-        protocol, task = trial.budget.added_to(trial.protocol.identity), trial.task
-        setup = Setup(
-            trial.encoder.name, {}, {}, protocol, request.evaluator.name, trial.seed, False
-        )
-        results.append(result_of(Cell(setup, task.name, "file", ""), trial, scores))
-    return results
+def _trials(request: Request) -> list[Trial]:
+    objects, beside = [one for one in request.encoders if isinstance(one, Encoder)], None
+    if not objects:
+        return []
+    for case in product(request.tasks, request.protocols, request.budgets):
+        request.evaluator.make("evaluator").check(*case)
+    if request.beside:
+        rest = {"seed": request.seeds[0], "device": request.machine.device}
+        beside, _ = Parts().encoder(request.beside.as_config() | rest)
+    cases = product(objects, request.tasks, request.protocols, request.seeds, request.budgets)
+    return [Trial(*case, beside) for case in cases]
+
+
+def as_result(trial: Trial, scores: Scores) -> Result:
+    """An object has no identity, so its result belongs to no sweep and no store."""
+    protocol = trial.budget.added_to(trial.protocol.identity)
+    setup = Setup(trial.encoder.name, {}, {}, protocol, "", trial.seed, trial.task.is_synthetic)
+    return result_of(Cell(setup, trial.task.name, "", ""), trial, scores)

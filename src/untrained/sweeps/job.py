@@ -60,6 +60,8 @@ class _Job:
     def _open(self, entry: dict[str, Any]) -> Trial:
         cell, config = entry["cell"], entry["config"]
         task = self.parts.task(Reference(**entry["task"]))
+        if planned := cell.setup.settings.get("weights_hash"):  # they may round otherwise here
+            config = {**config, "encoder": {**config["encoder"], "weights_hash": planned}}
         setup, _ = setup_of(config, cell.setup.synthetic, self.parts)
         if (setup.id, task.fingerprint) != (cell.setup.id, cell.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")

@@ -8,16 +8,20 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from untrained.encoders.base import Encoder
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
 from untrained.io.files import canonical_json, digest
 from untrained.probes.protocol import Protocol
+from untrained.progress import say
 from untrained.results.cell import Cell, Setup
+from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.parts import Parts
-from untrained.sweeps.request import Blueprint, Request, part_of, protocol_in
+from untrained.sweeps.request import SEEDS, Blueprint, Request, part_of, protocol_in
 from untrained.tasks.sources import find_tasks
 from untrained.tasks.task import Origin, Task
+from untrained.vectors.published import PUBLICATIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,15 @@ def _protocol_identity(settings: str, budget: Budget, tf32: bool) -> dict[str, A
 @cache
 def _automatic_vectors(synthetic: bool) -> Choice:
     return Choice.named("vectors", "demo" if synthetic else "glove")
+
+
+@cache
+def _announce_glove() -> None:
+    if PUBLICATIONS["glove"].state() == "absent":
+        say(
+            "No word vectors are named, so GloVe is downloaded (2.2 GB). To avoid that, stop with "
+            "Ctrl-C and add vectors=hub (90 MB), or vectors=file vectors.path=FILE."
+        )
 
 
 def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]:
@@ -99,6 +112,15 @@ class Planner:
             [part_of(config, Budget)],
         )
 
+    def encoder(self, blueprint: Blueprint, synthetic: bool) -> Encoder:
+        """The encoder, to ask about. Making it fetches its files, and builds no weights."""
+        choice = blueprint.encoder
+        reads_words = "args" not in choice.settings and "vectors" in setting_names(choice.kind)
+        if reads_words and blueprint.vectors.name == "auto" and not synthetic:
+            _announce_glove()
+        config = with_vectors(blueprint, synthetic).as_config()
+        return self.parts.encoder(config | {"seed": SEEDS[0], "device": "cpu"})[0]
+
     def plan(self, requests: Iterable[Request]) -> list[Work]:
         planned: dict[str, Work] = {}
         for request in requests:
@@ -126,7 +148,7 @@ class Planner:
         setups: dict[bool, tuple[Config, Setup, str]] = {}
         for task in tasks:
             assert task.origin, "a job can read only a task that is on disk"
-            synthetic = task.origin.data == "demo"
+            synthetic = task.is_synthetic
             if synthetic not in setups:
                 config = with_vectors(blueprint, synthetic).as_config() | rest
                 setups[synthetic] = config, *setup_of(config, synthetic, self.parts)

@@ -40,8 +40,9 @@ class Blueprint:
     @classmethod
     def from_config(cls, config: Config) -> "Blueprint":
         values = {own.name: config[own.name] for own in fields(cls)}
-        groups = {name: Choice.from_config(values[name]) for name in ("encoder", "vectors")}
-        return cls(**values | groups)
+        for group in ("encoder", "vectors"):
+            values[group] = Choice.from_config(values[group])
+        return cls(**values)
 
     def as_config(self) -> Config:
         groups = {"encoder": self.encoder.as_config(), "vectors": self.vectors.as_config()}
@@ -80,6 +81,8 @@ def vectors_choice(given: Any) -> Choice:
         if name := name_of(given):
             return Choice.named("vectors", name)
         return Choice.named("vectors", "file", path=str(given.path), member=given.member)
+    if source := getattr(given, "source", None):  # a hub model's table
+        return Choice.named("vectors", "hub", **vars(source))
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"vectors should be a name, a path or from load_vectors: {given!r:.60}")
     name, _, model = os.fspath(given).partition(":")

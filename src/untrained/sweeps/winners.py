@@ -88,9 +88,7 @@ class Winners:
         given = [key.removeprefix("encoder.") for key in self._given]
         kept = {name: own[name] for name in (*tuning.MODEL, *given) if name in own}
         runs = self._comparable(config, cells, search)
-        best = tuning.winner(
-            tuning.matching(runs, kept), grid, tasks
-        )
+        best = tuning.winner(tuning.matching(runs, kept), grid, tasks)
         if best is None:
             raise InputError(
                 f"This sweep needs {search.of}'s best {setup.encoder} on {', '.join(tasks)}, and "

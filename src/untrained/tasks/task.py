@@ -69,6 +69,10 @@ class Task:
     origin: Origin | None = None  # none for a task that exists only in memory
 
     @property
+    def is_synthetic(self) -> bool:
+        return self.origin is not None and self.origin.data == "demo"
+
+    @property
     def tested(self) -> dict[str, Split]:
         """The test split, or else all, since every row is then tested in turn."""
         return {"test": self.splits["test"]} if "test" in self.splits else self.splits

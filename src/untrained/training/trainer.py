@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from torch import Tensor, nn
 
 from untrained.devices import float32_products
@@ -20,6 +20,7 @@ from untrained.encoders.trained.infersent_files import write_checkpoint
 from untrained.encoders.words import WordNumbers
 from untrained.errors import InputError, UntrainedError
 from untrained.initialisers import generator_for
+from untrained.io.locks import file_lock
 from untrained.progress import progress, say
 from untrained.tasks.task import Task
 from untrained.training.model import PairClassifier
@@ -161,7 +162,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as held:
         try:
-            held.enter_context(FileLock(folder / ".lock", timeout=0))
+            held.enter_context(file_lock(folder / ".lock", timeout=0))
         except Timeout:
             raise InputError(f"Another training is running in {folder}.") from None
         yield

@@ -31,6 +31,18 @@ class Resampling:
     targets: np.ndarray  # [rows]
     strata: Sequence[np.ndarray]  # the score is their mean, so rows are drawn within each
     units: np.ndarray | None = None  # [rows]; rows with one number are drawn together
+    fewest_units: int = 30  # below this, an interval cannot be trusted
+    step: float = 100.0  # how far one unit can move the sum of the units' scores
+
+    def units_of(self, rows: np.ndarray) -> np.ndarray:
+        """The rows' units, numbered from 0 as they first appear."""
+        units = rows if self.units is None else self.units[rows]
+        _, firsts, inverse = np.unique(units, return_index=True, return_inverse=True)
+        return np.unique(firsts[inverse], return_inverse=True)[1]
+
+    @property
+    def unit_count(self) -> int:
+        return sum(int(self.units_of(rows).max()) + 1 for rows in self.strata)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +51,7 @@ class Kind(ABC):
 
     title: ClassVar[str]  # as in "the average over the classification tasks"
     has_classifier: ClassVar[bool] = False  # if not, it has no dev score and ignores the protocol
+    baselines: ClassVar[tuple[str, ...]] = ()  # encoders that an audit adds to its usual ones
 
     task: Task
     protocol: Protocol

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, starmap
 
 from hydra import compose
 from hydra.core.config_loader import ConfigLoader
@@ -13,7 +13,7 @@ from untrained.progress import say
 from untrained.results.store import Result, Store
 from untrained.sweeps import terminal
 from untrained.sweeps.choices import Choice, Config, config_folder
-from untrained.sweeps.direct import results_here
+from untrained.sweeps.direct import as_result, score_here
 from untrained.sweeps.driver import Driver
 from untrained.sweeps.hydra.app import CONFIG_ERRORS, explained, prepared
 from untrained.sweeps.hydra.grids import Grids
@@ -70,7 +70,7 @@ class Runner:
             config = compose("config", own, return_hydra_config=True)
             self._launcher = launcher_of(config)
         self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
-        self.planner = Planner()
+        self.planner, self.launcher_name = Planner(), type(self._launcher).__name__.lower()
 
     def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:
         """Each request's results: those of blueprints from the store, once their jobs have run."""
@@ -86,8 +86,8 @@ class Runner:
                     f"The first error: {next(iter(failures.values()))}"
                 )
         return [
-            [self._stored(work.cell.id) for work in own] + results_here(request)
-            for request, own in zip(requests, planned, strict=True)
+            [self._stored(work.cell.id) for work in own] + [*starmap(as_result, here.items())]
+            for own, here in zip(planned, score_here(*requests), strict=True)
         ]
 
     def _stored(self, cell_id: str) -> Result:

@@ -1,0 +1,54 @@
+"""One task's test rows, drawn again in the same way for every model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from untrained.auditing.intervals import Gain, Resampled, bootstrap
+from untrained.auditing.runs import Run
+from untrained.evaluation.kinds import kind_of
+from untrained.io.files import digest
+from untrained.probes.protocol import Protocol
+from untrained.tasks.task import Task
+
+_MANY_UNITS = 100
+
+
+class Resampler:
+    def __init__(self, task: Task, protocol: Protocol, runs: Iterable[Run]) -> None:
+        self.task, self.kind = task, kind_of(task, protocol)
+        self._way = way = self.kind.resampling()
+        # Tasks with the same test sentences, such as SICK-R and SICK-E, get the same draws.
+        self._seed = int(digest([split.columns for split in task.tested.values()]), 16)
+        self.rows, self.units = len(way.targets), way.unit_count
+        own, guess = [run for run in runs if run.task == task.name], self.kind.guess()
+        predictions = [run.predictions for run in own]
+        if guess.predictions is not None:
+            predictions.append(guess.predictions)
+        shifts = bootstrap(way, np.array(predictions, float), self._seed)
+        self._shifts = dict(zip(own, shifts.T, strict=False))
+        self.guess = Resampled.constant(guess.main[1])
+        if guess.predictions is not None:
+            self.guess = replace(self.guess, shifts=shifts[:, -1:])
+        # Under SentEval's protocols the plain bootstrap is kept wherever it holds, so that audits
+        # under them can be repeated to the digit.
+        self._is_plain = protocol.uses_seed and self.units >= _MANY_UNITS
+
+    def __call__(self, runs: Sequence[Run]) -> Resampled:
+        shifts = np.array([self._shifts[run] for run in runs]).T
+        plain = Resampled(np.array([run.test for run in runs]), shifts)
+        unseen = (self._way.step / self.units) ** 2, max(1, self.units - 1)
+        return plain if self._is_plain else replace(plain, unseen=unseen)
+
+    def doubts(self) -> list[str]:
+        doubts = self.kind.doubts()
+        if self.units < self._way.fewest_units:
+            doubts.append(f"it has only {self.units} different test rows")
+        return doubts
+
+    def mean(self, values: np.ndarray) -> Gain:
+        """The mean of a value for each tested row, with the uncertainty of the rows."""
+        way = replace(self._way, metric=lambda counts, x, _: counts @ x.T / counts.sum(1)[:, None])
+        own = Resampled(np.array([values.mean()]), bootstrap(way, values[None], self._seed))
+        return Gain.between(own, Resampled.constant(0))
