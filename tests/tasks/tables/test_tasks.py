@@ -102,6 +102,7 @@ def labelled(labels):
         ("ab", "-"),
         ("01", "#DIV/0!"),
         ("01", "NA"),
+        ("0011", "about 0"),
         ("aab", "but worth it"),
         (["pos", "neg"] * 10, "neh"),
     ],
@@ -118,6 +119,11 @@ def test_a_stray_label_is_located_and_can_be_dropped_or_kept(classes, stray, rea
 @pytest.mark.parametrize("classes", [[-1, 1], [-1, 0, 1], range(-2, 3), "+-0", ["none", "a", "b"]])
 def test_ordinary_classes_are_not_taken_for_strays(classes, read):
     assert len(read(labelled([*classes] * 20)).classes) == len(classes)
+
+
+def test_a_row_of_totals_is_pointed_out(read):
+    with pytest.warns(UntrainedWarning, match="line 4: 'Total' is read as a sentence"):
+        read("text,score\na,1\nb,2\nTotal,3\n")
 
 
 def test_an_unlabelled_score_can_be_dropped(read, rows):

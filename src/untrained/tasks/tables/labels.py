@@ -26,10 +26,10 @@ def stray_labels(keys: Sequence[str]) -> list[str]:
         if key == "-1" and numbers and min(numbers) == -1 and max(numbers) != 1:
             return True
         is_odd = key in _ORDINARY_WORDS or (len(numbers) > 1 and not _WHOLE_NUMBER.fullmatch(key))
-        if is_odd and 10 * count <= usual:
+        if is_odd and (count == 1 < usual or 10 * count <= usual):
             return True
         # An unquoted delimiter makes a label of the end of a sentence.
-        return count == 1 and (usual >= 10 or len(key.split()) > longest + 1)
+        return count == 1 and (usual >= 4 or len(key.split()) > longest + 1)
 
     return [key for key, count in counts.items() if is_stray(key, count)]
 

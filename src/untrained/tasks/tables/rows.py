@@ -1,5 +1,6 @@
 """Which of a table's rows are kept, and what the user is told about its columns."""
 
+import re
 from collections.abc import Sequence
 from statistics import median
 from typing import Any
@@ -9,6 +10,8 @@ from untrained.progress import say
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import UNCALCULATED, Table, is_blank
+
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 def announce_columns(table: Table, options: Options) -> None:
@@ -53,6 +56,9 @@ def keep_usable_rows(table: Table, options: Options) -> None:
         table.rows = [row for row in table.rows if row[0] not in faults]
     if not table.rows:
         raise InputError(f"{table.source} has no rows{' left' if total else ''}.")
+    number, (last, *_) = table.rows[-1]
+    if isinstance(last, str) and _SUMMARY.fullmatch(last.strip()):
+        warn(f"{table.where(number)}: {last!r} is read as a sentence. Delete a row of totals.")
 
 
 def _absence(field: Any) -> str:
