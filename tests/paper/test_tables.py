@@ -41,7 +41,21 @@ def test_settings_are_compared_on_the_seeds_that_they_share():
         scored("boe", "CR", dev=10, test=50, seeds=[1, 2, 3, 4], pooling="mean"),
         scored("boe", "CR", dev=71, test=90, seeds=[10], pooling="max"),
     )["BOE"]["CR"]
-    assert (entry.mean, entry.marks) == (50, {"¶": "BOE: 1 seed"})
+    assert (entry.mean, entry.marks) == (50, {"¶": "BOE: 2 settings on 1 seed"})
+
+
+def test_the_leaders_of_a_search_on_one_seed_are_compared_again_on_all():
+    def setting(pooling, relu, first, later, test):
+        own = {"pooling": pooling, "relu": relu}
+        others = scored("borep", "CR", later, test, seeds=[1, 2, 3, 4], **own) if later else []
+        return scored("borep", "CR", first, test, seeds=[10], **own) + others
+
+    search = [setting("max", True, 80, 70, 1), setting("max", False, 79, 75, 2)]
+    search += [setting("mean", True, 78, None, 3), setting("mean", False, 77, 99, 4)]
+    entry = rows_of(table1, *search)["BOREP"]["CR"]
+    rounds = "4 settings on 1 seed, then the best 2 on 5 seeds"
+    assert (entry.mean, entry.marks) == (2, {"¶": f"BOREP: {rounds}"})
+    assert entry.search == f"dev scores of {rounds}"
 
 
 def test_fewer_seeds_and_smaller_grids_are_marked():

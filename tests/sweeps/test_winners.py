@@ -1,5 +1,7 @@
 """Plans real sweeps against a store of invented scores."""
 
+import shutil
+
 import pytest
 from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
@@ -17,6 +19,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:The best .* is chosen from")
 DEMO = ["data=demo", "++data.rows=100", "encoder=esn"]
 SEARCH = ["experiment=table1", "dim=8", "seed=10", "pooling=max", "++encoder.activation=none"]
 SEARCH += ["++encoder.input_scale=0.1", "++encoder.sparsity=0.5"]
+OWN_EXPERIMENTS = {
+    "first_stage": """
+defaults: [paper, _self_]
+shared: {pooling: max, encoder.spectral_radius: [0.4, 0.6, 1.0]}
+""",
+    "second_stage": "shared: {winners: {of: first_stage, keep: 2}}",
+}
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +43,18 @@ def plan(tmp_path_factory):
         points = winners.resolve(grids.points())
         return [work.cell for work in planner.plan(map(planner.request, points))]
 
-    with initialize_config_dir(str(config_folder()), version_base="1.3"):
+    conf = shutil.copytree(config_folder(), tmp_path_factory.mktemp("own") / "conf")
+    for name, text in OWN_EXPERIMENTS.items():
+        (conf / "experiment" / f"{name}.yaml").write_text(text)
+    with initialize_config_dir(str(conf), version_base="1.3"):
         for cell in cells(*SEARCH):
             radius = cell.setup.settings["spectral_radius"]
             best = 0.6 if cell.task in ("demo/CR", "demo/SICK-R", "demo/STSB") else 0.8
-            scores = {"name": "accuracy", "dev": 70.0 + (radius == best), "test": 90 * radius}
+            scores = {
+                "name": "accuracy",
+                "dev": 70 - abs(radius - best) + radius / 100,
+                "test": 90 * radius,
+            }
             store.write(Result(cell, [scores]))
         yield cells
 
@@ -67,6 +83,19 @@ def test_a_search_on_one_seed_goes_on_with_five_for_its_winners(plan, name, radi
     assert len(cells) == 5 * len(radii)
     assert chosen(cells, "spectral_radius") == {("demo/CR", radius) for radius in radii}
     assert {cell.id for cell in cells} & {cell.id for cell in plan(*SEARCH, "tasks=[CR]")}
+
+
+def test_a_staged_search_goes_on_with_the_best_few_on_dev(plan):
+    cells = plan("experiment=table1_staged", "dim=8", "tasks=[CR]")
+    assert len(cells) == 4 * 5  # it would keep 16
+
+
+def test_winners_take_their_grid_from_the_experiment_that_they_name(plan):
+    cells = plan("experiment=second_stage", "dim=8", "tasks=[CR,MR]")
+    assert chosen(cells, "spectral_radius") == {
+        *(("demo/CR", radius) for radius in (0.6, 0.4)),
+        *(("demo/MR", radius) for radius in (0.6, 1.0)),
+    }
 
 
 def test_a_setting_on_the_command_line_is_kept(plan):

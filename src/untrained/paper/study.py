@@ -22,13 +22,13 @@ from untrained.paper.published import CITATION, published
 from untrained.results import tuning
 from untrained.results.entries import QUOTED, Entries, Entry, Row
 from untrained.results.table import main_scores
-from untrained.results.tuning import Grid, Winner
+from untrained.results.tuning import Grid, Winner, counted
 
 FEWER_SEEDS, SMALLER_GRID, SHORTER_SEARCH, OTHER_MODELS = "†", "‡", "¶", "◊"
 MEANINGS = {
     FEWER_SEEDS: f"Fewer seeds than the paper's {SEEDS}",
     SMALLER_GRID: "A smaller grid than the paper's",
-    SHORTER_SEARCH: "The setting was chosen on fewer seeds than were scored",
+    SHORTER_SEARCH: "Settings were compared on fewer seeds than were scored",
     QUOTED: f"Quoted from {CITATION}, or computed from a quoted figure",
     OTHER_MODELS: "Other files or checkpoints of this model have results too",
 }
@@ -144,7 +144,8 @@ class Study:
             if best := tuning.best_on_dev(own, [task]):
                 fair = bool(usable) and projected_to in (None, WIDE)
                 # The paper gives one run of a trained encoder, so any number of seeds will do.
-                entries[task] = self._scored(best.runs, _describe(best.settings, {}), marks, fair)
+                about = {"setting": _describe(best.settings, {}), "search": best.search}
+                entries[task] = self._scored(best.runs, fair, marks=marks, **about)
         return Row(place[1], entries, figures, "reference", place[2])
 
     def padding(self, task: str, metric: str) -> Entry:
@@ -163,20 +164,27 @@ class Study:
         first, size, marks = runs.iloc[0], tuning.grid_size(grid), {}
         name = NAMES[first["encoder"]]
         if len(runs) < SEEDS:
-            marks[FEWER_SEEDS] = _seeds(len(runs))
+            marks[FEWER_SEEDS] = counted(len(runs), "seed")
         if search.tried < size:
             tried = f"{name}: {search.tried} of {size} settings"
             marks[SMALLER_GRID] = tried if search.tried else "settings from outside it"
-        if (shared := min(search.shared_seeds, best.shared_seeds)) < min(SEEDS, len(runs)):
-            marks[SHORTER_SEARCH] = f"{name}: {_seeds(shared)}"
+        for one in (best, search):
+            if one.stages[0].seeds < min(SEEDS, len(runs)):
+                marks[SHORTER_SEARCH] = f"{name}: {one.rounds}"
+        how = best.search
+        if search is not best:
+            earlier = f"{search.search}, at {self.width:,} features"
+            how = earlier if how == tuning.NO_CHOICE else f"{earlier}; here, {how}"
         fair = paper_sized and vectors_family(first["vectors_settings"]) in ("glove", "random")
         fair &= all(best.settings.get(key) in grid[key] for key in _DEFINING if key in grid)
-        return self._scored(runs, _describe(best.settings, grid), marks, fair)
+        return self._scored(
+            runs, fair, setting=_describe(best.settings, grid), search=how, marks=marks
+        )
 
-    def _scored(self, runs: pd.DataFrame, setting: str, marks: dict[str, str], fair: bool) -> Entry:
+    def _scored(self, runs: pd.DataFrame, fair: bool, **about: Any) -> Entry:
         fair &= not self.synthetic and self.condition.protocol == "paper"
         fair &= _covered(runs, runs["task"].unique())
-        return Entry.of(runs, setting=setting, marks=marks, comparable=fair)
+        return Entry.of(runs, comparable=fair, **about)
 
 
 def _one_model(runs: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -215,7 +223,3 @@ def _describe(settings: Mapping[str, Any], grid: Grid) -> str:
         for name, value in settings.items()
         if list(grid.get(name, ())) != [value]
     )
-
-
-def _seeds(count: int) -> str:
-    return "1 seed" if count == 1 else f"{count} seeds"

@@ -82,16 +82,16 @@ def number(value: float) -> str:
 
 
 def settings_sheet(table: Table) -> Sheet:
-    """A line for each row and winning setting, with the tasks that it won."""
-    won: dict[tuple[Row, str], list[str]] = defaultdict(list)
+    """A line for each row and winning setting, with the tasks that it won, and how."""
+    won: dict[tuple[Row, str, str], list[str]] = defaultdict(list)
     for row, column, entry in table.entries():
         if entry.setting:
-            won[row, entry.setting].append(column)
+            won[row, entry.setting, entry.search].append(column)
     lines = [
-        [Text(f"{row.group} {row.label}".strip()), Text(setting), Text(", ".join(tasks))]
-        for (row, setting), tasks in won.items()
+        [*map(Text, [f"{row.group} {row.label}".strip(), setting, ", ".join(tasks), search])]
+        for (row, setting, search), tasks in won.items()
     ]
-    header, caption = ["Row", "Setting", "Tasks"], SYNTHETIC if table.synthetic else ""
+    header, caption = ["Row", "Setting", "Tasks", "Chosen by"], SYNTHETIC if table.synthetic else ""
     return Sheet(f"{table.name}-settings", table.title, caption, header, len(header), [lines])
 
 

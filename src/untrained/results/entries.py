@@ -20,6 +20,7 @@ class Entry:
     seeds: int = 0
     dim: int | None = None
     setting: str = ""  # the one that won on dev
+    search: str = ""  # how it was chosen
     marks: dict[str, str] = field(default_factory=dict)  # footnote symbols, each with its details
     comparable: bool = False  # with its row's published figure
 

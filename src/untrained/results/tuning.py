@@ -3,28 +3,57 @@
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate, chain
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 Grid = Mapping[str, Sequence[Any]]  # each setting's values; None also stands for an absent setting
 
+NO_CHOICE = "no other was run"
 PLAIN: Grid = {"pool_padding": [None], "projected_from": [None]}
 # These make another model, not another setting of one, so no choice on dev crosses them.
 MODEL = (*PLAIN, "model", "revision", "version", "own_version", "checkpoint", "content", "options")
 MODEL += ("weights", "keep_word_embeddings", "beside")
 
 
+class Stage(NamedTuple):
+    """So many settings were compared on so many seeds."""
+
+    settings: int
+    seeds: int
+
+
 @dataclass(frozen=True, eq=False)
 class Winner:
     runs: pd.DataFrame  # all of its rows, on any task
     settings: dict[str, Any]
-    tried: int  # how many settings competed; 0 if it comes from outside its grid
-    shared_seeds: int  # how many seeds the competitors were compared on
+    stages: Sequence[Stage]
+    in_grid: bool = True
+
+    @property
+    def tried(self) -> int:
+        """How many of the grid's settings competed."""
+        return self.stages[0].settings if self.in_grid else 0
+
+    @property
+    def rounds(self) -> str:
+        """As in `256 settings on 1 seed, then the best 16 on 5 seeds`."""
+        first, *later = self.stages
+        text = f"{counted(first.settings, 'setting')} on {counted(first.seeds, 'seed')}"
+        return ", then ".join([text, *(f"the best {n} on {seeds} seeds" for n, seeds in later)])
+
+    @property
+    def search(self) -> str:
+        return f"dev scores of {self.rounds}" if self.stages[0].settings > 1 else NO_CHOICE
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def grid_in(blocks: Iterable[Mapping[str, Any]], encoder: str) -> dict[str, list[Any]]:
@@ -61,22 +90,31 @@ def matching(runs: pd.DataFrame, grid: Grid) -> pd.DataFrame:
 
 
 def winner(runs: pd.DataFrame, grid: Grid, tasks: Sequence[str]) -> Winner | None:
-    """The best on dev among the main scores of one encoder, at one width, under one condition.
+    return next(ranked_in(runs, grid, tasks), None)
+
+
+def ranked_in(runs: pd.DataFrame, grid: Grid, tasks: Sequence[str]) -> Iterator[Winner]:
+    """Ranks the main scores of one encoder, at one width, under one condition.
 
     The grid's settings compete. If none was run, those with its initialisation do, or else all.
     """
     same_init = {name: values for name, values in grid.items() if name == "init"}
     for allowed in (grid, same_init, {}):
-        if best := best_on_dev(matching(runs, allowed), tasks):
-            return best if allowed is grid else replace(best, tried=0)
-    return None
+        candidates = ranked(matching(runs, allowed), tasks)
+        if best := next(candidates, None):
+            yield from (replace(one, in_grid=allowed is grid) for one in chain([best], candidates))
+            return
 
 
 def best_on_dev(runs: pd.DataFrame, tasks: Sequence[str]) -> Winner | None:
-    """The setting with the best mean dev score over `tasks`; the first, in a tie.
+    return next(ranked(runs, tasks), None)
 
-    Settings are compared on the seeds that they share, so a grid may be searched on one seed and
-    its winner run on more. If they share none, those that have the commonest seed compete.
+
+def ranked(runs: pd.DataFrame, tasks: Sequence[str]) -> Iterator[Winner]:
+    """The settings, from the best mean dev score over `tasks` down; in a tie, in the table's order.
+
+    They are compared on the seeds that all share, or else on the commonest. If two or more at the
+    top then share further seeds, these are compared again on all of theirs, and so on.
     """
     # In plain Python, because a report chooses a thousand times among a few rows.
     keys = list(zip(_setting_keys(runs), runs["dim"].tolist(), strict=True))
@@ -90,14 +128,25 @@ def best_on_dev(runs: pd.DataFrame, tasks: Sequence[str]) -> Winner | None:
         if len(own) == len(tasks):
             by_seed[key][seed] = fmean(own)
     if not by_seed:
-        return None
+        return
     counts = Counter(seed for own in by_seed.values() for seed in own)
-    shared = [seed for seed, count in counts.items() if count == len(by_seed)]
-    shared = shared or [max(sorted(counts), key=counts.__getitem__)]
-    rivals = [key for key, own in by_seed.items() if shared[0] in own]
-    best = max(rivals, key=lambda key: round(fmean(by_seed[key][seed] for seed in shared), 9))
-    rows = runs[[key == best for key in keys]] if len(set(keys)) > 1 else runs
-    return Winner(rows, dict(_settings(*best[0])), len(rivals), len(shared))
+    shared = {seed for seed, count in counts.items() if count == len(by_seed)}
+    shared = shared or {max(sorted(counts), key=counts.__getitem__)}
+    order = [key for key, own in by_seed.items() if shared <= own.keys()]
+    stages: list[Stage] = []
+    leaders = len(order)
+    while not stages or leaders > 1:
+        means = {
+            key: round(fmean(by_seed[key][seed] for seed in shared), 9) for key in order[:leaders]
+        }
+        order[:leaders] = sorted(means, key=means.__getitem__, reverse=True)
+        stages.append(Stage(leaders, len(shared)))
+        common = list(accumulate((set(by_seed[key]) for key in order[:leaders]), set.intersection))
+        leaders = sum(seeds > shared for seeds in common)
+        shared = common[leaders - 1]
+    for best in order:
+        rows = runs[[key == best for key in keys]] if len(set(keys)) > 1 else runs
+        yield Winner(rows, dict(_settings(*best[0])), stages)
 
 
 def fullest_width(runs: pd.DataFrame, preferred: int) -> int | None:

@@ -3,12 +3,14 @@
 winners: {of: table1}                    each task's own winner
 winners: {of: table1, best_on: probing}  one winner over these tasks, written as for `tasks=`
 winners: {of: table1, dim: 512}          the winner at this width, not at that of most results
+winners: {of: table1, keep: 16}          the best 16, to be compared again on more seeds
 """
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -32,6 +34,7 @@ class _Search(Settings):
     of: str = "table1"
     best_on: str | list[Any] = "task"
     dim: Count | None = None
+    keep: Count = 1
 
 
 class Winners:
@@ -48,7 +51,7 @@ class Winners:
         self._planner, self._axes_of = planner, cache(grids.axes_of)
         overrides = [argument.lstrip("+").partition("=") for argument in arguments]
         self._given = {key: value for key, _, value in overrides}
-        self._chosen: dict[str, dict[str, Any]] = {}
+        self._chosen: dict[str, list[dict[str, Any]]] = {}
 
     def resolve(self, points: Iterable[Config]) -> Iterator[Config]:
         for point in points:
@@ -77,28 +80,28 @@ class Winners:
             unseeded = [{**cell.as_json(), "seed": None} for cell in cells]
             if (key := canonical_json([unseeded, vars(search)])) not in self._chosen:
                 self._chosen[key] = self._choose(config, cells, grid, search)
-            yield _with(own, self._chosen[key])
+            yield from (_with(own, settings) for settings in self._chosen[key])
 
     def _choose(
         self, config: Config, cells: Sequence[Cell], searched: tuning.Grid, search: _Search
-    ) -> dict[str, Any]:
+    ) -> list[dict[str, Any]]:
         setup, tasks = cells[0].setup, [cell.task for cell in cells]
         own = {k: [v] for k, v in setup.settings.items() if k not in ("dim", *tuning.PLAIN)}
         grid = {name: searched.get(name, value) for name, value in own.items()}
         given = [key.removeprefix("encoder.") for key in self._given]
         kept = {name: own[name] for name in (*tuning.MODEL, *given) if name in own}
-        runs = self._comparable(config, cells, search)
-        best = tuning.winner(tuning.matching(runs, kept), grid, tasks)
-        if best is None:
+        runs = tuning.matching(self._comparable(config, cells, search), kept)
+        best = list(islice(tuning.ranked_in(runs, grid, tasks), search.keep))
+        if not best:
             raise InputError(
                 f"This sweep needs {search.of}'s best {setup.encoder} on {', '.join(tasks)}, and "
                 "there is no result with a dev score and the same data, vectors and protocol. "
                 f"First run:\n  {self._search_command(config, search)}"
             )
-        if best.tried < (size := tuning.grid_size(grid)):
-            tried = f"{best.tried} of the {size} settings of {search.of}"
+        if best[0].tried < (size := tuning.grid_size(grid)):
+            tried = f"{best[0].tried} of the {size} settings of {search.of}"
             warn(f"The best {setup.encoder} is chosen from {tried}.")
-        return {name: value for name, value in best.settings.items() if name not in tuning.MODEL}
+        return [one.settings for one in best]
 
     def _comparable(self, config: Config, cells: Sequence[Cell], search: _Search) -> pd.DataFrame:
         """The encoder's runs under the condition of `cells`, at the width of the search."""
@@ -134,5 +137,9 @@ class Winners:
 
 def _with(config: Config, settings: dict[str, Any]) -> Config:
     shared = {name: value for name, value in settings.items() if name in SHARED_SETTINGS}
-    own = {name: value for name, value in settings.items() if name in config["encoder"]}
+    own = {
+        name: value
+        for name, value in settings.items()
+        if name in config["encoder"].keys() - tuning.MODEL
+    }
     return {**config, **shared, "encoder": {**config["encoder"], **own}}
