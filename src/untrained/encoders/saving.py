@@ -85,7 +85,8 @@ def saved_vectors(path: Path) -> tuple[dict[str, Any], str | None]:
 
 def _identity_of(vectors: WordVectors | None) -> dict[str, Any]:
     identity = vectors.identity if vectors else {}
-    return {name: value for name, value in identity.items() if name != "model"}
+    # A model's name and the way accents are looked up do not make them other vectors.
+    return {name: value for name, value in identity.items() if name not in ("model", "composed")}
 
 
 def _check_loadable(encoder: Encoder) -> None:

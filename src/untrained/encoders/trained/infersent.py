@@ -104,10 +104,8 @@ class InferSent(TrainedEncoder, LSTMEncoder):
                 self.vectors
             )
         else:
-            own, same = (
-                f"the word vectors {trained.vectors}",
-                trained.vectors == self.vectors.identity,
-            )
+            own, ignored = f"the word vectors {trained.vectors}", {"composed": None}
+            same = (trained.vectors or {}) | ignored == self.vectors.identity | ignored
         if trained.input_width != self.vectors.dim:
             raise InputError(
                 f"InferSent {self.version} needs word vectors of width {trained.input_width}, "
