@@ -41,6 +41,7 @@ class Encoder(Settings, ABC):
     name: ClassVar[str]
     # Not annotated, or a user's setting of the same name would take their place among the fields.
     sparse = False  # whether its features are a SciPy CSR matrix, not a tensor
+    uses_dot_product = False  # whether a search compares its vectors by that, not by the cosine
     dim_step = 1  # `dim` must be a multiple of this, under the default settings
     libraries = tuple[str, ...]()  # optional packages that compute its features
     device: str = "auto"

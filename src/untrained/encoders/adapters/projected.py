@@ -129,5 +129,6 @@ class Projected(Encoder):
     coverage = _forwarded("coverage")
     batch_order = _forwarded("batch_order")
     weight_types = _forwarded("weight_types")
+    uses_dot_product = _forwarded("uses_dot_product")
     _as_sentences = _forwarded("_as_sentences")
     _working_bytes = _forwarded("_working_bytes")
