@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def with_splits(*names):
 
 def only_task(tasks):
     (reference,) = find_tasks(tasks, DemoData())
-    return Reference(**json.loads(json.dumps(reference.as_json()))).read()
+    return Reference(**json.loads(json.dumps(asdict(reference)))).read()
 
 
 @pytest.mark.parametrize(
@@ -227,6 +228,7 @@ def test_separate_files_must_agree(test_file, message, tmp_path):
         ({"path": "reviews.csv"}, "reviews"),
         ({"path": "समीक्षा.csv"}, "समीक्षा"),
         ({"path": "cafe\u0301.csv"}, "café"),
+        ({"path": "classification.csv"}, "classification"),
         ({"path": "cr.csv"}, "own/cr"),
         ({"path": "SICKEntailment.csv"}, "own/SICKEntailment"),
         ({"path": "a.csv", "name": "demo/CR"}, "demo_CR"),

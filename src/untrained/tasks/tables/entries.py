@@ -24,9 +24,12 @@ OWN_PREFIX = "own/"
 # Letters with their marks and joiners, or a run of what a name may not hold.
 _NAME_PARTS = regex.compile(r"(\p{L}[\p{M}\u200c\u200d]*)|[^\p{L}\p{N}_ .-]+")
 
+# This must not grow with the catalogue: a table's name is part of its cells' ids.
+_SUITES = ("downstream", "probing", "sts")
+_TASKS = ("SST5", "SNLI", *(task for suite in _SUITES for task in SUITES[suite]))
 _TAKEN = {
     name.lower()
-    for name in ("demo", *SUITES, *ENTRIES, *(entry.senteval_name for entry in ENTRIES.values()))
+    for name in ("demo", *_SUITES, *_TASKS, *(ENTRIES[task].senteval_name for task in _TASKS))
 }
 
 
@@ -36,8 +39,8 @@ def describes_files(item: object) -> bool:
 
 
 def task_name(wanted: str) -> str:
-    """A name without punctuation that commands would misread, and that no built-in task has."""
-    name = unicodedata.normalize("NFC", wanted.removeprefix(OWN_PREFIX))  # as macOS does not
+    """A name with little punctuation, and that none of SentEval's tasks has."""
+    name = unicodedata.normalize("NFC", wanted.removeprefix(OWN_PREFIX))  # macOS may decompose
     name = _NAME_PARTS.sub(lambda part: part[1] or "_", name)[:100].strip(" .") or "task"
     return OWN_PREFIX + name if name.lower() in _TAKEN else name
 
