@@ -1,2 +1,1 @@
 _target_: untrained.tasks.sources.DemoData
-rows: 400 # about the training rows of each task

@@ -1,2 +1,1 @@
 _target_: untrained.tasks.sources.SentEvalData
-root: null # SentEval's data folder; by default tasks are downloaded
