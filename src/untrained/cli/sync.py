@@ -1,11 +1,8 @@
 """`untrained sync`: brings MLflow up to date with the result files."""
 
 import argparse
-import itertools
 
 from untrained.cli.options import add_store
-
-_RESULTS_AT_ONCE = 2000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,16 +12,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from untrained.progress import progress
+    from untrained.results.records import without_rows
     from untrained.results.store import Store
     from untrained.results.tracking import Tracker
     from untrained.sweeps.activity import Activity
 
     store = Store.existing(arguments.store)
-    tracker, results = Tracker(store), store.results()
-    new = total = 0
+    tracker, is_expected = Tracker(store), Activity.of(store).expects
     with progress("Logging to MLflow", None):
-        while some := list(itertools.islice(results, _RESULTS_AT_ONCE)):
-            new, total = new + tracker.sync(some), total + len(some)
-        tracker.close_abandoned_runs(Activity.of(store).expects)
-    print(f"Logged {new:,} results; MLflow already had {total - new:,}.")
+        results = [without_rows(result) for result in store.results() if result.metrics]
+        new = tracker.sync(results, is_expected=is_expected)
+        tracker.close_abandoned_runs(is_expected)
+    print(f"Logged {new:,} results; MLflow already had {len(results) - new:,}.")
     return 0

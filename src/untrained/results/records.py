@@ -5,7 +5,10 @@ The tag `cell.TASK` is written after a cell's scores, and marks them as logged.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
 from untrained.errors import InputError
 from untrained.io.files import canonical_json, digest
@@ -14,6 +17,9 @@ from untrained.results.store import Result
 
 FORMAT = 1
 CELL, ERROR, _PROVENANCE = "cell.", "error.", "provenance."
+PLANNED = "planned_cells"  # how many the run will hold when its job has ended
+_SECONDS = "seconds_"
+_LONGEST_NAMES = 4000  # characters
 
 
 def _key(name: str) -> str:
@@ -23,7 +29,20 @@ def _key(name: str) -> str:
 
 
 def _metric_key(task: str, name: str, main: bool, side: str) -> str:
+    if not re.fullmatch(r"[\w\-./ ]+", name, flags=re.ASCII):  # `f1:LABEL` holds a user's text
+        name = _key(name.replace("/", "|"))
     return f"{_key(task)}/{side}" if main else f"{_key(task)}/{side}_{name}"
+
+
+def _logged_metrics(result: Result) -> list[dict[str, Any]]:
+    """As many as one tag can name, which is all but for a task with hundreds of classes."""
+    lengths = accumulate(len(json.dumps(metric["name"])) + 1 for metric in result.metrics)
+    return result.metrics[: sum(length <= _LONGEST_NAMES for length in lengths)]
+
+
+def without_rows(result: Result) -> Result:
+    """MLflow takes no predictions, and those of many results would fill the memory."""
+    return replace(result, predictions="", targets="")
 
 
 def cell_tag(cell: Cell) -> str:
@@ -34,9 +53,13 @@ def error_tag(cell: Cell) -> str:
     return ERROR + _key(cell.task)
 
 
-def run_name(setup: Setup) -> str:
+def run_name(setup: Setup, number: int = 1) -> str:
+    """The main settings, and the start of the setup's id for all that they leave out."""
     name = f"{setup.describe()} seed {setup.seed}{setup.describe_own_settings()}"
-    return (f"[synthetic] {name}" if setup.synthetic else name)[:250]
+    if setup.synthetic:
+        name = f"[synthetic] {name}"
+    name = f"{name[:230]} #{setup.id[:6]}"
+    return name if number == 1 else f"{name} ({number})"
 
 
 def run_tags(setup: Setup, sweep: str) -> dict[str, str]:
@@ -65,11 +88,24 @@ def params(setup: Setup) -> dict[str, str]:
 def metrics(result: Result) -> dict[str, float]:
     task = result.cell.task
     values = {f"{_key(task)}/coverage": result.coverage}
-    values |= {f"{_key(task)}/seconds_{part}": value for part, value in result.seconds.items()}
-    for index, metric in enumerate(result.metrics):
+    values |= {f"{_key(task)}/{_SECONDS}{part}": value for part, value in result.seconds.items()}
+    for index, metric in enumerate(_logged_metrics(result)):
         for side in ("dev", "test"):
             values[_metric_key(task, metric["name"], index == 0, side)] = metric[side]
     return {key: value for key, value in values.items() if value is not None}
+
+
+def seconds_among(values: Mapping[str, float]) -> dict[str, float]:
+    return {key: v for key, v in values.items() if key.rpartition("/")[2].startswith(_SECONDS)}
+
+
+def planned(tags: Mapping[str, str], tasks: Iterable[str]) -> int:
+    """How many cells a run holds once it has `tasks` too."""
+    return len({CELL + _key(task) for task in tasks} | {t for t in tags if t.startswith(CELL)})
+
+
+def lacks_cells(tags: Mapping[str, str]) -> bool:
+    return planned(tags, ()) < int(tags.get(PLANNED, 0))
 
 
 def result_tags(result: Result) -> dict[str, str]:
@@ -79,7 +115,7 @@ def result_tags(result: Result) -> dict[str, str]:
         tags[f"warning.{_key(cell.task)}"] = "; ".join(result.warnings)
     record = {"id": cell.id, "task": cell.task, "data": cell.data, "content": cell.content}
     record |= {name: result.provenance.get(name, "") for name in ("untrained", "commit")}
-    names = [metric["name"] for metric in result.metrics]
+    names = [metric["name"] for metric in _logged_metrics(result)]
     return {**tags, cell_tag(cell): canonical_json({**record, "metrics": names})}
 
 
@@ -102,4 +138,6 @@ def results_in(tags: Mapping[str, str], values: Mapping[str, float]) -> Iterator
         ]
         cell = Cell(setup, task, record["data"], record["content"])
         provenance = {name: record[name] for name in ("untrained", "commit")}
-        yield Result(cell, scores, values.get(f"{_key(task)}/coverage"), provenance)
+        prefix = f"{_key(task)}/{_SECONDS}"
+        seconds = {k.removeprefix(prefix): v for k, v in values.items() if k.startswith(prefix)}
+        yield Result(cell, scores, values.get(f"{_key(task)}/coverage"), provenance, seconds)

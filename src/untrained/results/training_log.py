@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from untrained.errors import warn
+from untrained.results.connection import Connection, TrackingError
 from untrained.results.store import Store
-from untrained.results.tracking import Tracker, TrackingError
 
 
-class TrainingLog(Tracker):
+class TrainingLog(Connection):
     """Every update sends all epochs, so it makes up for earlier ones that never arrived."""
 
     def __init__(self, store: Store, run_name: str) -> None:
@@ -25,7 +25,7 @@ class TrainingLog(Tracker):
     ) -> None:
         """Each epoch has its figures and a `time`. `final` figures end the run. It only warns."""
         try:
-            with self._session():
+            with self.session():
                 run_id = self._run_of(training_id)
                 self._send(run_id, settings, epochs, final or {})
                 if final is None:
@@ -38,7 +38,7 @@ class TrainingLog(Tracker):
     def _run_of(self, training_id: str) -> str:
         run = next(self.runs(f"tags.training_id = '{training_id}'"), None)
         run = run or self.client.create_run(
-            self._experiment, tags={"training_id": training_id}, run_name=self._run_name
+            self.experiment, tags={"training_id": training_id}, run_name=self._run_name
         )
         return run.info.run_id
 

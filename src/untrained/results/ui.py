@@ -12,8 +12,9 @@ import psutil
 
 from untrained.errors import InputError, UntrainedError
 from untrained.progress import progress
+from untrained.results.connection import Connection, TrackingError, server_address, tracking_uri
 from untrained.results.store import Store
-from untrained.results.tracking import Tracker, server_address, tracking_uri
+from untrained.results.view import save_view
 
 _HOST = "127.0.0.1"
 
@@ -22,20 +23,22 @@ def serve(store: Store, port: int) -> int:
     """Prints the link to the runs once they can be opened, and serves until it is interrupted."""
     if not 0 < port < 2**16:
         raise InputError(f"--port {port} is not from 1 to 65535.")
-    page = f"/#/experiments/{Tracker(store).experiment_id()}/runs"
+    connection = Connection(store)
+    with connection.session():
+        page = f"/#/experiments/{connection.experiment}/runs?workflowType=machine_learning"
+    with suppress(TrackingError):  # someone who may only read gets MLflow's own columns
+        page += f"&{save_view(connection)}"
     if address := server_address():
-        print(f"MLFLOW_TRACKING_URI names a server, so the runs are at {address.rstrip('/')}{page}")
+        place = f"at {address.rstrip('/')}{page}"
+        if not address.startswith(("http://", "https://")):
+            place = f"in its experiment {connection.experiment}"
+        print(f"MLFLOW_TRACKING_URI names a server, so the runs are {place}")
         return 0
     if _answers(port):
         raise InputError(f"Port {port} is in use. Choose another with --port.")
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
-    command += [
-        "--workers",
-        "1",
-        "--backend-store-uri",
-        tracking_uri(store),
-        "--no-serve-artifacts",
-    ]
+    command += ["--workers", "1", "--no-serve-artifacts"]
+    command += ["--backend-store-uri", tracking_uri(store)]
     # Without its job runners, which we do not use, MLflow needs a quarter of the memory.
     environment = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     log = store.folder / "ui.log"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from untrained.results.cell import Cell
 from untrained.results.store import Store
@@ -42,4 +43,8 @@ class Activity:
         return ["done" if cell.id in done else state.get(cell.id, "missing") for cell in cells]
 
     def expects(self, setup_id: str) -> bool:
-        return any(cell.setup.id == setup_id for cell in self.running + self.queued)
+        return setup_id in self._expected_setups
+
+    @cached_property
+    def _expected_setups(self) -> set[str]:
+        return {cell.setup.id for cell in self.running + self.queued}

@@ -1,20 +1,21 @@
-"""Follows a sweep through its files: shows each result as it lands, and copies it into MLflow."""
+"""Follows a sweep through its files: shows its progress, and copies its results into MLflow."""
 
 import math
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 
 from untrained.errors import warn
 from untrained.progress import console, progress, say
 from untrained.results.cell import Cell
+from untrained.results.records import without_rows
 from untrained.results.store import Result, Store
 from untrained.results.tracking import Tracker, TrackingError, server_address
 from untrained.sweeps.jobfile import JobFile, started_jobs
 
 _SECONDS_BETWEEN_LOOKS = 0.5
+SECONDS_BETWEEN_REPORTS = 60
 _SECONDS_BETWEEN_SYNCS = 5
 _SECONDS_AFTER_FAILED_SYNC = 60
 
@@ -46,15 +47,25 @@ class Watcher:
         thread.join()
 
     def _watch(self, stop: threading.Event) -> None:
-        # With a server, jobs log by themselves.
-        next_sync = math.inf if server_address() else 0.0
-        with progress("Cells", len(self.cells) - len(self.results)) as advance:
+        started, done_before = time.monotonic(), len(self.results)
+        # With a server, jobs log by themselves. A terminal has its progress bar.
+        next_sync = math.inf if server_address() else started
+        next_report = math.inf if console.is_terminal else started + SECONDS_BETWEEN_REPORTS
+        with progress("Cells", len(self.cells) - done_before) as advance:
             while not stop.wait(_SECONDS_BETWEEN_LOOKS):
                 advance(self.look())
-                if self._unlogged and time.monotonic() >= next_sync:
-                    worked = self.sync()
+                if (now := time.monotonic()) >= next_report:
+                    done, failed = len(self.results), len(self._failed())
+                    say(report(len(self.cells), done, failed, done - done_before, now - started))
+                    next_report = now + SECONDS_BETWEEN_REPORTS
+                if self._unlogged and now >= next_sync:
+                    worked = self.sync(is_last=False)
                     pause = _SECONDS_BETWEEN_SYNCS if worked else _SECONDS_AFTER_FAILED_SYNC
-                    next_sync = time.monotonic() + pause
+                    # A sync lists a large store's runs, and must leave the CPU to the jobs.
+                    next_sync = time.monotonic() + max(pause, 2 * (time.monotonic() - now))
+
+    def _failed(self) -> set[str]:
+        return (self.errors.keys() & self.cells.keys()) - self.results.keys()
 
     def look(self, everywhere: bool = False) -> int:
         """Reads what running jobs have finished since the last look, and returns how much."""
@@ -65,31 +76,42 @@ class Watcher:
             self.errors |= status.errors if status else {}
             for cell_id in jobs[job]:
                 if cell_id not in self.results and self.store.path_of(cell_id).exists():
-                    self._announce(self._collect(cell_id))
+                    self._collect(cell_id)
             if status and status.ended:
                 jobs[job].clear()
         return len(self.results) - before
 
-    def sync(self, failures: Mapping[Cell, str] | None = None) -> bool:
+    def sync(self, failures: Mapping[Cell, str] | None = None, is_last: bool = True) -> bool:
+        coming = () if is_last else self.cells.keys() - self.results.keys()
+        expected = {self.cells[cell_id].setup.id for cell_id in coming}
         try:
             with progress("Logging to MLflow", None):
-                self.tracker.sync(self._unlogged, failures, self.sweep)
+                self.tracker.sync(self._unlogged, failures, self.sweep, expected.__contains__)
         except TrackingError as error:
             warn(f"{error}\nNo result is lost. Catch up with: untrained sync --store {self.store}")
             return False
         self._unlogged = []
         return True
 
-    def _collect(self, cell_id: str) -> Result | None:
+    def _collect(self, cell_id: str) -> None:
         if result := self.store.read(cell_id):
-            result = self.results[cell_id] = replace(result, predictions="", targets="")
+            result = self.results[cell_id] = without_rows(result)
             self._unlogged.append(result)
             for message in result.warnings:
                 warn(f"{result.cell.task}: {message}.")
-        return result
 
-    def _announce(self, result: Result | None) -> None:
-        if result and not console.is_terminal:  # a terminal has its progress bar
-            main = result.metrics[0]
-            count = f"[{len(self.results):,}/{len(self.cells):,}]"
-            say(f"{count} {result.cell.describe()}: {main['name']} {main['test']:.1f}")
+
+def report(total: int, done: int, failed: int, new: int, seconds: float) -> str:
+    """A line of progress. `new` of the `done` cells were computed in the last `seconds`."""
+    line = f"{done:,} of {total:,} cells done"
+    if failed:
+        line += f" and {failed:,} failed"
+    line += f" after {_duration(seconds)}"
+    if new and (left := total - done - failed):
+        line += f"; about {_duration(seconds * left / new)} left"
+    return f"{line}."
+
+
+def _duration(seconds: float) -> str:
+    hours, minutes = divmod(max(1, round(seconds / 60)), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

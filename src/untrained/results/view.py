@@ -1,0 +1,50 @@
+"""The table that MLflow's page opens on: the settings that differ between runs, and the scores."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from untrained.results.connection import Connection
+
+_KEY = "untrained"
+_NEWEST_RUNS = 1000
+# The view is stored in one tag, of 5,000 characters at most, and names each column twice.
+_LONGEST_COLUMNS = 2200
+_MOST_SETTINGS = 16
+_FIRST_SETTINGS = ("encoder", "dim", "pooling", "init", "seed")
+_PIXELS_FOR_A_LETTER, _PIXELS_AROUND, _LONGEST_TEXT = 7, 50, 60
+
+
+def save_view(connection: Connection) -> str:
+    """Stores the view with the experiment. Returns the query that opens it."""
+    with connection.session():
+        runs = connection.client.search_runs([connection.experiment], max_results=_NEWEST_RUNS)
+        connection.client.set_experiment_tag(
+            connection.experiment, f"mlflow.sharedViewState.{_KEY}", json.dumps(_view(runs))
+        )
+    return f"viewStateShareKey={_KEY}"
+
+
+def _view(runs: Sequence[Any]) -> dict[str, Any]:
+    values, scores = defaultdict(set), set()
+    for run in (run for run in runs if "setup_id" in run.data.tags):
+        for name, value in run.data.params.items():
+            values[name].add(value)
+        scores |= {name for name in run.data.metrics if name.endswith("/test")}
+    varying = sorted(name for name in values if len(values[name]) > 1)
+    settings = list(dict.fromkeys(name for name in (*_FIRST_SETTINGS, *varying) if name in values))
+    columns = {
+        f"params.`{name}`": _width([name, *values[name]]) for name in settings[:_MOST_SETTINGS]
+    }
+    for name in sorted(scores):
+        if len(json.dumps(columns)) < _LONGEST_COLUMNS:
+            columns[f"metrics.`{name}`"] = _width([name])
+    name_width = _width([run.info.run_name for run in runs]) + _PIXELS_AROUND
+    widths = {"attributes.`Run Name`": name_width, **columns}
+    return {"selectedColumns": list(columns), "columnWidths": widths}
+
+
+def _width(texts: Sequence[str]) -> int:
+    longest = max(map(len, texts), default=0)
+    return _PIXELS_FOR_A_LETTER * min(longest, _LONGEST_TEXT) + _PIXELS_AROUND
