@@ -4,7 +4,6 @@ defaults:
 
 launcher:
   _target_: untrained.sweeps.launchers.local.Local
-  workers: null # by default one for each GPU, or else for each core
 
 hydra:
   launcher:

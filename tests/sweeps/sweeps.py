@@ -1,6 +1,7 @@
 """A sweep of three jobs with two cells each, and the check that it came out whole."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -30,7 +31,13 @@ class Sweep:
 
     @property
     def arguments(self):
-        return ["-m", *KEYS, *GATED, f"store={self.store.folder}", *self.keys]
+        own = {key.partition("=")[0] for key in self.keys}
+        keys = [key for key in KEYS if key.partition("=")[0] not in own]
+        return ["-m", *keys, *GATED, f"store={self.store.folder}", *self.keys]
+
+    def store_at(self, folder):
+        """Another store, which also starts from the empty database."""
+        return Store(shutil.copytree(self.store.folder, folder))
 
     def start(self, **options):
         self.started.append(start("run", *self.arguments, **options))

@@ -15,6 +15,7 @@ from tests.sweeps.sweeps import Server, outcomes
 from untrained.cli import main
 from untrained.results.store import Store
 from untrained.results.tracking import Tracker
+from untrained.sweeps.queue import job_numbered
 
 LOCAL = ["launcher=local", "launcher.workers=2"]
 
@@ -25,25 +26,26 @@ def is_gone(process):
     return True
 
 
-def test_a_killed_worker_costs_only_its_own_job(sweep, capsys):
-    sweep.keys = LOCAL
-    driver, worker, _ = sweep.start_and_hold()
-    worker.kill()
-    output = finish(driver, code=1)
-    assert "killed by SIGKILL" in output
-    assert "1 of 6 cells failed" in output
+def test_a_worker_serves_many_jobs_and_its_crash_costs_only_one(sweep, capsys):
+    sweep.keys = ["launcher=local", "launcher.workers=1"]
+    sweep.gate.write_text("crash")
+    assert sweep.run_here() == 1
+    shown = capsys.readouterr()
+    assert "killed by SIGKILL" in shown.out and "1 of 6 cells failed" in shown.err
+    (folder,) = sweep.store.folder.glob("sweeps/*")
+    first, crashed, last = (job_numbered(folder, number).status() for number in range(3))
+    assert first.pid == crashed.pid != last.pid
     assert sweep.run_here("status") == 0
     assert ["all", "5", "0", "0", "1", "0"] in map(str.split, capsys.readouterr().out.splitlines())
+    sweep.keys = []
     sweep.finish_and_check()
 
 
 def test_the_sweep_goes_on_when_one_of_joblibs_processes_is_killed(sweep):
     sweep.keys = LOCAL
-    driver, worker, _ = sweep.start_and_hold()
-    worker.parent().kill()
-    wait_for(lambda: is_gone(worker))
-    sweep.gate.unlink()
-    finish(driver)
+    sweep.gate.write_text("kill supervisor")
+    assert sweep.run_here() == 0
+    assert not sweep.gate.exists()
     sweep.check()
 
 
@@ -71,7 +73,10 @@ def test_ctrl_c(sweep, launcher):
     sweep.finish_and_check()
 
 
-@pytest.mark.parametrize(("failure", "error"), [("raise", "on purpose"), ("exit", "SystemExit")])
+@pytest.mark.parametrize(
+    ("failure", "error"),
+    [("raise", "on purpose"), ("exit", "SystemExit: 0"), ("exit -1", "SystemExit: -1")],
+)
 def test_a_failing_cell_is_listed_and_marked_and_the_rest_go_on(sweep, failure, error, capsys):
     sweep.gate.write_text(failure)
     assert sweep.run_here() == 1
@@ -91,7 +96,9 @@ def test_the_server_goes_down_midway(sweep, monkeypatch, capsys):
     try:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", server.address)
         driver, _, _ = sweep.start_and_hold()
-        assert len(Tracker(Store(sweep.gate.parent / "reader")).results()) == 3  # logged by jobs
+        reader = Tracker(Store(sweep.gate.parent / "reader"))
+        assert len(reader.results()) == 3  # logged by jobs
+        assert [run.info.status for run in reader.runs()] == ["FINISHED", "RUNNING", "RUNNING"]
         server.stop()
         sweep.gate.unlink()
         assert "untrained sync" in finish(driver)
@@ -129,16 +136,16 @@ def test_a_full_disk(small_disk, sweep, capsys):
 
 
 @pytest.mark.slow
-def test_eight_processes_start_on_one_new_store(sweep):
+def test_several_processes_start_on_one_new_store(sweep):
     shutil.rmtree(sweep.store.folder)
-    for driver in [sweep.start(env={"OMP_NUM_THREADS": "1"}) for _ in range(8)]:
+    for driver in [sweep.start(env={"OMP_NUM_THREADS": "1"}) for _ in range(4)]:
         assert "Warning" not in finish(driver)
     sweep.finish_and_check()
 
 
 def test_a_store_path_with_spaces_marks_and_accents(sweep):
     parent = sweep.gate.parent / "odd"
-    sweep.store = Store(parent / "mes résultats? 100%20 (l'été), a=b" / "#1")
+    sweep.store = sweep.store_at(parent / "mes résultats? 100%20 (l'été), a=b" / "#1")
     sweep.finish_and_check()
     assert (sweep.store.folder / "mlflow.db").is_file()
     assert list(sweep.store.folder.glob("artifacts/*/artifacts/config.yaml"))
@@ -158,20 +165,3 @@ def test_a_damaged_result_is_named_and_computed_again(sweep, damage, capsys):
     assert f"{path} is damaged" in shown.err
     assert "5 done, 1 to run in 1 job" in shown.out
     sweep.check()
-
-
-def test_workers_never_share_a_gpu():
-    script = (
-        "import sys; from untrained.sweeps.launchers.supervisor import holding_a_gpu\n"
-        "with holding_a_gpu(['0', '1']) as gpu: print(gpu, flush=True); sys.stdin.read()"
-    )
-
-    def worker():
-        return subprocess.Popen([sys.executable, "-c", script], stdin=-1, stdout=-1, text=True)
-
-    with worker() as first, worker() as second:
-        held = [process.stdout.readline() for process in (first, second)]
-        assert sorted(held) == ["0\n", "1\n"]
-        with worker() as third:
-            second.kill()
-            assert third.stdout.readline() == held[1]

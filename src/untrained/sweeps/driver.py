@@ -3,7 +3,6 @@
 import re
 import time
 import uuid
-from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -16,11 +15,8 @@ from untrained.sweeps.activity import Activity
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.base import Launcher
 from untrained.sweeps.plan import Work, pack
-from untrained.sweeps.queue import queued_jobs, slurm_folder, submitted_mark
+from untrained.sweeps.queue import Queue, queued_jobs, slurm_folder, submitted_mark
 from untrained.sweeps.watcher import Watcher
-
-_LONGEST_PAUSE = 30  # seconds between calls of squeue
-_REMINDER = 600  # seconds after which an unchanged queue is reported again
 
 
 class Driver:
@@ -69,10 +65,10 @@ class Driver:
                 self._run_cells(lost, launcher, ())
         except KeyboardInterrupt:
             if self._adopted or slurm_folder(self.sweep).exists():
-                say("Jobs in SLURM go on; stop them with scancel if you mean to.")
+                say("The jobs that SLURM already has go on. To stop them, use scancel.")
             raise
         failures = {work.cell: self.watcher.errors[work.cell.id] for work in self._missing()}
-        if self.watcher.sync(failures) and server_address():
+        if self.watcher.sync(failures) and any(work.cell.setup.has_scores for work in self.cells):
             with suppress(UntrainedError):  # only tidying; `untrained sync` does it too
                 self.watcher.tracker.close_abandoned_runs(Activity.of(self.store).expects)
         return failures
@@ -88,7 +84,7 @@ class Driver:
             return
         with self.watcher.watching():
             errors = launcher.run(jobs) if jobs else {}
-            self._wait_for_slurm({*jobs, *adopted})
+            Queue(self.store, {*jobs, *adopted}).wait()
         self.watcher.look(everywhere=True)
         self.watcher.errors |= errors
         for job in [*jobs, *adopted]:
@@ -111,23 +107,6 @@ class Driver:
             jobs.append(job)
             self._job_count += 1
         return jobs
-
-    def _wait_for_slurm(self, jobs: Collection[JobFile]) -> None:
-        if not any(slurm_folder(sweep).exists() for sweep in {job.sweep for job in jobs}):
-            return
-        started, reported, last = time.monotonic(), 0.0, ""
-        while True:
-            try:
-                states = Counter(s for job, s in queued_jobs(self.store).items() if job in jobs)
-                if not states:
-                    return
-                report = ", ".join(f"{count:,} {state}" for state, count in sorted(states.items()))
-            except UntrainedError as error:  # a controller that restarts keeps its jobs
-                report = f"{error} Trying again"
-            if report != last or time.monotonic() > reported + _REMINDER:
-                say(f"SLURM: {report}.")
-                reported, last = time.monotonic(), report
-            time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 30))
 
 
 def _counted(count: int, noun: str) -> str:

@@ -28,10 +28,6 @@ class DemoVectors(VectorSource):
         return load_vectors(demo_vectors_file())
 
 
-def make(group: Config, owner: str) -> Any:
-    return Choice.from_config(group).make(owner)
-
-
 class Parts:
     """Opens each set of word vectors and reads each task once."""
 

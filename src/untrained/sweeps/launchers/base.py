@@ -10,10 +10,17 @@ from omegaconf import DictConfig, OmegaConf
 
 from untrained.devices import find_device
 from untrained.settings import Settings
+from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.job import run_job
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.handover import Hydra
-from untrained.sweeps.parts import Config, Parts, make
+from untrained.sweeps.parts import Parts
+
+DEVICE_KEYS = {"device", "probe_device"}
+
+
+def devices_of(configs: Sequence[Config]) -> set[str]:
+    return {config[key] for config in configs for key in config.keys() & DEVICE_KEYS}
 
 
 @dataclass(eq=False)
@@ -24,7 +31,7 @@ class Launcher(Settings, ABC):
 
     def prepare(self, configs: Sequence[Config], jobs: int) -> None:
         """Checks that the configs can run, and may fill in what they leave to the launcher."""
-        for device in {config["device"] for config in configs}:
+        for device in devices_of(configs):
             find_device(device)
 
     @abstractmethod
@@ -35,7 +42,7 @@ class Launcher(Settings, ABC):
 def launcher_of(config: DictConfig, callbacks: Any = None) -> Launcher:
     """`config` has its `hydra` node. `callbacks` are those of a running Hydra program."""
     group: Any = OmegaConf.to_container(config.launcher, resolve=True)
-    launcher = make(group, f"launcher={config.hydra.runtime.choices.launcher}")
+    launcher = Choice.from_config(group).make(f"launcher={config.hydra.runtime.choices.launcher}")
     launcher.hydra = Hydra(config, callbacks or Callback())
     return launcher
 

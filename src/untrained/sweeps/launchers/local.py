@@ -4,55 +4,66 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import torch
+from joblib.externals.loky import get_reusable_executor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+from untrained.devices import find_device, gpu_count
 from untrained.evaluation.memory import GB, available_bytes
 from untrained.settings import Count
+from untrained.sweeps.choices import Config
 from untrained.sweeps.jobfile import JobFile
-from untrained.sweeps.launchers.base import Launcher
-from untrained.sweeps.launchers.supervisor import supervise
-from untrained.sweeps.parts import Config
+from untrained.sweeps.launchers.base import DEVICE_KEYS, Launcher, devices_of
+from untrained.sweeps.launchers.supervisor import Supervisor, has_ended, release
 
 _ATTEMPTS = 3
 _GB_FOR_A_WORKER = 4  # enough for the paper's tasks at its main width
+_GPU_GB_FOR_A_WORKER = 2  # a process takes about a quarter of this even while it waits
 
 
 @dataclass(eq=False)
 class Local(Launcher):
-    workers: Count | None = None
+    workers: Count | None = None  # by default one for each core
 
     def prepare(self, configs: Sequence[Config], jobs: int) -> None:
         super().prepare(configs, jobs)
-        devices = {config["device"] for config in configs}
-        self._gpus = [] if devices == {"cpu"} else _visible_gpus()
-        if all(device.startswith("cuda:") for device in devices):
-            self._gpus = [self._gpus[int(device[5:])] for device in sorted(devices)]
+        indices = _gpus_of(configs)
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        self._gpus = [visible.split(",")[index] if visible else str(index) for index in indices]
         cores, memory_gb = torch.get_num_threads(), available_bytes() / GB
-        by_default = len(self._gpus) or min(cores, max(1, int(memory_gb / _GB_FOR_A_WORKER)))
-        self._workers = min(self.workers or by_default, jobs)
+        by_default = min(cores, int(memory_gb / _GB_FOR_A_WORKER))
+        if all(config.get("probe_device", "cpu").startswith("cuda") for config in configs):
+            by_default = len(indices)  # each job holds its GPU from start to end
+        elif indices:
+            smallest = min(torch.cuda.get_device_properties(i).total_memory for i in indices)
+            fitting = len(indices) * int(smallest / GB / _GPU_GB_FOR_A_WORKER)
+            by_default = max(len(indices), min(by_default, fitting))
+        self._workers = min(self.workers or max(1, by_default), jobs)
         self._threads = max(1, cores // self._workers)
         for config in configs:
-            config["device"] = config["device"].partition(":")[0]  # a worker sees only its own GPU
+            for key in config.keys() & DEVICE_KEYS:  # a worker sees only its own GPU
+                config[key] = config[key].partition(":")[0]
             config["memory_gb"] = config["memory_gb"] or round(memory_gb / self._workers, 1)
 
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
-        sweep = jobs[0].sweep
-        function = partial(supervise, sweep, os.getpid(), self._threads, self._gpus)
+        sweep, workers = jobs[0].sweep, self._workers
         for _ in range(_ATTEMPTS):
+            supervisor = Supervisor(jobs, os.getpid(), self._threads, self._gpus)
             # joblib gives up on every job when one of its own processes is killed.
             with suppress(TerminatedWorkerError):
-                numbers = [int(job.path.stem) for job in jobs]
-                return self.hydra.launch(function, numbers, sweep, n_jobs=self._workers)
-            jobs = [job for job in jobs if not ((status := job.status()) and status.ended)]
-            if not jobs:
-                break
+                errors = self.hydra.launch(supervisor.run, range(workers), sweep, n_jobs=workers)
+                # A program's next sweep would get these processes, with their old environment.
+                get_reusable_executor(reuse=True).shutdown()
+                return errors
+            jobs = [job for job in jobs if not has_ended(job)]
+            for job in jobs:
+                release(job)
         return {}
 
 
-def _visible_gpus() -> list[str]:
-    count = torch.cuda.device_count()
-    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return listed.split(",")[:count] if listed else [str(index) for index in range(count)]
+def _gpus_of(configs: Sequence[Config]) -> list[int]:
+    """The GPUs that the configs name, or all of them if one leaves the choice open."""
+    devices = [find_device(name) for name in devices_of(configs)]
+    named = {device.index for device in devices if device.type == "cuda"}
+    return list(range(gpu_count())) if None in named else sorted(named)

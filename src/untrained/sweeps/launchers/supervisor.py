@@ -1,85 +1,133 @@
-"""Runs a job in a worker process of its own, so that a crash or a kill costs that job only."""
+"""Feeds jobs to a worker process and replaces it after a crash, which so costs one job only."""
 
+import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from untrained.errors import describe
-from untrained.io.files import cache_folder
 from untrained.sweeps.jobfile import JobFile, Status
-from untrained.sweeps.queue import job_numbered
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_TO_EXIT = 10
 
 
-def supervise(
-    sweep: Path, driver: int, threads: int, gpus: Sequence[str], number: int
-) -> dict[str, str]:
-    """Returns an error for each cell that the worker left without a result."""
-    job = job_numbered(sweep, number)
-    if os.getpid() != driver:
-        _end_with(driver)
-    try:
-        code = _run_worker(job, threads, gpus)
-    except OSError as error:
-        return dict.fromkeys((cell.id for cell in job.cells()), describe(error))
-    status = job.status() or Status()
-    if not status.ended:
-        how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
-        hint = ", perhaps for lack of memory" if code == -9 else ""
-        for cell in job.cells():
-            if not job.store.read(cell.id):
-                status.errors.setdefault(cell.id, f"Its worker {how}{hint}. Log: {job.log}")
-        status.ended = True
-        with suppress(OSError):
-            job.set_status(status)
-    return status.errors
+def has_ended(job: JobFile) -> bool:
+    status = job.status()
+    return status is not None and status.ended
 
 
-def _run_worker(job: JobFile, threads: int, gpus: Sequence[str]) -> int:
-    environment = {**os.environ, **dict.fromkeys(_THREAD_VARIABLES, str(threads))}
-    command = [sys.executable, "-m", "untrained.sweeps.launchers.worker", str(job.path)]
+def _claim(job: JobFile) -> bool:
+    """A job belongs to the supervisor that creates its log."""
     job.log.parent.mkdir(exist_ok=True)
-    with holding_a_gpu(gpus) as gpu, job.log.open("ab") as log:
-        environment |= {} if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu}
-        with subprocess.Popen(
-            command, env=environment, stdin=subprocess.PIPE, stdout=log, stderr=log
-        ) as worker:
-            return worker.wait()
+    try:
+        job.log.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
-@contextmanager
-def holding_a_gpu(gpus: Sequence[str]) -> Iterator[str | None]:
-    """Waits for a GPU that no other worker on this machine holds. A kill frees the lock."""
-    if not gpus:
-        yield None
-        return
-    while True:
-        for gpu in gpus:
-            name = f"{socket.gethostname()}-{gpu.replace('/', '-')}.lock"
-            try:
-                held = FileLock(cache_folder("gpus", name)).acquire(blocking=False)
-            except Timeout:
-                continue
-            with held:
-                yield gpu
-            return
-        time.sleep(0.5)
+def release(job: JobFile) -> None:
+    with suppress(FileNotFoundError):
+        job.log.replace(job.log.with_suffix(".interrupted.log"))
+
+
+@dataclass(frozen=True)
+class Supervisor:
+    jobs: Sequence[JobFile]
+    driver: int
+    threads: int
+    gpus: Sequence[str]
+
+    def run(self, number: int) -> dict[str, str]:
+        """Runs jobs on worker `number` until none is left. Returns the failed cells' errors."""
+        if os.getpid() != self.driver:
+            _end_with(self.driver)
+        environment = {**os.environ, **dict.fromkeys(_THREAD_VARIABLES, str(self.threads))}
+        if self.gpus:
+            environment["CUDA_VISIBLE_DEVICES"] = self.gpus[number % len(self.gpus)]
+        worker, errors = _Worker(environment), {}
+        try:
+            for job in self.jobs:
+                try:
+                    errors |= worker.run(job) if _claim(job) else {}
+                except OSError as error:
+                    errors |= dict.fromkeys((cell.id for cell in job.cells()), describe(error))
+            worker.retire()
+        finally:
+            worker.kill()
+        return errors
+
+
+class _Worker:
+    """One process after another: a new one is started whenever there is none."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._environment = environment
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def run(self, job: JobFile) -> dict[str, str]:
+        """Returns an error for each cell that is left without a result."""
+        if self._process is None or self._process.poll() is not None:
+            self._process = self._start(job)
+        self._send(str(job.path))
+        while self._process.poll() is None and not has_ended(job):
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        status = job.status() or Status()
+        if not status.ended:
+            _record_crash(job, status, self._process.returncode)
+        if status.errors:  # a failure may have left a broken state behind, as CUDA's errors do
+            self.retire()
+        return status.errors
+
+    def retire(self) -> None:
+        if self._process:
+            self._send(None)
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_SECONDS_TO_EXIT)
+            self.kill()
+
+    def kill(self) -> None:
+        if self._process:
+            with self._process:
+                self._process.kill()
+            self._process = None
+
+    def _start(self, job: JobFile) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-u", "-m", "untrained.sweeps.launchers.worker"]
+        with job.log.open("ab") as log:
+            return subprocess.Popen(
+                command, 0, env=self._environment, stdin=subprocess.PIPE, stdout=log, stderr=log
+            )
+
+    def _send(self, path: str | None) -> None:
+        assert self._process and self._process.stdin
+        with suppress(BrokenPipeError):  # its exit code says more
+            self._process.stdin.write(f"{json.dumps(path)}\n".encode())
+
+
+def _record_crash(job: JobFile, status: Status, code: int) -> None:
+    how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
+    hint = ", perhaps for lack of memory" if code == -9 else ""
+    for cell in job.cells():
+        if not job.store.read(cell.id):
+            status.errors.setdefault(cell.id, f"Its worker {how}{hint}. Log: {job.log}")
+    status.ended = True
+    with suppress(OSError):
+        job.set_status(status)
 
 
 @cache
 def _end_with(driver: int) -> None:
-    """joblib's processes would go on through their queue after the driver is killed."""
+    """joblib's processes would go on through the jobs after the driver is killed."""
 
     def watch() -> None:
         while os.getppid() == driver:

@@ -1,0 +1,30 @@
+import re
+
+import pytest
+
+from untrained.sweeps import watcher
+from untrained.sweeps.watcher import report
+
+
+@pytest.mark.parametrize(
+    ("figures", "line"),
+    [
+        ((3300, 0, 0, 0, 60), "0 of 3,300 cells done after 1 min."),
+        (
+            (3300, 1300, 0, 300, 600),
+            "1,300 of 3,300 cells done after 10 min; about 1 h 7 min left.",
+        ),
+        ((10, 8, 2, 8, 120), "8 of 10 cells done and 2 failed after 2 min."),
+    ],
+)
+def test_the_time_left_follows_the_pace_of_this_run(figures, line):
+    assert report(*figures) == line
+
+
+def test_without_a_terminal_progress_comes_by_the_clock(sweep, monkeypatch, capsys):
+    monkeypatch.setattr(watcher, "SECONDS_BETWEEN_REPORTS", 0)
+    sweep.gate.write_text("pause")
+    assert sweep.run_here() == 0
+    lines = capsys.readouterr().err.splitlines()
+    assert any(re.fullmatch(r"3 of 6 cells done after .*; about .* left\.", one) for one in lines)
+    assert not any("demo/CR" in line and "accuracy" in line for line in lines)
