@@ -306,12 +306,15 @@ def test_a_task_without_dev_scores_does_not_stop_a_summary_from_choosing():
     assert ([row.entries["CR"].mean for row in chosen.rows], apart.columns) == ([1], ["STS12"])
 
 
-def test_a_summary_names_the_model_even_if_it_is_the_only_one():
-    runs = scored("precomputed", "CR", 1, 90, vectors={}, model="ST-LN")
-    (summary,) = summarise(table_of(runs), most_rows=9)
-    assert [(r.label, *r.details.values()) for r in summary.rows] == [
-        ("precomputed", "model=ST-LN")
+def test_published_figures_stand_only_beside_scores_on_glove():
+    table = table1(Study(choose_scope(table_of(scored("boe", "CR", 1, 1, vectors=HUB)), {})))
+    assert [row.label for row in table.rows if not row.hidden] == [
+        "BOE",
+        "BOREP",
+        "RandLSTM",
+        "ESN",
     ]
+    assert [row.label for row, _, entry in table.entries() if entry.mean] == ["BOE"]
 
 
 def test_a_trained_row_shows_one_model_and_marks_that_there_are_others():

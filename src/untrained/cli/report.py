@@ -33,6 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="fail on missing scores, fewer seeds or a smaller grid",
     )
+    parser.add_argument(
+        "--table",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="YAML files that each define a table or a curve of your own",
+    )
+    parser.add_argument("--title", default="", metavar="TEXT", help="of the page")
     parser.add_argument("--note", default="", metavar="TEXT", help="shown above the tables")
     condition = parser.add_argument_group(
         "which results fill the paper's tables",
@@ -51,10 +61,17 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--dim {arguments.dim} is no width: it must be at least 1.")
     if arguments.out.is_file():
         raise InputError(f"--out {arguments.out} is a file. Name a folder.")
+    for path in arguments.table:
+        if (written := arguments.out / f"{path.stem}.csv").resolve() in map(
+            Path.resolve, arguments.results
+        ):
+            raise InputError(f"The table {path} would overwrite the export {written}. Rename it.")
 
     from untrained.paper.conditions import choose_scope
     from untrained.paper.report import PaperReport
-    from untrained.reporting.report import write_report
+    from untrained.reporting.defined import defined_section
+    from untrained.reporting.report import what_was_run, write_report
+    from untrained.results.summary import SYNTHETIC
     from untrained.results.table import read_exports
 
     stored = None
@@ -64,9 +81,14 @@ def run(arguments: argparse.Namespace) -> int:
     results = read_exports(arguments.results, stored)
     wanted = {name: getattr(arguments, name) for name in _CONDITION}
     scope = choose_scope(results, wanted, arguments.data_version)
+    own = [defined_section(path, results) for path in arguments.table]
     report = PaperReport(scope, arguments.dim)
-    page = write_report(arguments.out, results, report.sections(), report.headline, arguments.note)
-    print(report.headline)
+    headlines = [] if report.comparison.empty else [report.headline]
+    page = write_report(
+        arguments.out, results, own, report.sections(), arguments.title, headlines, arguments.note
+    )
+    print(what_was_run(results))
+    print(SYNTHETIC if scope.condition.data == "demo" else report.headline)
     if scope.left_out:
         print("Left out of the paper's tables; choose with:", *scope.left_out, sep="\n  ")
     print(f"Report: {page}", flush=True)

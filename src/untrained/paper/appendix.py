@@ -63,7 +63,7 @@ def table5(study: Study) -> Table:
         rows.append(Row("RandLSTM", entries, published(5, "RandLSTM", group), group=group))
         for name, model in trained.items():
             row = study.trained((5, name, group), tasks=tasks, pool_padding=order, **model)
-            if row.published or any(entry.measured for entry in row.entries.values()):
+            if row.published or row.has_results:
                 rows.append(row)
     caption = (
         f"Max pooling over padding, {at_width(study)}. Sorted batches are SentEval's: by length, "
@@ -103,7 +103,7 @@ def table8(study: Study) -> Table:
     gain = difference(f"Δ {source}, Random", _with_weights(study), [*narrow, *encoders])
     caption = (
         f"Random word vectors, drawn like the encoder's weights; encoders {at_width(study)}. "
-        f"{_INITIALISED} The last row is the highest score of Table 7 minus the highest here, "
+        f"{_INITIALISED} The Δ row is the highest score of Table 7 minus the highest here, "
         f"the wide BOE aside. {SCORES}{average_of(gain)}"
     )
     condition = replace(study.condition, vectors="", vectors_settings="{}")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from untrained.errors import InputError
 from untrained.results.cell import COMPUTATION
-from untrained.results.table import protocol_keys
+from untrained.results.keys import protocol_keys
 
 RULE = (
     "real data before demo data, then the paper's protocol, then GloVe, then the newest "

@@ -25,12 +25,14 @@ def laid_out(
     condition, notes = condition or study.condition, []
     if study.synthetic:
         rows = [replace(row, entries=_as_demo(row.entries)) for row in rows]
-        if any(row.role == "reference" for row in rows):
+    if not study.quotes:
+        rows = [replace(row, hidden=row.role != "rival" and not row.has_results) for row in rows]
+        if any(row.hidden and row.role == "reference" for row in rows):
             notes += [
-                "Published figures of trained encoders are not shown beside synthetic scores."
+                "Published figures of trained encoders are shown only beside scores on GloVe."
             ]
-    derived = [entry for row in rows if row.role == "derived" for entry in row.entries.values()]
-    if condition.departures and any(entry.mean is None for entry in derived):
+    derived = [row for row in rows if row.role == "derived" and not row.hidden]
+    if condition.departures and any(not means_of(list(row.entries.values())) for row in derived):
         notes += ["A difference from a quoted figure is given only under the paper's conditions."]
     caption = f"{condition.departures} {caption}".strip()
     table = Table(

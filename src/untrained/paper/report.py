@@ -13,7 +13,6 @@ from untrained.reporting import figures
 from untrained.reporting.report import Section
 from untrained.reporting.sheets import Sheet
 from untrained.results.entries import Table
-from untrained.results.summary import SYNTHETIC
 
 _NEED_TABLE_1 = ("table2", "figure1", "table3")  # for its winners
 
@@ -23,7 +22,7 @@ class PaperReport:
         self._scope, study = scope, Study(scope, dim)
         self.tables = [define(study) for define in TABLES]
         self.comparison = compare(self.tables)
-        self.headline = SYNTHETIC if study.synthetic else headline(self.comparison)
+        self.headline = headline(self.comparison)
         self.shortfalls = [f"{t.title}: {shortfall(t)}" for t in self.tables if shortfall(t)]
 
     def sections(self) -> list[Section]:
@@ -31,18 +30,35 @@ class PaperReport:
         return [
             self._introduction(),
             *map(self._section, self.tables),
-            Section(compared.name, compared.title, [compared], self.comparison),
+            Section(
+                compared.name,
+                compared.title,
+                [compared],
+                self.comparison,
+                hidden=self.comparison.empty,
+            ),
         ]
 
     def _introduction(self) -> Section:
+        sentences, empty = [], [table.title for table in self.tables if not table.has_results]
         options = self._scope.condition.options().items()
         measured = ", ".join(f"{name} {value}" for name, value in options)
-        caption = f"The tables of {CITATION}, measured with {measured}."
+        if len(empty) < len(self.tables):
+            sentences.append(f"The tables of {CITATION} follow, measured with {measured}.")
+        if empty:
+            names = ", ".join(empty) if sentences else f"every table of {CITATION}"
+            sentences.append(
+                f"Left out, with no measured score: {names}. workflows/paper.sh runs them all, "
+                "and the Markdown file of each has its own command."
+            )
+        caption = " ".join(sentences)
         advice = (
-            f"They take one condition: {RULE}. These options of untrained report choose one "
-            "that was left out:"
+            f"The paper's tables take one condition: {RULE}. These options of untrained report "
+            "choose one that was left out:"
         )
-        sheet = Sheet("paper", "The paper", caption, [], 0, [], [], self._scope.left_out, advice)
+        sheet = Sheet(
+            "paper", "The paper's tables", caption, [], 0, [], [], self._scope.left_out, advice
+        )
         return Section(sheet.name, sheet.title, [sheet])
 
     def _section(self, table: Table) -> Section:

@@ -43,6 +43,8 @@ _DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not t
 class Study:
     def __init__(self, scope: Scope, dim: int | None = None) -> None:
         self.condition, self.synthetic = scope.condition, scope.condition.data == "demo"
+        # Beside scores on other vectors, the paper's figures would invite a false comparison.
+        self.quotes = not self.synthetic and self.condition.family in ("glove", "none")
         self._results = scope.results.assign(task=scope.results["task"].str.removeprefix("demo/"))
         scores = main_scores(self._results)[_TEXTS + _NUMBERS].astype(dict.fromkeys(_TEXTS, object))
         self._by_encoder = dict(list(scores.groupby("encoder")))
@@ -134,7 +136,7 @@ class Study:
         own_vectors = usable[0] if usable else self.condition.vectors_settings
 
         entries = dict.fromkeys(tasks, Entry())
-        if not self.synthetic:
+        if self.quotes:
             entries |= {
                 task: Entry(mean, marks={QUOTED: ""}) for task, (mean, _) in figures.items()
             }

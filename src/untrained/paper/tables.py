@@ -49,8 +49,10 @@ def table1(study: Study) -> Table:
     rows += [*infersent, gains[0], skipthought, gains[1]]
     caption = (
         f"Random encoders {at_width(study)}, each with its best setting on dev for each task. "
-        f"{SCORES} G is GloVe, F is fastText, and BestRand the highest of the random encoders."
+        f"{SCORES}"
     )
+    if study.quotes or any(row.has_results for row in [*infersent, skipthought]):
+        caption += " G is GloVe, F is fastText, and BestRand the highest of the random encoders."
     return laid_out(study, "Table 1", caption + "".join(map(average_of, gains)), rows)
 
 
@@ -61,8 +63,7 @@ def table2(study: Study) -> Table:
     ]
     for name, model in (("InferSent-3", _INFERSENT_3), ("ST-LN", _SKIPTHOUGHT)):
         row = study.trained((2, f"{name} 4096x6", ""), projected_to=study.wide, **model)
-        measured = any(entry.measured for entry in row.entries.values())
-        width = study.wide if measured and study.wide != WIDE else "4096×6"
+        width = study.wide if row.has_results and study.wide != WIDE else "4096×6"
         rows.append(replace(row, label=f"{name} {width}"))
     rule = f" (the paper's {WIDE:,} were not run; this is the widest above Table 1's)"
     caption = (

@@ -2,9 +2,11 @@
 
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib.style
@@ -15,7 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from untrained.results.entries import Entry, Table
+from untrained.results.entries import Entry, Row, Table
 from untrained.results.summary import SYNTHETIC
 
 _ACROSS = 5
@@ -30,11 +32,9 @@ _STYLE = {
     "svg.hashsalt": "untrained",  # or the ids in an SVG file are random
     "pdf.fonttype": 42,
 }
-_LINES: list[dict[str, Any]] = [
-    {"color": "#d98a00", "marker": "o", "linestyle": ":"},
-    {"color": "#1b7bb8", "marker": "s", "linestyle": "--"},
-    {"color": "#1a1a1a", "marker": "^", "linestyle": "-"},
-]
+_COLOURS = ["#d98a00", "#1b7bb8", "#1a1a1a", "#009e73", "#c2452d", "#a05cb5", "#7a7a7a"]
+_MARKERS, _DASHES = "os^DvPX*", [":", "--", "-", "-."]
+_LETTER = 0.068  # inches, at the size of labels
 _UNDATED: dict[str, dict[str, Any]] = {
     "png": {},
     "svg": {"Date": None},
@@ -60,29 +60,57 @@ def render(draw: Callable[[], Figure], extensions: Sequence[str]) -> dict[str, b
 def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Figure:
     """A line for each group, over its rows' labels. `marked` says what a hollow marker means."""
     tasks = _measured_columns(table) or table.columns
-    down, across = _shape(tasks)
-    figure = Figure(figsize=(max(7, 2.4 * across), 1.2 + 2.1 * down), layout="constrained")
-    lines = dict(zip(dict.fromkeys(row.group for row in table.rows), _LINES, strict=True))
-    places = {row.label: float(row.label) for row, _, entry in table.entries() if entry.measured}
-    for axes, task in _panels(figure, tasks):
-        for name, style in lines.items():
-            rows = [row for row in table.rows if row.group == name and row.entries[task].measured]
-            _line(axes, [places[row.label] for row in rows], [r.entries[task] for r in rows], style)
-        axes.set_xscale("log", base=2)
-        axes.set_xticks(list(places.values()), list(places), rotation=90 if len(places) > 4 else 0)
-        axes.minorticks_off()
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.grid(axis="y")
-    keys = [Line2D([], [], label=name, **style) for name, style in lines.items()]
+    names = dict.fromkeys(row.group for row in table.rows)
+    styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES))
+    lines = {
+        n: {"color": c, "marker": m, "linestyle": d}
+        for n, (c, m, d) in zip(names, styles, strict=False)
+    }
+    keys = [Line2D([], [], label=shortened(name, 80), **style) for name, style in lines.items()]
     if any(entry.marks for _, _, entry in table.entries()):
         hollow = f"hollow: {marked}"
         keys.append(Line2D([], [], label=hollow, color="0.3", marker="o", mfc="white", ls=""))
-    title = SYNTHETIC if table.synthetic else shortened(title, 150)
-    place = {"loc": "outside upper center", "ncols": 4, "handlelength": 3}
+    down, across = _shape(tasks)
+    width, sizes = max(7, 2.4 * across), [0.8 + _LETTER * len(str(k.get_label())) for k in keys]
+    side_by_side = len(keys) if sum(sizes) < width else max(1, int(width / max(sizes)))
+    height = 1.1 + 0.2 * math.ceil(len(keys) / side_by_side) + 2.1 * down
+    figure = Figure(figsize=(width, height), layout="constrained")
+
+    places, logarithmic = _places([row.label for row in table.rows if row.has_results])
+    crowded = len(places) * _LETTER * (1 + max(map(len, places), default=0)) > width / across - 0.6
+    for axes, task in _panels(figure, tasks):
+        for name, style in lines.items():
+            own = {r.label: r.entries[task] for r in table.rows if r.group == name}
+            if (level := own.pop("", Entry()).mean) is not None:  # it does not have the key
+                axes.axhline(level, color=style["color"], linestyle=style["linestyle"], lw=1.2)
+            own = {label: entry for label, entry in own.items() if entry.measured}
+            _line(axes, [places[label] for label in own], list(own.values()), style)
+        axes.set_xscale("log" if logarithmic else "linear")
+        axes.set_xticks(list(places.values()), list(places), rotation=90 if crowded else 0)
+        axes.minorticks_off()
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.ticklabel_format(axis="y", useOffset=False)
+        axes.grid(axis="y")
+    title = SYNTHETIC if table.synthetic else textwrap.fill(shortened(title, 200), int(14 * width))
+    place = {"loc": "outside upper center", "ncols": side_by_side, "handlelength": 3}
     figure.legend(handles=keys, frameon=False, title=title or None, **place)
     figure.supxlabel(x_label, fontsize=9.5)
-    figure.supylabel("Test score: mean ± std over seeds", fontsize=9.5)
+    figure.supylabel("Test score, mean ± std", fontsize=9.5)
     return figure
+
+
+def as_number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"-?\d{1,18}(\.\d*)?([eE][-+]?\d{1,2})?", text) else None
+
+
+def _places(labels: Sequence[str]) -> tuple[dict[str, float], bool]:
+    """Where each label stands on the x axis, and whether that is logarithmic."""
+    numbers = {label: n for label in labels if (n := as_number(label)) is not None}
+    words = sorted(set(labels) - {""} - numbers.keys())
+    if words or not numbers:  # even steps, since a word such as "all rows" has no size
+        ordered = [*sorted(numbers, key=numbers.__getitem__), *words]
+        return {label: float(index) for index, label in enumerate(ordered)}, False
+    return numbers, 0 < 4 * min(numbers.values()) <= max(numbers.values())
 
 
 def _line(axes: Axes, places: list[float], entries: list[Entry], style: dict[str, Any]) -> None:
@@ -97,28 +125,34 @@ def _line(axes: Axes, places: list[float], entries: list[Entry], style: dict[str
 
 def dots(tables: Sequence[Table]) -> Figure:
     """The tables one below the other, with a dot for each entry."""
-    heights = [0.6 + _shape(table.columns)[0] * (0.6 + 0.17 * len(table.rows)) for table in tables]
+    heights = [0.7 + _shape(table.columns)[0] * (0.6 + 0.17 * len(table.rows)) for table in tables]
     across = max(_shape(table.columns)[1] for table in tables)
-    figure = Figure(figsize=(max(7, 3.5 + 1.7 * across), sum(heights)), layout="constrained")
+    longest = max(len(_label(row)) for table in tables for row in table.rows)
+    width = max(7, 0.5 + _LETTER * longest + 1.8 * across)
+    figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(tables), squeeze=False, height_ratios=heights)
     for part, table in zip(parts.flat, tables, strict=True):
-        _dots(part, table)
+        _dots(part, table, width)
     return figure
 
 
-def _dots(figure: SubFigure, table: Table) -> None:
+def _dots(figure: SubFigure, table: Table, width: float) -> None:
     places = np.arange(len(table.rows))
-    labels = [" ".join(filter(None, [row.label, *row.details.values()])) for row in table.rows]
     caption = f"{SYNTHETIC} {table.caption}" if table.synthetic else table.caption
-    figure.suptitle(textwrap.fill(caption, 110), fontsize=9.5)
+    figure.suptitle(textwrap.fill(shortened(caption, 300), int(13 * width)), fontsize=9.5)
     for index, (axes, task) in enumerate(_panels(figure, table.columns)):
         means, stds = _numbers([row.entries[task] for row in table.rows])
         axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="0.92", lw=0.8)
         axes.errorbar(means, places, xerr=stds, fmt="o", ms=3.5, color="#14557f")
         axes.set(ylim=(len(places) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.ticklabel_format(axis="x", useOffset=False)
         if index % _ACROSS == 0:
-            axes.set_yticks(places, [shortened(label, 70) for label in labels])
+            axes.set_yticks(places, list(map(_label, table.rows)))
+
+
+def _label(row: Row) -> str:
+    return shortened(row.title, 200)
 
 
 def _measured_columns(table: Table) -> list[str]:

@@ -36,6 +36,7 @@ class Sheet:
 
 
 def table_sheet(table: Table) -> Sheet:
+    shown = [row for row in table.rows if not row.hidden]
     groups = [""] if any(row.group for row in table.rows) else []
     details = list(dict.fromkeys(name for row in table.rows for name in row.details))
     blocks = [
@@ -44,11 +45,14 @@ def table_sheet(table: Table) -> Sheet:
                 *(Text(row.group if index == 0 else "") for _ in groups),
                 Text(row.label),
                 *(Text(row.details.get(name, "")) for name in details),
-                *(entry_text(own, table.is_best(row, name)) for name, own in row.entries.items()),
+                *(
+                    entry_text(own, table.is_best(row, name), table.decimals)
+                    for name, own in row.entries.items()
+                ),
             ]
             for index, row in enumerate(rows)
         ]
-        for _, rows in groupby(table.rows, lambda row: row.group or row.role == "rival")
+        for _, rows in groupby(shown, lambda row: row.group or row.role == "rival")
     ]
     labels = [*groups, table.heading, *details]
     caption = f"{SYNTHETIC} {table.caption}" if table.synthetic else table.caption
@@ -61,7 +65,7 @@ def table_sheet(table: Table) -> Sheet:
 def _legend(table: Table) -> Iterator[str]:
     if any(table.is_best(row, column) for row, column, _ in table.entries()):
         scope = "block" if any(row.group for row in table.rows) else "column"
-        aside = any(row.role == "reference" for row in table.rows)
+        aside = any(row.role == "reference" and not row.hidden for row in table.rows)
         yield f"Bold: the highest {'untrained score' if aside else 'score'} in its {scope}."
     entries = [entry for row in table.rows for entry in row.entries.values()]
     for symbol, meaning in table.legend.items():
@@ -70,15 +74,16 @@ def _legend(table: Table) -> Iterator[str]:
             yield f"{symbol} {meaning} ({listed})." if listed else f"{symbol} {meaning}."
 
 
-def entry_text(entry: Entry, best: bool = False) -> Text:
+def entry_text(entry: Entry, best: bool = False, decimals: int = 1) -> Text:
     if entry.mean is None:
         return Text(MISSING, faint=True)
-    spread = "" if entry.std is None else f"±{entry.std:.1f}"
-    return Text(number(entry.mean), spread, entry.symbols, best, not entry.measured)
+    spread = "" if entry.std is None else f"±{entry.std:.{decimals}f}"
+    return Text(number(entry.mean, decimals), spread, entry.symbols, best, not entry.measured)
 
 
-def number(value: float) -> str:
-    return f"{round(value, 1) + 0:.1f}".replace("-", "−")  # adding 0 turns -0.0 into 0.0
+def number(value: float, decimals: int = 1) -> str:
+    rounded = round(value, decimals) + 0  # adding 0 turns -0.0 into 0.0
+    return f"{rounded:.{decimals}f}".replace("-", "−")
 
 
 def settings_sheet(table: Table) -> Sheet:
@@ -88,7 +93,7 @@ def settings_sheet(table: Table) -> Sheet:
         if entry.setting:
             won[row, entry.setting, entry.search].append(column)
     lines = [
-        [*map(Text, [f"{row.group} {row.label}".strip(), setting, ", ".join(tasks), search])]
+        [*map(Text, [row.title, setting, ", ".join(tasks), search])]
         for (row, setting, search), tasks in won.items()
     ]
     header, caption = ["Row", "Setting", "Tasks", "Chosen by"], SYNTHETIC if table.synthetic else ""

@@ -51,6 +51,20 @@ class Row:
     role: Literal["rival", "reference", "derived"] = "rival"  # only rivals compete for bold type
     group: str = ""
     details: Mapping[str, str] = field(default_factory=dict)  # further labels, by their heading
+    hidden: bool = False  # left out everywhere but in the CSV file
+
+    @property
+    def title(self) -> str:
+        """All its labels in one line. A bare number says what it is, unless it is the width."""
+        details = [
+            f"{name} {value}" if value[:1].isdigit() and name.lower() != "dim" else value
+            for name, value in self.details.items()
+        ]
+        return " ".join(filter(None, [self.group, self.label, *details]))
+
+    @property
+    def has_results(self) -> bool:
+        return any(entry.measured for entry in self.entries.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +79,7 @@ class Table:
     commands: Sequence[str] = ()  # the sweeps that would complete it
     legend: Mapping[str, str] = field(default_factory=dict)  # what each mark means
     synthetic: bool = False
+    decimals: int = 1
 
     @property
     def columns(self) -> list[str]:
@@ -86,8 +101,9 @@ class Table:
         rivals = [
             r for r in self.rows if self.has_best and (r.role, r.group) == ("rival", row.group)
         ]
-        means = {r: round(mean, 1) for r in rivals if (mean := r.entries[column].mean) is not None}
-        return len(means) > 1 and means.get(row) == max(means.values())
+        means = {rival: rival.entries[column].mean for rival in rivals}
+        shown = {r: round(mean, self.decimals) for r, mean in means.items() if mean is not None}
+        return len(shown) > 1 and shown.get(row) == max(shown.values())
 
 
 def with_average(entries: Entries) -> Entries:

@@ -1,107 +1,134 @@
 """Any sweep's results as mean ± std over seeds: a row for each setting, a column for each task."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from untrained.results.entries import Entries, Entry, Row, Table
-from untrained.results.table import NO_ENCODER, SETTING, main_scores
-from untrained.results.tuning import MODEL, as_typed, best_on_dev
+from untrained.results.entries import Entry, Row, Table
+from untrained.results.keys import assigned, is_tunable, keys_of, labels_of
+from untrained.results.table import NO_ENCODER, main_scores
+from untrained.results.tuning import best_on_dev
 from untrained.tasks.catalogue import ENTRIES
 
 SYNTHETIC = "SYNTHETIC demo data: these scores say nothing about real text."
-_CONDITION = ["vectors", "protocol", "evaluator", "computation"]
+BEST_OF = "best of"  # heads the number of settings that a row was chosen from
+
+_METRIC_NAMES = {
+    "pearson": "100 × Pearson's r",
+    "spearman": "100 × Spearman's rho",
+    "macro_f1": "macro-F1",
+    "ndcg_at_10": "nDCG@10",
+    "v_measure": "V-measure",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Summary(Table):
-    keys: pd.DataFrame = field(default_factory=pd.DataFrame)  # all that names each row
+    runs: pd.DataFrame = field(default_factory=pd.DataFrame)  # those behind its entries
 
 
 def summarise(table: pd.DataFrame, most_rows: int = 40) -> Iterator[Summary]:
-    """Past `most_rows` settings, each encoder and width gets one row: its best on dev, per task."""
-    shown = pd.concat([main_scores(table), table[table["encoder"] == NO_ENCODER]])
-    # Tasks without dev scores allow no choice, so they stand apart wherever one is made.
-    crowded = len(shown.drop_duplicates([*SETTING, *_CONDITION])) > most_rows
-    parts = shown["data"] == "demo", shown["main"] == 0, shown["dev"].isna() & crowded
-    for (synthetic, of_the_data, _), part in shown.groupby(list(parts)):
-        part = part.assign(column=_column_names(part)).sort_values(
-            "task", key=_places, kind="stable"
-        )
-        if of_the_data:
-            keys, caption = ["metric"], "Measures of the data, with no encoder."
-        else:
-            part, keys, caption = _settings(part, most_rows)
+    """Past `most_rows`, the models with most settings get one row each: their best on dev."""
+    table = table.reset_index(drop=True)
+    scores = main_scores(table)
+    for _, part in scores.groupby(scores["data"] == "demo"):
+        # Tasks without dev scores allow no choice, so they stand apart wherever one is made.
+        keys = keys_of(part).drop_duplicates()
+        crowded = _lines(keys, most_rows)[BEST_OF].any()
+        for _, own in part.groupby(part["dev"].isna() & crowded):
+            yield _summary(with_columns(own), most_rows if own["dev"].notna().all() else len(keys))
+    measures = table[table["encoder"] == NO_ENCODER]
+    for synthetic, part in with_columns(measures).groupby(measures["data"] == "demo"):
         blank = dict.fromkeys(part["column"], Entry())
-        entries: dict[Any, Entries] = defaultdict(blank.copy)
-        for (*key, column), runs in part.groupby([*keys, "column"]):
-            entries[tuple(key)][column] = Entry.of(runs)
-        named = pd.DataFrame(list(entries), columns=keys)
         rows = [
-            Row(labels.pop(keys[0]), own, details=labels)
-            for labels, own in zip(_labels(named), entries.values(), strict=True)
+            Row(str(name), blank | {task: Entry.of(one) for task, one in own.groupby("column")})
+            for name, own in part.groupby("metric")
         ]
-        yield Summary(
-            "summary", "Summary", caption, rows, keys[0], False, synthetic=synthetic, keys=named
-        )
+        caption = "Measures of the data, with no encoder."
+        yield Summary("summary", "Summary", caption, rows, "metric", False, synthetic=synthetic)
 
 
-def _places(tasks: pd.Series) -> pd.Series:
-    """SentEval's tasks in their usual order, then all others."""
+def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
+    """Names each score's column, in SentEval's order. Two versions of a task's data are two."""
     place = {name: index for index, name in enumerate(ENTRIES)}
-    return tasks.str.removeprefix("demo/").map(lambda name: place.get(name, len(place)))
-
-
-def _column_names(scores: pd.DataFrame) -> pd.Series:
-    """Two versions of a task's data are two columns."""
     versions = scores.groupby("task")["data_id"].transform("nunique")
-    return scores["task"].where(versions == 1, scores["task"] + " " + scores["data_id"].str[:6])
+    names = scores["task"].where(versions == 1, scores["task"] + " " + scores["data_id"].str[:6])
+    places = [place.get(task.removeprefix("demo/"), len(place)) for task in scores["task"]]
+    return scores.assign(column=names, place=places).sort_values("place", kind="stable")
 
 
-def _settings(scores: pd.DataFrame, most_rows: int) -> tuple[pd.DataFrame, list[str], str]:
-    keys, chosen = [*SETTING, *_CONDITION], ""
-    if len(scores.drop_duplicates(keys)) > most_rows and scores["dev"].notna().all():
-        keys = ["encoder", "dim", "settings", *_CONDITION]
-        chosen = " Settings are chosen on dev for each task."
-        scores = scores.assign(model=scores["settings"].map(_model))
-        groups = scores.groupby(["encoder", "dim", "model", *_CONDITION, "column"], sort=False)
-        winners = (best_on_dev(group, [group["task"].iloc[0]]) for _, group in groups)
-        scores = pd.concat(best.runs for best in winners if best)
-        scores = scores.assign(settings=scores["model"])
-    counts = scores.groupby([*keys, "column"]).size()
-    fewest, most = counts.min(), counts.max()
-    seeds = f"{most} seeds" if fewest == most else f"{fewest} to {most} seeds"
-    caption = "Test scores of one seed." if most == 1 else f"Test scores, mean ± std over {seeds}."
-    return scores, keys, caption + chosen
-
-
-def _model(settings: str) -> str:
-    return json.dumps({name: v for name, v in json.loads(settings).items() if name in MODEL})
-
-
-def _labels(keys: pd.DataFrame) -> list[dict[str, str]]:
-    """For each row, the encoder, its model, and whatever differs between the rows."""
-    if "settings" in keys:
-        keys = keys.assign(settings=keys.groupby("encoder")["settings"].transform(_differing))
-    always = ["encoder", "metric", "settings"]
-    kept = [
-        name for name in keys if any(keys[name]) and (name in always or keys[name].nunique() > 1)
-    ]
-    return keys[kept].astype(str).to_dict("records")
-
-
-def _differing(settings: pd.Series) -> list[str]:
-    """For each JSON object of settings, the model and those not the same in all, as `key=value`."""
-    parsed = [{k: as_typed(v) for k, v in json.loads(text).items()} for text in settings]
-    return [
-        " ".join(
-            f"{k}={v}"
-            for k, v in own.items()
-            if k == "model" or any(other.get(k) != v for other in parsed)
+def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
+    keys, blank = keys_of(scores), dict.fromkeys(scores["column"], Entry())
+    lines = _lines(keys, most_rows)
+    groups = [own for _, own in scores.sort_index().groupby([lines[k] for k in lines], sort=False)]
+    labels = labels_of(lines.loc[[own.index[0] for own in groups]].drop(columns=BEST_OF))
+    rows, shown = [], []
+    for own, label in zip(groups, labels.to_dict("records"), strict=True):
+        best = {name: chosen(runs, keys, [name]) for name, runs in own.groupby("column")}
+        shown += [runs for runs, _ in best.values()]
+        entries = {name: replace(Entry.of(runs), **about) for name, (runs, about) in best.items()}
+        if lines[BEST_OF].any():
+            label[BEST_OF] = lines.loc[own.index[0], BEST_OF]
+        rows.append(Row(label.pop("encoder"), blank | entries, details=label))
+    caption = over_seeds(entry for row in rows for entry in row.entries.values())
+    if lines[BEST_OF].any():
+        caption += (
+            f" Where a row is the {BEST_OF} several settings, dev scores chose for each task."
         )
-        for own in parsed
-    ]
+    table = Summary("summary", "Summary", caption, rows, "encoder", has_best=False)
+    synthetic = bool((scores["data"] == "demo").any())
+    return replace(table, notes=[metrics_in(scores)], synthetic=synthetic, runs=pd.concat(shown))
+
+
+def _lines(keys: pd.DataFrame, most_rows: int) -> pd.DataFrame:
+    """`keys`, made equal among the settings that share a row."""
+    tunable = [key for key in keys if is_tunable(key)]
+    models = keys.groupby([key for key in keys if key not in tunable]).ngroup()
+    sizes = models[~keys.duplicated()].value_counts()
+    # Once some models must shrink, the small ones stay whole only if that leaves a short table.
+    room = most_rows if sizes.sum() <= most_rows else most_rows // 2
+    limits = [size for size in set(sizes) if sizes.where(sizes <= size, 1).sum() <= room]
+    lines = keys.assign(**{BEST_OF: ""})
+    for model, size in sizes[sizes > max(limits, default=1)].items():
+        own = keys[models == model]
+        lines.loc[own.index, BEST_OF] = str(size)
+        for key in (key for key in tunable if own[key].nunique() > 1):
+            values = sorted(set(own[key]) - {""})
+            listed = "/".join(values) if len(values) <= 3 else "tuned"
+            lines.loc[own.index, key] = "" if "." in key else listed
+    return lines
+
+
+def chosen(
+    runs: pd.DataFrame, keys: pd.DataFrame, columns: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The runs of the setting that is best on dev over `columns`, and an entry's words for it.
+
+    No runs, if there are several settings and none has dev scores on all those columns.
+    """
+    own = keys.loc[runs.index]
+    open_keys = [key for key in own if (is_tunable(key) or key == "dim") and len(set(own[key])) > 1]
+    if not open_keys:
+        return runs, {}
+    if not (best := best_on_dev(runs.assign(task=runs["column"]), columns)):
+        return runs.iloc[:0], {}
+    values = own.loc[best.runs.index[0], open_keys]
+    setting = " ".join(assigned(key, value) for key, value in values.items() if value)
+    return runs.loc[best.runs.index], {"setting": setting or "the defaults", "search": best.search}
+
+
+def over_seeds(entries: Iterable[Entry]) -> str:
+    counts = {entry.seeds for entry in entries} - {0}
+    if counts <= {1}:
+        return "Test scores of one seed."
+    seeds = str(max(counts)) if len(counts) == 1 else f"{min(counts)} to {max(counts)}"
+    return f"Test scores, mean ± std over {seeds} seeds."
+
+
+def metrics_in(scores: pd.DataFrame) -> str:
+    """As in `Metric: accuracy, but nDCG@10 on scifact.`"""
+    tasks = scores.groupby("metric", sort=False)["column"].unique()
+    usual, *others = sorted(tasks.index, key=lambda metric: -len(tasks[metric]))
+    listed = "; ".join(f"{_METRIC_NAMES.get(m, m)} on {', '.join(tasks[m])}" for m in others)
+    return f"Metric: {_METRIC_NAMES.get(usual, usual)}{f', but {listed}' if others else ''}."

@@ -14,10 +14,8 @@ import pandas as pd
 from untrained.errors import InputError, warn
 from untrained.io.decoding import read_text
 from untrained.io.files import canonical_json, write_text
-from untrained.probes.protocol import Protocol
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.results.store import Result
-from untrained.settings import setting_names
 
 FORMAT = 2
 NO_ENCODER = "none"  # such a result measures the task's data, so none of its metrics is a score
@@ -107,19 +105,10 @@ def main_scores(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["main"] == 1]
 
 
-def protocol_keys(label: str) -> dict[str, str]:
-    """The keys of a sweep that give a protocol such as `paper(nhid=50) with TF32`."""
-    name, _, changes = label.removesuffix(" with TF32").removesuffix(")").partition("(")
-    keys = {"protocol": name}
-    names = "|".join([*setting_names(Protocol), *SAMPLING])  # not an optimiser's own options
-    for key, value in re.findall(rf"(\w+)=(.+?)(?=, (?:{names})=|$)", changes):
-        keys[key if key in SAMPLING else f"protocol.{key}"] = value
-    return keys | {"tf32": "true"} if label.endswith(" with TF32") else keys
-
-
 def as_csv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     guarded = table.map(lambda value: _FORMULA.sub("'", value) if isinstance(value, str) else value)
+    guarded = guarded.rename(columns=lambda name: _FORMULA.sub("'", name))
     return guarded.to_csv(index=False, lineterminator="\n")
 
 

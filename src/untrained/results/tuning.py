@@ -18,7 +18,7 @@ NO_CHOICE = "no other was run"
 PLAIN: Grid = {"pool_padding": [None], "projected_from": [None]}
 # These make another model, not another setting of one, so no choice on dev crosses them.
 MODEL = (*PLAIN, "model", "revision", "version", "own_version", "checkpoint", "content", "options")
-MODEL += ("weights", "keep_word_embeddings", "beside")
+MODEL += ("weights", "keep_word_embeddings", "beside", "code_hash", "weights_hash", "chat_template")
 
 
 class Stage(NamedTuple):
@@ -77,7 +77,7 @@ def as_list(value: Any) -> list[Any]:
 
 def as_typed(value: Any) -> str:
     """A setting's value as on the command line."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def matching(runs: pd.DataFrame, grid: Grid) -> pd.DataFrame:

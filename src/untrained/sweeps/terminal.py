@@ -36,6 +36,7 @@ def show_scores(results: pd.DataFrame) -> None:
     for summary in summarise(results):
         caption = f"{SYNTHETIC}\n{summary.caption}" if summary.synthetic else summary.caption
         console.print(f"\n{caption}", style="bold")
+        console.print(*summary.notes)
         labels = pd.DataFrame([{summary.heading: row.label, **row.details} for row in summary.rows])
         scores = pd.DataFrame([row.entries for row in summary.rows]).map(_mean_and_std)
         taken = sum(min(_width(labels[name]), _WIDEST_LABEL) for name in labels)

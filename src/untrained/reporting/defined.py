@@ -1,0 +1,208 @@
+"""Fills the table or the curve that a user has defined."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from untrained.errors import InputError, unknown, warn
+from untrained.reporting import figures
+from untrained.reporting.definition import Conditions, Definition, read_definition
+from untrained.reporting.report import Section
+from untrained.results.entries import Entries, Entry, Row, Table, with_average
+from untrained.results.keys import ALL_ROWS, is_hash, is_tunable, keys_of, labels_of, short
+from untrained.results.summary import chosen, metrics_in, over_seeds, with_columns
+from untrained.results.table import SAMPLING, main_scores
+from untrained.results.tuning import as_list, as_typed
+from untrained.tasks.catalogue import ENTRIES, SUITES
+
+_OTHER_NAMES = {"encoder._target_": "encoder.model"}  # as sweeps and as results call them
+
+
+def defined_section(path: Path, results: pd.DataFrame) -> Section:
+    definition = read_definition(path)
+    try:
+        table = _Filling(definition, results).table(path.stem)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if definition.x is None:
+        return Section.of(table, partial(figures.dots, [table]))
+    draw = partial(figures.curves, table, definition.x_label or definition.x)
+    return replace(Section.of(table, draw), folded=True)
+
+
+class _Filling:
+    def __init__(self, definition: Definition, results: pd.DataFrame) -> None:
+        self._definition, self._results = definition, results
+        scores = with_columns(main_scores(results.reset_index(drop=True)))
+        if scores.empty:
+            raise InputError("the results hold no scores.")
+        self._keys = keys_of(scores).assign(seed=scores["seed"].map(str))
+        self._x = None if definition.x is None else self._key(definition.x)
+        self._headings = _columns(definition.tasks, scores)
+        self._deciding = (
+            [] if definition.best_on is None else [*_columns(definition.best_on, scores)]
+        )
+        self._scores = scores[
+            scores["column"].isin([*self._headings, *self._deciding])
+        ].sort_index()
+        self._shown: list[pd.DataFrame] = []
+
+    def table(self, name: str) -> Table:
+        definition = self._definition
+        lines = self._named() if isinstance(definition.rows, dict) else self._found()
+        rows = [row for line, runs in lines for row in self._rows(line, runs)]
+        entries = [entry for row in rows for entry in row.entries.values()]
+        if not any(entry.measured for entry in entries):
+            raise InputError("no result fits its tasks, rows and metric.")
+        shown = pd.concat(self._shown)
+        sentences = [definition.caption.strip(), over_seeds(entries)]
+        if any(entry.setting for entry in entries):
+            tasks = f"over {', '.join(self._deciding)}" if self._deciding else "for each task"
+            sentences.append(f"Settings are chosen on dev {tasks}.")
+        return Table(
+            name,
+            definition.title or name,
+            " ".join(filter(None, sentences)),
+            rows,
+            heading=definition.x_label or definition.x or "Model",
+            has_best=definition.bold and not self._x,
+            notes=[metrics_in(shown.assign(column=shown["column"].map(self._headings)))],
+            synthetic=bool((shown["data"] == "demo").any()),
+            decimals=definition.decimals,
+        )
+
+    def _named(self) -> Iterator[tuple[Row, pd.DataFrame]]:
+        for name, own in self._definition.rows.items():
+            if not isinstance(own, dict):
+                raise InputError(f"write the row {name!r} as in `{name}: {{encoder: borep}}`.")
+            conditions = {**self._definition.where, **own}
+            runs = self._select(own, f"the row {name!r}")
+            keys = self._keys.loc[runs.index]
+            for key in self._apart(keys, conditions):
+                if len(values := sorted(set(keys[key]))) > 1:
+                    listed = ", ".join(short(value) or "null" for value in values)
+                    raise InputError(
+                        f"the row {name!r} has results with {key} = {listed}. Dev scores do not "
+                        f"choose among these, so give {key} one value in the row or under `where`."
+                    )
+            yield Row(str(name), {}), runs
+
+    def _found(self) -> Iterator[tuple[Row, pd.DataFrame]]:
+        """A row for each model, width and condition, and each value of the keys under `rows`."""
+        runs = self._select({}, "the table")
+        if runs.empty:
+            return
+        keys = self._keys.loc[runs.index]
+        split = [self._key(key) for key in as_list(self._definition.rows or [])]
+        lines = keys[list(dict.fromkeys([*self._apart(keys, {}), *split]))]
+        groups = [own for _, own in runs.groupby([lines[key] for key in lines], sort=False)]
+        labels = labels_of(lines.loc[[own.index[0] for own in groups]])
+        for own, label in zip(groups, labels.to_dict("records"), strict=True):
+            yield Row(label.pop("encoder"), {}, details=label), own
+
+    def _apart(self, keys: pd.DataFrame, conditions: Conditions) -> list[str]:
+        """The keys that must have one value in a row, or along a line of a curve."""
+        free = ["seed", self._x, *(["dim"] if isinstance(conditions.get("dim"), list) else [])]
+        apart = [key for key in keys if not is_tunable(key) and key not in free]
+        if not self._x or is_tunable(self._x) or keys.empty:
+            return apart
+        # Other vectors have another hash, and another model has another width too.
+        group = self._x.partition(".")[0]
+        related = [key for key in apart if key.partition(".")[0] == group and key != "encoder"]
+        related += ["dim"] if group in ("encoder", "vectors") and "dim" in apart else []
+        points = keys.groupby([self._x, *(key for key in apart if key not in related)])
+        return [key for key in apart if key not in related or points[key].nunique().max() > 1]
+
+    def _select(self, own: Conditions, owner: str) -> pd.DataFrame:
+        runs, shared = self._scores, self._definition.where
+        for given, wanted in (own | {k: v for k, v in shared.items() if k not in own}).items():
+            column = self._keys[key := self._key(given)]
+            fits = column.isin([text for text in set(column) if _fits(text, as_list(wanted))])
+            if (
+                given not in own
+            ):  # as in a sweep, an encoder ignores a setting that it does not have
+                option = self._keys["vectors" if key.startswith("vectors.") else "encoder"]
+                fits |= (column == "").groupby(option).transform("all")
+            if len(runs) and not fits[runs.index].any():
+                listed = ", ".join(sorted({short(text) or "null" for text in column[runs.index]}))
+                warn(f"No result for {owner} has {given}={as_typed(wanted)}. They have: {listed}.")
+            runs = runs[fits[runs.index]]
+        return runs
+
+    def _key(self, given: Any) -> str:
+        if (key := _OTHER_NAMES.get(str(given), str(given))) not in self._keys:
+            raise unknown("key", given, self._keys.columns)
+        return key
+
+    def _rows(self, line: Row, runs: pd.DataFrame) -> Iterator[Row]:
+        if not self._x:
+            yield replace(line, entries=self._entries(line, runs))
+            return
+        points = dict(list(runs.groupby(self._keys[self._x]))) or {"": runs}
+        for value in sorted(points, key=_order):
+            label = f"{ALL_ROWS} rows" if self._x in SAMPLING and value == ALL_ROWS else value
+            yield Row(short(label), self._entries(line, points[value]), group=line.title or "all")
+
+    def _entries(self, line: Row, runs: pd.DataFrame) -> Entries:
+        entries = dict.fromkeys(self._headings.values(), Entry())
+        for column, own in runs[runs["column"].isin(self._headings)].groupby("column"):
+            best, about = chosen(
+                runs if self._deciding else own, self._keys, self._deciding or [column]
+            )
+            if best.empty:
+                raise InputError(
+                    f"the row {line.title!r} has several settings, and none has dev scores on "
+                    f"{', '.join(self._deciding) or column}. Give the row one setting, or name "
+                    "tasks that can choose one under `best_on`."
+                )
+            if len(best := self._in_metric(best[best["column"] == column])):
+                self._shown.append(best)
+                entries[self._headings[column]] = replace(Entry.of(best), **about)
+        return with_average(entries) if self._definition.average else entries
+
+    def _in_metric(self, runs: pd.DataFrame) -> pd.DataFrame:
+        if (metric := self._definition.metric) is None:
+            return runs
+        if metric not in (metrics := self._results["metric"].unique()):
+            raise unknown("metric", metric, metrics)
+        return runs[["cell_id", "column"]].merge(self._results[self._results["metric"] == metric])
+
+
+def _columns(tasks: Any, scores: pd.DataFrame) -> dict[str, str]:
+    """Each column's heading. A task of SentEval's that has not been run gets an empty one."""
+    if tasks is None:
+        return {column: column for column in scores["column"]}
+    wanted = tasks if isinstance(tasks, dict) else dict.fromkeys(map(str, as_list(tasks)))
+    columns = scores.groupby("task", sort=False)["column"].unique()
+    headings = {}
+    for given, heading in wanted.items():
+        for task in SUITES.get(str(given), [str(given)]):
+            name = next((name for name in (task, f"demo/{task}") if name in columns), task)
+            if name not in columns and name not in ENTRIES and name not in set(scores["column"]):
+                raise unknown("task", task, columns.index)
+            for column in columns.get(name, [name]):
+                headings[column] = column.replace(name, str(heading), 1) if heading else column
+    if len(set(headings.values())) < len(headings):
+        raise InputError("two tasks have the same heading.")
+    return headings
+
+
+def _fits(text: str, wanted: Sequence[Any]) -> bool:
+    """Numbers are equal by value, and the start of a hash stands for it."""
+    if text in ("", "null", ALL_ROWS) and None in wanted:
+        return True
+    texts = [as_typed(value) for value in wanted]
+    if is_hash(text):
+        return text.startswith(tuple(filter(None, texts)))
+    return _order(text) in map(_order, texts)
+
+
+def _order(text: str) -> tuple[float, str]:
+    """Numbers by their value, then words."""
+    number = figures.as_number(text)
+    return (math.inf, text) if number is None else (number, "")

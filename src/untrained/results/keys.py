@@ -1,0 +1,157 @@
+"""Results under the keys of the command line, and short labels that tell them apart."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from untrained.io.files import digest
+from untrained.probes.protocol import NAMED, Protocol
+from untrained.results.table import SAMPLING, SETTING
+from untrained.results.tuning import MODEL, PLAIN, as_typed
+from untrained.settings import setting_names
+
+ALL_ROWS = "all"  # the value of train_size and shots where the classifier had every training row
+
+_DESCRIBING = [*SETTING, "vectors_settings", "protocol", *SAMPLING, "evaluator", "computation"]
+_HASH = re.compile(r"[0-9a-f]{16,}")
+_LONGEST_VALUE = 40
+
+
+def keys_of(table: pd.DataFrame) -> pd.DataFrame:
+    """A column of text for each key, such as `encoder.sparsity`; empty where it does not apply."""
+    rows = zip(*(table[name].tolist() for name in _DESCRIBING), strict=True)
+    return pd.DataFrame([_keys(row) for row in rows], table.index, dtype=object).fillna("")
+
+
+@cache
+def _keys(values: tuple[Any, ...]) -> dict[str, str]:
+    row = dict(zip(_DESCRIBING, values, strict=True))
+    settings, vectors = json.loads(row["settings"]), json.loads(row["vectors_settings"])
+    settings |= {f"args.{name}": value for name, value in settings.pop("args", {}).items()}
+    protocol = protocol_keys(row["protocol"])
+    name = protocol["protocol"]
+    return {
+        **{name: str(row[name] or "") for name in ("encoder", "dim", "init", "pooling")},
+        **_under("encoder", settings),
+        "vectors": vectors.pop("name", ""),
+        **_under("vectors", vectors),
+        **_under("protocol", vars(Protocol.named(name)) if name in NAMED else {}),
+        **{"tf32": "false"} | protocol,
+        **{name: row[name] or protocol.get(name, ALL_ROWS) for name in SAMPLING},
+        **{name: str(row[name]) for name in ("evaluator", "computation")},
+    }
+
+
+def _under(group: str, settings: Mapping[str, Any]) -> dict[str, str]:
+    return {f"{group}.{name}": as_typed(value) for name, value in settings.items()}
+
+
+def protocol_keys(label: str) -> dict[str, str]:
+    """The keys of a sweep that give a protocol such as `paper(nhid=50) with TF32`."""
+    name, _, changes = label.removesuffix(" with TF32").removesuffix(")").partition("(")
+    keys = {"protocol": name}
+    names = "|".join([*setting_names(Protocol), *SAMPLING])  # not an optimiser's own options
+    for key, value in re.findall(rf"(\w+)=(.+?)(?=, (?:{names})=|$)", changes):
+        typed = value.lower() if value in ("True", "False") else value
+        keys[key if key in SAMPLING else f"protocol.{key}"] = typed
+    return keys | {"tf32": "true"} if label.endswith(" with TF32") else keys
+
+
+def is_tunable(key: str) -> bool:
+    """Whether dev scores may choose its value: a setting of one model, at one width."""
+    own = key.startswith("encoder.") and key.rpartition(".")[2] not in MODEL
+    return own or key in ("init", "pooling")
+
+
+def is_hash(value: str) -> bool:
+    return bool(_HASH.fullmatch(value))
+
+
+def assigned(key: str, value: str) -> str:
+    """As in `sparsity=0.5`."""
+    return f"{key.rpartition('.')[2]}={short(value)}"
+
+
+def short(value: str) -> str:
+    if is_hash(value):
+        return value[:8]
+    return value if len(value) <= _LONGEST_VALUE else f"…{value[-24:]} {digest(value)[:6]}"
+
+
+def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
+    """For distinct rows of keys: the encoder or its model, and only what differs between them."""
+    encoder, settings = _named(rows, "encoder")
+    labels = pd.DataFrame({"encoder": encoder})
+    for name in ("dim", "init", "pooling"):
+        labels[name] = rows.get(name, "")
+    labels["settings"] = settings
+    for group in ("vectors", "protocol"):
+        title, differences = _named(rows, group)
+        labels[group] = (title + " " + differences).str.strip()
+    for name in rows:
+        if "." not in name and name not in labels:
+            labels[name] = rows[name]
+    telling = [name for name in labels if _tells(labels[name], encoder)]
+    return labels[list(dict.fromkeys(["encoder", *telling]))]
+
+
+def _tells(column: pd.Series, encoder: pd.Series) -> bool:
+    values = set(column) - {""}
+    varies_in_a_model = column.groupby(encoder).nunique().max() > 1
+    return len(values) > 1 or varies_in_a_model or (column.name == "settings" and bool(values))
+
+
+def _named(rows: pd.DataFrame, group: str) -> tuple[pd.Series, pd.Series]:
+    """Each row's name in a config group, and the settings that set it apart from its namesakes."""
+    blank = pd.Series("", rows.index, dtype=object)
+    options, models = rows.get(group, blank), rows.get(f"{group}.model", blank)
+    titles = pd.Series(list(map(_title, options, models)), rows.index, dtype=object)
+    titles = titles.where(models.groupby(titles).transform("nunique") == 1, models)
+    if f"{group}.stands_for" in rows:
+        declared = rows[f"{group}.stands_for"]
+        titles = titles.where(declared == "", titles + " as " + declared)
+    keys = [key for key in rows if key.startswith(f"{group}.") and key != f"{group}.model"]
+    differences = blank.copy()
+    for _, own in rows[keys].groupby(titles):
+        shown = _telling_settings(own)
+        differences[own.index] = [
+            " ".join(assigned(key, row[key]) for key in shown if row[key])
+            for _, row in own.iterrows()
+        ]
+    return titles, differences
+
+
+def _title(option: str, model: str) -> str:
+    """A model without its owner, or a user's class without its module."""
+    if not model:
+        return option
+    kind, plus, beside = option.partition("+")
+    name = re.split("[.:]" if kind == "custom" else "/", model.rstrip("/"))[-1]
+    return name + plus + beside
+
+
+def _telling_settings(own: pd.DataFrame) -> list[str]:
+    """Those that differ or make another kind of model; hashes only where nothing else tells."""
+
+    def is_opaque(key: str) -> bool:
+        return any(short(value) != value for value in own[key])
+
+    def distinct(keys: list[str]) -> int:
+        return len(set(zip(*(own[key] for key in keys), strict=True))) or 1
+
+    differing = [key for key in own if own[key].nunique() > 1]
+    shown = [
+        key
+        for key in own
+        if (key in differing and not is_opaque(key) and not set(own[key]) <= {"", "false", "null"})
+        or (key.rpartition(".")[2] in PLAIN and not set(own[key]) <= {"", "null"})
+        or (key == "encoder.weights" and "random" in set(own[key]))
+    ]
+    for key in differing:
+        if distinct([*shown, key]) > distinct(shown):
+            shown.append(key)
+    return shown
