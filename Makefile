@@ -37,9 +37,12 @@ lint: $(READY)
 
 # A report needs no torch, so without a full install it gets a small one of its own.
 REPORT_VENV := $(if $(wildcard $(READY)),.venv,.venv-report)
+REPORT := PYTHONPATH=src $(REPORT_VENV)/bin/python -m untrained report
 
 report: $(REPORT_VENV)/.installed
-	PYTHONPATH=src $(REPORT_VENV)/bin/python -m untrained report --results reports/results.csv --out reports
+	$(REPORT) --results reports/results.csv --out reports --title "Random sentence encoders"
+	$(REPORT) --results reports/hub/results.csv --out reports/hub \
+		--title "Random sentence encoders on MiniLM's embedding table" --note "$$(cat reports/hub/note.txt)"
 
 # The tables only: the bytes of an image depend on the libraries that drew it.
 check-report: report

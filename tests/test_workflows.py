@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from tests.commands import ROOT, finish
 
@@ -23,6 +24,7 @@ def workflow(name, *arguments, commands=Path(sys.executable).parent, code=0):
     return finish(process, code)
 
 
+@pytest.mark.slow
 def test_the_whole_paper_fills_every_cell(tmp_path):
     store = tmp_path / "a store"
     small = ["launcher=serial", "data=demo", "data.rows=100", "dim=16", "seed=10", "pooling=max"]
@@ -70,3 +72,21 @@ def test_a_dry_run_plans_what_needs_no_winners(tmp_path):
 
 def test_a_failed_step_ends_the_workflow(tmp_path):
     assert len(workflow("paper.sh", commands=recording(tmp_path, 1), code=1).splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("recipe", "export"),
+    [("hub.sh", "hub/results.csv"), ("table8.sh", "results.csv"), ("sick.sh", "results.csv")],
+)
+def test_a_recipe_resumes_from_its_export_and_takes_the_users_paths(tmp_path, recipe, export):
+    arguments = ["data.root=a b", "store=s", "--dry-run"]
+    *sweeps, last = workflow(recipe, *arguments, commands=recording(tmp_path)).splitlines()
+    ending = f"|known={ROOT / 'reports' / export}|data.root=a b|dry_run=true|"
+    assert {sweep.endswith(ending) for sweep in sweeps} == {True}
+    assert (ROOT / "reports" / export).is_file()
+    assert "untrained export --store s" in last
+
+
+@pytest.mark.parametrize("recipe", ["hub.sh", "table8.sh", "sick.sh"])
+def test_a_recipe_explains_itself(recipe):
+    assert f"\n  workflows/{recipe} [--dry-run]" in workflow(recipe, "--help")

@@ -1,0 +1,22 @@
+# What the recipes of the committed reports share. A recipe sets `export_file`, then sources this.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+PATH="$PATH:$root/.venv/bin"
+
+store=store shared=(launcher=local "known=$root/$export_file")
+for argument in "$@"; do
+    case $argument in
+        store=*) store=${argument#*=} ;;
+        --dry-run) shared+=(dry_run=true) ;;
+        -h | --help) sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" && exit ;;
+        *) shared+=("$argument") ;;
+    esac
+done
+
+# Of two values for a key, Hydra takes the last, so the user's arguments win.
+sweep() { untrained run -m "experiment=$1" "store=$store" "${@:2}" "${shared[@]}"; }
+
+finish() {
+    printf 'To add new results to the report: untrained export --store %q --out %q --add && make report\n' \
+        "$store" "$root/$export_file"
+}
