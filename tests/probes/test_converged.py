@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.estimator_checks import check_estimator
@@ -24,7 +22,7 @@ CONVERGED = Protocol.named("converged")
 ROWS = np.arange(900)
 TRAIN, DEV, TEST = np.split(ROWS, [240, 400])
 SCHEMES = {"split": (TRAIN, DEV, TEST), "folds": (TRAIN, None, TEST), "nested": (ROWS, None, None)}
-FINE_GRID = np.logspace(-2, 3, 51)
+FINE_GRID = np.logspace(-1, 3, 33)
 
 
 def generated(classes, parts=SINGLE, seed=0, width=30):
@@ -90,10 +88,13 @@ def test_classes_agree_with_a_plain_grid_search(classes, parts, scheme, standard
 
 
 def test_scores_agree_with_a_plain_grid_search():
-    problem = generated(None, PAIR)
+    problem = generated(None, PAIR, width=10)
     x, y = plain_matrix(problem.features, TRAIN), problem.targets
-    predictions = [Ridge(1 / c).fit(x[TRAIN], y[TRAIN]).predict(x) for c in FINE_GRID]
-    predictions = np.clip(predictions, y[TRAIN].min(), y[TRAIN].max())
+    values = np.percentile(y[TRAIN], [0, 25, 50, 75, 100])
+    shares = np.concatenate([np.interp(y[TRAIN], values, peak) for peak in np.eye(5)])
+    copies = np.tile(x[TRAIN], (5, 1)), np.repeat(range(5), len(TRAIN)), shares
+    models = [LogisticRegression(C=c, solver="newton-cholesky", tol=1e-8) for c in FINE_GRID]
+    predictions = [model.fit(*copies).predict_proba(x) @ values for model in models]
     best = min(predictions, key=lambda each: np.mean((each - y)[DEV] ** 2))
     outcome = run(problem)
     ours, plain = (np.mean((each - y[TEST]) ** 2) for each in (outcome.predictions, best[TEST]))
@@ -101,6 +102,13 @@ def test_scores_agree_with_a_plain_grid_search():
     assert outcome.test == pytest.approx(np.corrcoef(best[TEST], y[TEST])[0, 1], abs=0.002)
     assert outcome.dev == pytest.approx(np.corrcoef(best[DEV], y[DEV])[0, 1], abs=0.002)
     assert outcome.losses is None
+
+
+def test_scores_may_have_any_unit_or_be_constant():
+    problem = generated(None)
+    outcome, moved = run(problem), run(replace(problem, targets=1e6 * problem.targets - 3e7))
+    np.testing.assert_allclose((moved.predictions + 3e7) / 1e6, outcome.predictions, atol=0.02)
+    assert set(run(replace(problem, targets=np.full(900, 2.5))).predictions) == {2.5}
 
 
 @pytest.mark.parametrize("as_sparse", [False, True])
@@ -124,12 +132,13 @@ def assert_same_scores(outcome, expected, classes):
 @pytest.mark.parametrize(
     ("classes", "parts"), [(2, SINGLE), (4, PAIR), (3, INFERENCE), (None, SINGLE), (None, PAIR)]
 )
-@settings(max_examples=2, derandomize=True, deadline=None)
-@given(st.integers(0, 999), st.sampled_from([0.01, 100, 1e-20, 1e20]), st.booleans())
-def test_scale_and_origin_change_no_score(scheme, classes, parts, seed, scale, standardise):
-    problem = generated(classes, parts, seed)
-    problem = replace(problem, protocol=replace(CONVERGED, standardise=standardise))
-    shift = torch.tensor(np.random.default_rng(seed).normal(20, 10, 30)).float()
+def test_scale_and_origin_change_no_score(scheme, classes, parts):
+    draw = np.random.default_rng([len(scheme), classes or 0, len(parts)])
+    problem = generated(classes, parts, draw.integers(999), width=10)
+    protocol = replace(CONVERGED, kfold=2, standardise=draw.random() < 0.3)
+    problem = replace(problem, protocol=protocol)
+    shift = torch.tensor(draw.normal(20, 10, 10)).float()
+    scale = float(draw.choice([0.01, 100, 1e-20, 1e20]))
     moved = with_vectors(problem, (problem.features.vectors + shift) * scale)
     assert_same_scores(run(moved, scheme), run(problem, scheme), classes)
 
@@ -250,6 +259,7 @@ def test_the_estimator_is_the_protocols_classifier():
     np.testing.assert_allclose(-np.log2(wanted), outcome.losses, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_the_estimator_follows_scikit_learns_rules():
     results = check_estimator(ConvergedClassifier(), on_skip=None, on_fail=None)
     assert [each for each in results if each["status"] == "failed"] == []

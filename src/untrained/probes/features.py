@@ -39,6 +39,7 @@ class Features:
     second: np.ndarray  # [rows]; the same as `first` for single sentences
     parts: tuple[Part, ...] = SINGLE
     beside: tuple["Features", ...] = ()  # of the same rows; `width` does not count them
+    dot: bool = False  # search compares them by the dot product, not by the cosine
 
     @property
     def sparse(self) -> bool:

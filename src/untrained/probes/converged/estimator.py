@@ -50,7 +50,7 @@ class ConvergedClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """[rows, classes], in the order of `classes_`."""
         x = self._scaled(X)
-        return np.exp(self._model.log_probabilities(x))
+        return self._model.probabilities(x)
 
     def _scaled(self, X: Any) -> Matrix:
         check_is_fitted(self)

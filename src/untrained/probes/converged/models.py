@@ -1,23 +1,23 @@
-"""The linear models, fitted by scikit-learn to the rows x of a scaled matrix.
+"""Multinomial logistic regression, fitted by scikit-learn to the rows x of a scaled matrix:
 
-    Logistic:  C * sum(cross-entropy of softmax(W x + b))  +  |W|^2 / 2
-    Ridge:     C * sum((w x + b - y)^2 / 2)                +  |w|^2 / 2
+    minimise  C * sum(cross-entropy of softmax(W x + b)) + |W|^2 / 2
 
 C is stated for features whose variances add up to 1, so it means the same for every encoder.
 """
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import log_softmax
-from sklearn import linear_model
+from scipy.special import log_softmax, softmax
+from sklearn.linear_model import LogisticRegression
 
 from untrained.probes.converged.scaling import VARIANCE, Matrix
 
 MOST_ITERATIONS = 2000
+_BINS = 5
 
 
 class Examples(NamedTuple):
@@ -39,70 +39,87 @@ class Logistic:
     def blank(cls, classes: int, width: int) -> "Logistic":
         return cls(np.zeros((classes, width), np.float32), np.zeros(classes), np.zeros(classes))
 
-    def refitted(self, train: Examples, c: float, tolerance: float) -> "Logistic":
-        """A new model, whose solver starts from this one."""
-        counts = np.bincount(train.y, minlength=len(self.bias))
+    def refitted(
+        self, train: Examples, c: float, tolerance: float, shares: np.ndarray | None = None
+    ) -> "Logistic":
+        """A new model, whose solver starts from this one. `shares` weighs the rows."""
+        counts = np.bincount(train.y, shares, minlength=len(self.bias))
         seen = np.flatnonzero(counts)
         weights, bias = np.zeros_like(self.weights), np.zeros_like(self.bias)
         if len(seen) == 1:
             return Logistic(weights, bias, counts)
-        # L-BFGS spends longer on its history of wide, sparse weights than on the rows.
-        solver = "newton-cg" if sparse.issparse(train.x) else "lbfgs"
-        model = linear_model.LogisticRegression(
+        x, used, solver = train.x, np.arange(weights.shape[1]), "lbfgs"
+        if sparse.issparse(x) and x.nnz:
+            # Here the weights cost more than the rows. So those of empty columns stay 0, and
+            # L-BFGS, which works through its last ten steps at each step, is the slower solver.
+            used = np.flatnonzero(np.bincount(x.indices))
+            x, solver = x[:, used], "newton-cg"
+        model = LogisticRegression(
             C=c / VARIANCE, solver=solver, tol=tolerance, max_iter=MOST_ITERATIONS, warm_start=True
         )
         free = seen[1:] if len(seen) == 2 else seen  # of two classes, the first has logit 0
-        model.coef_, model.intercept_ = self.weights[free], self.bias[free]
+        model.coef_, model.intercept_ = self.weights[np.ix_(free, used)], self.bias[free]
         with warnings.catch_warnings():
-            # A line search that fails has reached float32's precision; running out of iterations is
-            # reported by `converged`; and as many classes as rows are as intended.
+            # A line search that fails has reached float32's precision; running out of iterations
+            # is reported by `converged`; and as many classes as rows are as intended.
             warnings.simplefilter("ignore")
-            model.fit(*train)
-        weights[free], bias[free] = model.coef_, model.intercept_
+            model.fit(x, train.y, shares)
+        weights[np.ix_(free, used)], bias[free] = model.coef_, model.intercept_
         return Logistic(weights, bias, counts, model.n_iter_.max() < MOST_ITERATIONS)
 
-    def log_probabilities(self, x: Matrix) -> np.ndarray:
-        """[rows, classes]. A class with no training row gets Laplace's 1 / (rows + classes)."""
-        seen, unseen_share = self.counts > 0, 1 / (self.counts.sum() + len(self.counts))
-        among_seen = log_softmax(self._logits(x), axis=1) + np.log1p(-unseen_share * sum(~seen))
-        return np.where(seen, among_seen, np.log(unseen_share))
+    def probabilities(self, x: Matrix) -> np.ndarray:
+        """[rows, classes]. A class with no training row gets none."""
+        return softmax(self._logits(x), axis=1)
 
     def predict(self, x: Matrix) -> np.ndarray:
         return self._logits(x).argmax(1)
 
     def losses(self, held: Examples) -> np.ndarray:
-        """Each row's cross-entropy, in bits."""
-        return -self.log_probabilities(held.x)[np.arange(len(held.y)), held.y] / np.log(2)
+        """Each row's cross-entropy, in bits.
+
+        So that it is finite, a class with no training row gets Laplace's 1 / (rows + classes).
+        """
+        seen, unseen_share = self.counts > 0, 1 / (self.counts.sum() + len(self.counts))
+        among_seen = log_softmax(self._logits(held.x), axis=1)[np.arange(len(held.y)), held.y]
+        among_all = among_seen + np.log1p(-unseen_share * np.count_nonzero(~seen))
+        return -np.where(seen[held.y], among_all, np.log(unseen_share)) / np.log(2)
 
     def _logits(self, x: Matrix) -> np.ndarray:
         return np.where(self.counts > 0, x @ self.weights.T + self.bias, -np.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class Ridge:
-    weights: np.ndarray  # [features], for scores in standard units
-    bias: float
-    scores: np.ndarray  # of the training rows
-    converged: bool = True
+class Binned:
+    """Predicts a score as the mean of a distribution over five values, as SentEval does.
+
+    A training row is shared between the two values around its score. On the dev sets of SICK-R and
+    STS Benchmark this gave about two points of correlation more than ridge regression.
+    """
+
+    logistic: Logistic
+    values: np.ndarray  # [bins]: the scores' extremes and quartiles, so that outliers do no harm
+    variance: float  # of the training scores
 
     @classmethod
-    def blank(cls, width: int) -> "Ridge":
-        return cls(np.zeros(width, np.float32), 0.0, np.zeros(1))
+    def blank(cls, scores: np.ndarray, width: int) -> "Binned":
+        values = np.unique(np.quantile(scores, np.linspace(0, 1, _BINS)))
+        return cls(Logistic.blank(len(values), width), values, float(scores.var()))
 
-    def refitted(self, train: Examples, c: float, tolerance: float) -> "Ridge":
-        standard = (train.y - train.y.mean()) / (train.y.std() or 1)
-        model = linear_model.Ridge(
-            VARIANCE / c, solver="lsqr", tol=tolerance, max_iter=MOST_ITERATIONS
-        )
-        model.fit(train.x, standard)
-        return Ridge(model.coef_, model.intercept_, train.y, model.n_iter_.max() < MOST_ITERATIONS)
+    @property
+    def converged(self) -> bool:
+        return self.logistic.converged
+
+    def refitted(self, train: Examples, c: float, tolerance: float) -> "Binned":
+        bins = np.arange(len(self.values))
+        shares = 1 - np.abs(np.interp(train.y, self.values, bins)[:, None] - bins)
+        rows, labels = np.nonzero(shares > 0)
+        shared = Examples(train.x[rows], labels)
+        logistic = self.logistic.refitted(shared, c, tolerance, shares[rows, labels])
+        return replace(self, logistic=logistic)
 
     def predict(self, x: Matrix) -> np.ndarray:
-        """Scores, within the range of the training rows."""
-        standard = (x @ self.weights).astype(np.float64) + self.bias
-        scores = self.scores.mean() + self.scores.std() * standard
-        return scores.clip(self.scores.min(), self.scores.max())
+        return self.logistic.probabilities(x) @ self.values
 
     def losses(self, held: Examples) -> np.ndarray:
-        """Each row's squared error, as a share of the training rows' variance."""
-        return (self.predict(held.x) - held.y) ** 2 / (self.scores.var() or 1)
+        """Each row's squared error, as a share of the scores' variance."""
+        return (self.predict(held.x) - held.y) ** 2 / (self.variance or 1)

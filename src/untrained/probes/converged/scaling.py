@@ -58,7 +58,7 @@ def _moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
     if sparse.issparse(matrix):
         return mean_variance_axis(matrix.astype(np.float64), axis=0)
     mean, rows = matrix.mean(0, dtype=np.float64), len(matrix)
-    squares = sum(
-        np.square(matrix[batch] - mean).sum(0) for batch in gen_batches(rows, _ROWS_AT_ONCE)
-    )
+    squares = np.zeros_like(mean)
+    for batch in gen_batches(rows, _ROWS_AT_ONCE):
+        squares += np.square(matrix[batch] - mean).sum(0)
     return mean, squares / rows

@@ -7,7 +7,7 @@ import numpy as np
 
 from untrained.errors import InputError
 from untrained.probes.converged.matrices import matrices
-from untrained.probes.converged.models import Examples, Logistic, Ridge
+from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.converged.search import inner_cuts, tune
 from untrained.probes.cuts import Cut, folds, in_row_order, most_folds, places
 from untrained.probes.fitting import Problem
@@ -68,7 +68,11 @@ def _tested(
     else:
         trials, held_out = [(training, developing[0])], [dev]
     width = training.x.shape[1]
-    blank: Any = Logistic.blank(problem.classes, width) if problem.classes else Ridge.blank(width)
+    blank: Any = (
+        Logistic.blank(problem.classes, width)
+        if problem.classes
+        else Binned.blank(training.y, width)
+    )
     tuned = tune(blank, training, trials)
     predictions = tuned.model.predict(testing.x)
     return Outcome(

@@ -7,21 +7,22 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from untrained.probes.converged.models import Examples, Logistic, Ridge
+from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.cuts import Cut, folds, most_folds
 
-Model = TypeVar("Model", Logistic, Ridge)
+Model = TypeVar("Model", Logistic, Binned)
 
-# The search walks over C = _BASE ** step. Where no rows can be held out, the first step is taken.
-_BASE = 4.0
+_BASE = 4.0  # the search walks over C = _BASE ** step
 _FIRST_STEP = 1
+_DEFAULT_STEP = 2  # where no rows can be held out
 STEPS = range(-8, 11)
 _SMALLEST_GAIN = 1e-4  # in held-out loss. Noise and separable classes end on a plateau.
+_NOTHING_TO_GAIN = 0.01  # a held-out loss so low that a penalty at the edge needs no warning
 
 _INNER_FOLDS = 3
 _ENOUGH_HELD_OUT = 2000  # rows, after which further inner folds are not fitted
 _FEWEST_SCORES_IN_A_FOLD = 3  # for a correlation
-_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-6
+_ROUGH, _FINE = 1e-4, 1e-6  # tolerances for the largest entry of the gradient
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +63,19 @@ def tune(
 
     @cache
     def loss(step: int) -> float:
-        models = zip(fit(step, _SEARCH_TOLERANCE), trials, strict=True)
-        return float(np.concatenate([model.losses(held) for model, (_, held) in models]).mean())
+        # A gradient of one size leaves the weights further from their optimum as C grows.
+        tolerance = float(np.clip(_ROUGH * _BASE ** (_FIRST_STEP - step), _FINE, _ROUGH))
+        tried = zip(fit(step, tolerance), trials, strict=True)
+        return float(np.concatenate([model.losses(held) for model, (_, held) in tried]).mean())
 
-    step = _lowest(loss) if trials else _FIRST_STEP
-    c, models = _BASE**step, fit(step, _FINAL_TOLERANCE)
-    final = (models[0] if models else blank).refitted(train, c, _FINAL_TOLERANCE)
+    step = _lowest(loss) if trials else _DEFAULT_STEP
+    c = _BASE**step
+    models = fit(step, _FINE)
+    final = (models[0] if models else blank).refitted(train, c, _FINE)
     warnings = []
     if not all(model.converged for model in (final, *models)):
         warnings.append("the linear model did not converge, so its score may be too low")
-    if step in (STEPS[0], STEPS[-1]):
+    if step in (STEPS[0], STEPS[-1]) and loss(step) > _NOTHING_TO_GAIN:
         warnings.append(f"the best penalty is the last that was tried, C={c:.2g}")
     held_out = [model.predict(held.x) for model, (_, held) in zip(models, trials, strict=True)]
     return Tuned(final, c, held_out, warnings)
