@@ -1,6 +1,7 @@
 """SentEval's protocol with one model at a time, in plain PyTorch: slow, and plainly right."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import torch
@@ -28,20 +29,24 @@ def fit(x, y, dev, l2, protocol, seed, classes):
         model = torch.nn.Sequential(torch.nn.Linear(x.shape[1], protocol.nhid or classes or 5))
         if protocol.nhid:
             model.extend([torch.nn.Sigmoid(), torch.nn.Linear(protocol.nhid, classes)])
+    model.to(x.device)
     kind, options = parse_optimiser(protocol.optim)
     optimiser = kind(model.parameters(), **options)
     optimiser.param_groups[0]["weight_decay"] = l2
-    targets = torch.from_numpy(y) if classes else spread(y)
+    targets = (torch.from_numpy(y) if classes else spread(y)).to(x.device)
 
     @torch.no_grad()
-    def predict(model, rows):
-        logits = model((rows - mean) / deviation)
+    def predict(model, rows, as_logits=False):
+        logits = model((rows - mean) / deviation).cpu()
+        if as_logits:
+            return logits.numpy()
         return logits.argmax(1).numpy() if classes else logits.softmax(1).numpy() @ np.arange(1, 6)
 
     best, misses, epochs = -1, 0, 0
     while misses <= protocol.tenacity and epochs <= protocol.max_epoch:
         for _ in range(protocol.epoch_size):
-            for batch in torch.from_numpy(generator.permutation(len(x))).split(protocol.batch_size):
+            order = torch.as_tensor(generator.permutation(len(x)), device=x.device)
+            for batch in order.split(protocol.batch_size):
                 logits = model(x[batch])
                 if classes:
                     loss = torch.nn.functional.cross_entropy(logits, targets[batch])
@@ -57,7 +62,7 @@ def fit(x, y, dev, l2, protocol, seed, classes):
             best, kept = score, copy.deepcopy(model)
         else:
             misses += 1
-    return best, lambda rows: predict(kept, rows)
+    return best, partial(predict, kept)
 
 
 def spread(scores):

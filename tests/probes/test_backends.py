@@ -6,45 +6,19 @@ import pytest
 import torch
 from numba import njit
 from sklearn.linear_model import LogisticRegression
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from tests.probes import plain
+from tests.probes.problems import DEV, QUICK, TEST, TRAIN, assert_same, generated, on_gpu, run
 from untrained import UntrainedError
 from untrained.probes import batched
 from untrained.probes.backends import backend_for
 from untrained.probes.cpu import fused, simd
-from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
-from untrained.probes.fitting import Problem
+from untrained.probes.features import INFERENCE, PAIR, SINGLE
+from untrained.probes.fitting import Fit
 from untrained.probes.protocol import Protocol
-from untrained.probes.schemes import Validation
 
 both = pytest.mark.parametrize("backend", [fused.train, batched.train], ids=["fused", "batched"])
-QUICK = Protocol(kfold=3, tenacity=2, epoch_size=2, max_epoch=30, optim="adam,lr=0.01")
-TRAIN, DEV, TEST = np.split(np.arange(345), [193, 270])  # three folds straddle 128 rows
-
-
-def generated(classes, width=21, parts=SINGLE, protocol=QUICK, seed=7):
-    """A problem that is learnable but noisy, and its features written out by hand."""
-    draw = np.random.default_rng(width)
-    vectors = torch.from_numpy(draw.standard_normal((400, width), np.float32))
-    vectors[:, 0] = 0.5  # a constant feature
-    first, second = draw.integers(400, size=(2, 345))
-    u, v = vectors[first], vectors[second]
-    by_parts = {SINGLE: [u], PAIR: [abs(u - v), u * v], INFERENCE: [u, v, u * v, abs(u - v)]}
-    x = torch.cat(by_parts[parts], dim=1)
-    hidden = (x - x.mean(0)).numpy() @ draw.standard_normal((x.shape[1], classes or 1))
-    hidden = hidden / hidden.std() + draw.standard_normal(hidden.shape) / 2
-    y = hidden.argmax(1) if classes else (2.5 + hidden[:, 0]).clip(0, 5)
-    problem = Problem(Features(vectors, first, second, parts), y, classes, protocol, seed)
-    return problem, *((x[rows], y[rows]) for rows in (TRAIN, DEV, TEST))
-
-
-def run(problem, backend, dev=DEV, test=TEST):
-    return Validation(problem, backend, "test").run(TRAIN, dev, test)
-
-
-def assert_same(outcome, expected):
-    assert (outcome.dev, outcome.test) == expected[:2]
-    assert np.array_equal(outcome.predictions, expected[2])
 
 
 @both
@@ -110,6 +84,28 @@ def test_dropout_is_seeded_and_ignores_how_fits_are_stacked(monkeypatch):
     assert not np.array_equal(without.predictions, stacked.predictions)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [{"standardise": True}, {"nhid": 9}, {"optim": "asgd,lr=0.05"}, {"optim": "sgd,lr=0.1"}],
+    ids=str,
+)
+def test_the_batched_trainer_drops_what_has_stopped(changes):
+    problem, (x, y), dev, test = generated(3, protocol=replace(QUICK, tenacity=1, **changes))
+    fits = [Fit(TRAIN[start : start + 100], DEV, TEST, (9, 0.5, 0)) for start in (0, 40, 80)]
+    stacked = []
+
+    def note_the_stack(optimiser, *_):
+        stacked.append(optimiser.param_groups[0]["params"][0].shape[:2])
+
+    with register_optimizer_step_pre_hook(note_the_stack):
+        trained = batched.train(problem, fits, lambda amount: None)
+    assert stacked[0] == (3, 3) and max(stacked[-1]) < 3
+    for fit, models in zip(fits, trained, strict=True):
+        for l2, model in zip(fit.penalties, models, strict=True):
+            best, predict = plain.fit(x[fit.train], y[fit.train], dev, l2, problem.protocol, 7, 3)
+            assert model.dev == best and np.array_equal(model.predictions, predict(test[0]))
+
+
 def test_scikit_learn_mode_searches_c():
     problem, train, dev, test = generated(3, protocol=Protocol(usepytorch=False))
     fits = [LogisticRegression(C=2.0**power).fit(*train) for power in range(-2, 4)]
@@ -153,15 +149,10 @@ def test_global_random_state_is_left_alone(backend):
     ("classes", "dev", "test"),
     [(2, None, None), (4, None, TEST), (3, DEV, TEST), (None, DEV, TEST)],
 )
-def test_cuda_agrees_with_the_kernel(classes, dev, test):
+def test_the_batched_trainer_on_cuda_agrees_with_the_cpu_kernel(classes, dev, test):
     problem, *_ = generated(classes, 300, PAIR)
-    on_gpu = replace(
-        problem, features=replace(problem.features, vectors=problem.features.vectors.cuda())
-    )
-    expected, found = (
-        run(problem, fused.train, dev, test),
-        run(on_gpu, backend_for(on_gpu), dev, test),
-    )
+    moved = on_gpu(problem)
+    expected, found = run(problem, fused.train, dev, test), run(moved, batched.train, dev, test)
     np.testing.assert_allclose(found.predictions, expected.predictions, atol=1e-3)
 
 

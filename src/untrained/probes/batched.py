@@ -1,6 +1,6 @@
 """The PyTorch back end: all folds and penalties as one batched matrix product.
 
-It serves CUDA, and on the CPU whatever the fused kernel lacks: hidden layers and rare optimisers.
+It serves whatever the two kernels lack, such as hidden layers and rare optimisers.
 No step waits for the device: row numbers go to it once an epoch, and scores return once a round.
 """
 
@@ -57,8 +57,7 @@ class _Stack:
             for weight, bias in problem.initial_layers()
             for tensor in (weight, bias[None])
         ]
-        kind, options = parse_optimiser(problem.protocol.optim)
-        self.optimiser = kind(self.parameters, **options)
+        self.optimiser = self._new_optimiser()
         self.decays = "weight_decay" in self.optimiser.defaults  # Rprop has no L2
         self.targets = self._on_device(
             problem.targets if problem.classes else problem.spread_scores()
@@ -70,33 +69,69 @@ class _Stack:
             self.standardiser = [torch.stack(moment)[:, None] for moment in moments]
 
     def train(self) -> list[list[Trained]]:
-        problem = self.problem
-        models = [[Trained() for _ in fit.penalties] for fit in self.fits]
+        problem, fits, standardiser = self.problem, self.fits, self.standardiser
+        results = np.array([[Trained() for _ in fit.penalties] for fit in fits])
         best = [parameter.detach().clone() for parameter in self.parameters]
+        places = np.indices(self.l2.shape)  # [2, fit, penalty]: where in `best` each model belongs
         for round_number in range(problem.rounds):
-            orders = [fit.train[problem.shuffles(fit, round_number)] for fit in self.fits]
-            for epoch in zip(*orders, strict=True):
-                self._epoch(epoch)
-            predictions = self._predict([fit.dev for fit in self.fits], self.parameters)
-            # A model that has stopped goes on stepping with the rest, but is never kept again.
-            improved = [
+            models = results[places[0], places[1]]
+            improved = self._round(round_number, models)
+            to, own = self._on_device(places[:, improved]), self._on_device(np.argwhere(improved).T)
+            for kept, parameter in zip(best, self.parameters, strict=True):
+                kept[to[0], to[1]] = parameter.detach()[own[0], own[1]]
+            training = np.array([[problem.is_training(model) for model in row] for row in models])
+            if not training.any():
+                break
+            going_on = np.flatnonzero(training.any(1)), np.flatnonzero(training.any(0))
+            if len(going_on[0]) * len(going_on[1]) < training.size:
+                self._only(*going_on)
+                places = places[:, going_on[0]][:, :, going_on[1]]
+        if any(len(fit.test) for fit in fits):
+            self.standardiser = standardiser
+            predictions = self._predict([fit.test for fit in fits], best)
+            for fit_models, guesses in zip(results, predictions, strict=True):
+                for model, guess in zip(fit_models, guesses, strict=True):
+                    model.predictions = guess
+        return results.tolist()
+
+    def _round(self, number: int, models: np.ndarray) -> np.ndarray:
+        """Trains for a round, and says which models [fit, penalty] have improved."""
+        problem = self.problem
+        orders = [fit.train[problem.shuffles(fit, number)] for fit in self.fits]
+        for epoch in zip(*orders, strict=True):
+            self._epoch(epoch)
+        predictions = self._predict([fit.dev for fit in self.fits], self.parameters)
+        return np.array(
+            [
                 [
                     problem.is_training(model) and model.improves_to(problem.score(guess, fit.dev))
                     for model, guess in zip(fit_models, guesses, strict=True)
                 ]
                 for fit, fit_models, guesses in zip(self.fits, models, predictions, strict=True)
             ]
-            mask = self._on_device(np.array(improved))[:, :, None, None]
-            for kept, parameter in zip(best, self.parameters, strict=True):
-                torch.where(mask, parameter.detach(), kept, out=kept)
-            if not any(problem.is_training(model) for row in models for model in row):
-                break
-        if any(len(fit.test) for fit in self.fits):
-            predictions = self._predict([fit.test for fit in self.fits], best)
-            for fit_models, guesses in zip(models, predictions, strict=True):
-                for model, guess in zip(fit_models, guesses, strict=True):
-                    model.predictions = guess
-        return models
+        )
+
+    def _only(self, fits: np.ndarray, penalties: np.ndarray) -> None:
+        """Drops the other fits and penalties, all of whose models have stopped."""
+        rows, columns = self._on_device(fits), self._on_device(penalties)
+
+        def cut(value: Tensor) -> Tensor:
+            return value.detach()[rows[:, None], columns] if value.dim() else value
+
+        self.fits, self.l2 = [self.fits[fit] for fit in fits], cut(self.l2)
+        self.standardiser = [moment[rows] for moment in self.standardiser]
+        self.parameters = [cut(parameter).requires_grad_() for parameter in self.parameters]
+        saved = self.optimiser.state_dict()
+        saved["state"] = {
+            number: {name: cut(value) for name, value in state.items()}
+            for number, state in saved["state"].items()
+        }
+        self.optimiser = self._new_optimiser()
+        self.optimiser.load_state_dict(saved)
+
+    def _new_optimiser(self) -> torch.optim.Optimizer:
+        kind, options = parse_optimiser(self.problem.protocol.optim)
+        return kind(self.parameters, **options)
 
     def _epoch(self, orders: Sequence[np.ndarray]) -> None:
         rows, real = _padded(orders)
