@@ -1,12 +1,20 @@
 """Tests marked `gpu` get the machine's GPU, or else a pretend one. The other tests see none.
 
-So `device="auto"` means the CPU in those, on any machine.
+So `device="auto"` means the CPU in those, on any machine. Without a GPU, Triton's kernels run in
+its interpreter. The marker's keywords go to `pretending`.
 """
 
 import os
 from contextlib import ExitStack
 
 import pytest
+
+
+def pytest_configure():
+    import torch
+
+    if not torch.cuda.is_available():
+        os.environ["TRITON_INTERPRET"] = "1"  # it is read when Triton is imported
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -50,12 +58,12 @@ def pretend_gpu():
 
 @pytest.fixture(autouse=True)
 def gpu_if_marked(request, gpus_hidden):
-    if not request.node.get_closest_marker("gpu"):
+    if not (marker := request.node.get_closest_marker("gpu")):
         return
     if gpus_hidden:
         gpus_hidden(request.getfixturevalue("monkeypatch"))
     else:
-        request.getfixturevalue("pretend_gpu")()
+        request.getfixturevalue("pretend_gpu")(**marker.kwargs)
         request.node.user_properties.append(("gpu", "pretend"))
 
 

@@ -83,7 +83,7 @@ def device_of(x):
 
 
 def numbered(device):
-    device = torch.device(device)
+    device = torch.device("cuda", device) if isinstance(device, int) else torch.device(device)
     if device.type != "cuda":
         return torch.device(device.type)
     if (device.index or 0) >= torch.cuda.device_count():
@@ -184,24 +184,25 @@ def pretending(gpus=1, gigabytes=84, capability=(7, 0), log=None):
     import torch._dynamo  # it lists torch's functions, so it must see the real ones
 
     card = Card(int(gigabytes * 1e9), log)
-    properties = SimpleNamespace(
-        name="Pretend GPU", total_memory=card.total, major=capability[0], minor=capability[1]
-    )
+    numbers = [str(number) for number in range(gpus)]
 
-    def device_count():
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        numbers = {str(number) for number in range(gpus)}
-        return len(numbers if visible is None else numbers & set(visible.split(",")))
+    def visible():
+        listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+        return numbers if listed is None else [n for n in listed.split(",") if n in numbers]
+
+    def properties(device=0):
+        uuid = f"pretend-{visible()[numbered(device).index]}"
+        return SimpleNamespace(name="Pretend GPU", total_memory=card.total, uuid=uuid)
 
     faked = {
-        "is_available": lambda: device_count() > 0,
-        "device_count": device_count,
+        "is_available": lambda: bool(visible()),
+        "device_count": lambda: len(visible()),
         "current_device": lambda: 0,
         "device": lambda device: nullcontext(),
         "is_current_stream_capturing": lambda: False,
         "synchronize": lambda device=None: card.wait("synchronize"),
-        "get_device_properties": lambda device=None: properties,
-        "get_device_name": lambda device=None: properties.name,
+        "get_device_properties": properties,
+        "get_device_name": lambda device=0: properties(device).name,
         "get_device_capability": lambda device=None: tuple(capability),
         "mem_get_info": lambda device=None: (card.total - card.live, card.total),
         "memory_reserved": lambda device=None: card.live,

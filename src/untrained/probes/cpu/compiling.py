@@ -6,15 +6,16 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from numba import njit
 
 from untrained.io.files import cache_folder, digest
+from untrained.io.locks import file_lock
 from untrained.probes.features import Part
+from untrained.probes.optimisers import Optimiser
 from untrained.progress import progress
 
 _SOURCES = [file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))]
-_VERSION = digest([_SOURCES, Part.__members__.copy()])
+_VERSION = digest([_SOURCES, Part.__members__.copy(), Optimiser._fields])
 _cached_functions: list[Any] = []
 
 
@@ -41,7 +42,7 @@ def load(call_each_function: Callable[[], object]) -> None:
         stack.enter_context(progress("Loading the classifier (compiled on first use)", None))
         stack.enter_context(_without_compiler_dumps())
         with suppress(OSError):  # a read-only home has no cache to protect
-            stack.enter_context(FileLock(cache_folder("kernel.lock")))
+            stack.enter_context(file_lock(cache_folder("kernel.lock")))
         try:
             call_each_function()
         except Exception:  # a damaged cache file can raise nearly anything; other errors recur

@@ -11,21 +11,17 @@ import numpy as np
 import torch
 
 from untrained.probes.cpu import compiling, kernel
-from untrained.probes.cpu.layout import OPTIMISERS, Layout
+from untrained.probes.cpu.layout import Layout
 from untrained.probes.features import Features
 from untrained.probes.fitting import Fit, Problem, Trained
-from untrained.probes.protocol import Protocol, parse_optimiser
+from untrained.probes.optimisers import is_built_in
+from untrained.probes.protocol import Protocol
 from untrained.progress import Advance
 
 
 def supports(problem: Problem) -> bool:
-    kind, options = parse_optimiser(problem.protocol.optim)
-    return (
-        problem.features.vectors.device.type == "cpu"
-        and problem.protocol.nhid == 0
-        and kind in OPTIMISERS
-        and options.keys() <= {"lr", "eps"}
-    )
+    protocol, device = problem.protocol, problem.features.vectors.device
+    return device.type == "cpu" and protocol.nhid == 0 and is_built_in(protocol.optim)
 
 
 def train(problem: Problem, fits: Sequence[Fit], advance: Advance) -> list[list[Trained]]:

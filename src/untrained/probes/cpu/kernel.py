@@ -34,6 +34,7 @@ from untrained.probes.cpu.tiles import (
     list_cache_lines,
     update,
 )
+from untrained.probes.optimisers import Optimiser
 
 _SPINS_BEFORE_YIELDING = 2000
 _SCORED_AT_ONCE = 32
@@ -43,16 +44,6 @@ class Targets(NamedTuple):
     classes: np.ndarray  # [rows]
     spread: np.ndarray  # [rows, bins] for relatedness, else no rows
     outputs: int
-
-
-class Optimiser(NamedTuple):
-    """Adam. RMSprop is the same with beta1 = 0 and no bias correction."""
-
-    lr: float
-    beta1: float
-    beta2: float
-    eps: float
-    corrects_bias: bool
 
 
 class Team(NamedTuple):

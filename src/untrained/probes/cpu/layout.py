@@ -6,20 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from untrained.probes.cpu.kernel import Optimiser, Targets, Team
+from untrained.probes.cpu.kernel import Targets, Team
 from untrained.probes.cpu.simd import LANES
 from untrained.probes.cpu.tiles import TILE_COLUMNS, Models, Source
 from untrained.probes.fitting import Fit, Problem
-from untrained.probes.protocol import parse_optimiser
+from untrained.probes.optimisers import built_in
 
 _BLOCK_WIDTH = 544  # a batch of such rows and its weights stay in the second-level cache
 _NOTHING = np.empty((0, 0), np.float32)
-
-# PyTorch's defaults.
-OPTIMISERS = {
-    torch.optim.Adam: Optimiser(1e-3, 0.9, 0.999, 1e-8, corrects_bias=True),
-    torch.optim.RMSprop: Optimiser(1e-2, 0.0, 0.99, 1e-8, corrects_bias=False),
-}
 
 
 class Layout:
@@ -36,8 +30,7 @@ class Layout:
         self._span = math.ceil(columns / wanted / multiple) * multiple
         self.blocks = math.ceil(columns / self._span)
 
-        kind, options = parse_optimiser(problem.protocol.optim)
-        self.optimiser = OPTIMISERS[kind]._replace(**options)  # type: ignore[arg-type]
+        self.optimiser = built_in(problem.protocol.optim)
         spread = _NOTHING if problem.classes else problem.spread_scores()
         self.targets = Targets(problem.targets.astype(np.int64), spread, problem.outputs)
         self._initial = self._arrange(*problem.initial_layers()[0])

@@ -1,0 +1,1 @@
+"""The Triton kernel, for features on a GPU."""
