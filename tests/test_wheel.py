@@ -33,6 +33,7 @@ def test_it_holds_every_source_file_template_and_config(wheel):
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 
 
+@pytest.mark.slow
 def test_installed_it_sweeps_and_reports(wheel, tmp_path):
     home, clean = tmp_path / "env", {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
 
