@@ -325,3 +325,13 @@ def test_a_trained_row_shows_one_model_and_marks_that_there_are_others():
     row = rows_of(table1, *runs)["InferSent-3 = fixed pad, G"]
     assert (row["CR"].mean, row["MR"].mean) == (70, 70)
     assert row["CR"].marks == {"◊": "shown: c, of 3"}
+
+
+def test_the_page_has_only_the_tables_that_were_run():
+    def shown(*runs):
+        sections = PaperReport(choose_scope(table_of(*runs), {})).sections()
+        return [section.name for section in sections if section.tables and not section.hidden]
+
+    runs = [scored("boe", "CR", 1, 1), scored("borep", "CR", 1, 1)]
+    assert shown(*runs) == ["table1"]
+    assert shown(*runs, scored("borep", "CR", 1, 1, dim=512)) == ["table1", "figure1"]

@@ -28,10 +28,10 @@ def test_labels_are_short_and_name_the_model():
     )
     random = hub(weights="random", keep_word_embeddings=False)
     assert titles(hub(weights="trained"), random, custom, scored("boe", "CR", 1, 1)) == [
-        "boe 300",
-        "Squares",
         "all-MiniLM-L6-v2 384 weights=random",
         "all-MiniLM-L6-v2 384 weights=trained",
+        "boe 300",
+        "Squares",
     ]
     assert titles(random) == ["all-MiniLM-L6-v2 weights=random"]
 

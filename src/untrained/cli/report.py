@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
     scope = choose_scope(results, wanted, arguments.data_version)
     own = [defined_section(path, results) for path in arguments.table]
     report = PaperReport(scope, arguments.dim)
-    headlines = [] if report.comparison.empty else [report.headline]
+    headlines = [] if own or report.comparison.empty else [report.headline]
     page = write_report(
         arguments.out, results, own, report.sections(), arguments.title, headlines, arguments.note
     )

@@ -21,6 +21,15 @@ class PaperReport:
     def __init__(self, scope: Scope, dim: int | None = None) -> None:
         self._scope, study = scope, Study(scope, dim)
         self.tables = [define(study) for define in TABLES]
+        # These rows show Table 1's runs again, which is no reason to put a table on the page.
+        repeated = {"table2": "BOE", "figure1": str(study.width), "table7": "Heuristic"}
+        self._not_run = [
+            table.title
+            for table in self.tables
+            if not any(
+                e.measured and r.label != repeated.get(table.name) for r, _, e in table.entries()
+            )
+        ]
         self.comparison = compare(self.tables)
         self.headline = headline(self.comparison)
         self.shortfalls = [f"{t.title}: {shortfall(t)}" for t in self.tables if shortfall(t)]
@@ -29,7 +38,7 @@ class PaperReport:
         compared = comparison_sheet(self.comparison)
         return [
             self._introduction(),
-            *map(self._section, self.tables),
+            *(replace(self._section(t), hidden=t.title in self._not_run) for t in self.tables),
             Section(
                 compared.name,
                 compared.title,
@@ -40,15 +49,15 @@ class PaperReport:
         ]
 
     def _introduction(self) -> Section:
-        sentences, empty = [], [table.title for table in self.tables if not table.has_results]
+        sentences, empty = [], self._not_run
         options = self._scope.condition.options().items()
-        measured = ", ".join(f"{name} {value}" for name, value in options)
+        measured = ", ".join(f"{name}={value}" for name, value in options)
         if len(empty) < len(self.tables):
             sentences.append(f"The tables of {CITATION} follow, measured with {measured}.")
         if empty:
             names = ", ".join(empty) if sentences else f"every table of {CITATION}"
             sentences.append(
-                f"Left out, with no measured score: {names}. workflows/paper.sh runs them all, "
+                f"Left out, as they were not run: {names}. workflows/paper.sh runs them all, "
                 "and the Markdown file of each has its own command."
             )
         caption = " ".join(sentences)

@@ -1,6 +1,5 @@
 """Fills the table or the curve that a user has defined."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,9 +13,17 @@ from untrained.reporting import figures
 from untrained.reporting.definition import Conditions, Definition, read_definition
 from untrained.reporting.report import Section
 from untrained.results.entries import Entries, Entry, Row, Table, with_average
-from untrained.results.keys import ALL_ROWS, is_hash, is_tunable, keys_of, labels_of, short
+from untrained.results.keys import (
+    ALL_ROWS,
+    is_hash,
+    is_tunable,
+    keys_of,
+    labelled,
+    natural_order,
+    short,
+)
 from untrained.results.summary import chosen, metrics_in, over_seeds, with_columns
-from untrained.results.table import SAMPLING, main_scores
+from untrained.results.table import main_scores
 from untrained.results.tuning import as_list, as_typed
 from untrained.tasks.catalogue import ENTRIES, SUITES
 
@@ -100,10 +107,8 @@ class _Filling:
         keys = self._keys.loc[runs.index]
         split = [self._key(key) for key in as_list(self._definition.rows or [])]
         lines = keys[list(dict.fromkeys([*self._apart(keys, {}), *split]))]
-        groups = [own for _, own in runs.groupby([lines[key] for key in lines], sort=False)]
-        labels = labels_of(lines.loc[[own.index[0] for own in groups]])
-        for own, label in zip(groups, labels.to_dict("records"), strict=True):
-            yield Row(label.pop("encoder"), {}, details=label), own
+        for name, details, own in labelled(runs, lines):
+            yield Row(name, {}, details=details), own
 
     def _apart(self, keys: pd.DataFrame, conditions: Conditions) -> list[str]:
         """The keys that must have one value in a row, or along a line of a curve."""
@@ -144,9 +149,8 @@ class _Filling:
             yield replace(line, entries=self._entries(line, runs))
             return
         points = dict(list(runs.groupby(self._keys[self._x]))) or {"": runs}
-        for value in sorted(points, key=_order):
-            label = f"{ALL_ROWS} rows" if self._x in SAMPLING and value == ALL_ROWS else value
-            yield Row(short(label), self._entries(line, points[value]), group=line.title or "all")
+        for value in sorted(points, key=natural_order):
+            yield Row(short(value), self._entries(line, points[value]), group=line.title or "score")
 
     def _entries(self, line: Row, runs: pd.DataFrame) -> Entries:
         entries = dict.fromkeys(self._headings.values(), Entry())
@@ -162,7 +166,7 @@ class _Filling:
                 )
             if len(best := self._in_metric(best[best["column"] == column])):
                 self._shown.append(best)
-                entries[self._headings[column]] = replace(Entry.of(best), **about)
+                entries[self._headings[column]] = Entry.of(best, **about)
         return with_average(entries) if self._definition.average else entries
 
     def _in_metric(self, runs: pd.DataFrame) -> pd.DataFrame:
@@ -199,10 +203,4 @@ def _fits(text: str, wanted: Sequence[Any]) -> bool:
     texts = [as_typed(value) for value in wanted]
     if is_hash(text):
         return text.startswith(tuple(filter(None, texts)))
-    return _order(text) in map(_order, texts)
-
-
-def _order(text: str) -> tuple[float, str]:
-    """Numbers by their value, then words."""
-    number = figures.as_number(text)
-    return (math.inf, text) if number is None else (number, "")
+    return natural_order(text) in map(natural_order, texts)

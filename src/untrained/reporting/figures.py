@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from untrained.results.entries import Entry, Row, Table
+from untrained.results.keys import as_number
 from untrained.results.summary import SYNTHETIC
 
 _ACROSS = 5
@@ -62,7 +62,7 @@ def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Fig
     tasks = _measured_columns(table) or table.columns
     names = dict.fromkeys(row.group for row in table.rows)
     styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES))
-    lines = {
+    lines: dict[str, dict[str, Any]] = {
         n: {"color": c, "marker": m, "linestyle": d}
         for n, (c, m, d) in zip(names, styles, strict=False)
     }
@@ -71,8 +71,8 @@ def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Fig
         hollow = f"hollow: {marked}"
         keys.append(Line2D([], [], label=hollow, color="0.3", marker="o", mfc="white", ls=""))
     down, across = _shape(tasks)
-    width, sizes = max(7, 2.4 * across), [0.8 + _LETTER * len(str(k.get_label())) for k in keys]
-    side_by_side = len(keys) if sum(sizes) < width else max(1, int(width / max(sizes)))
+    width = max(7, 2.4 * across)
+    side_by_side = _legend_columns([str(key.get_label()) for key in keys], width)
     height = 1.1 + 0.2 * math.ceil(len(keys) / side_by_side) + 2.1 * down
     figure = Figure(figsize=(width, height), layout="constrained")
 
@@ -90,17 +90,31 @@ def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Fig
         axes.minorticks_off()
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="y", useOffset=False)
+        axes.set_ylim(_widened(axes.get_ylim(), table))
         axes.grid(axis="y")
     title = SYNTHETIC if table.synthetic else textwrap.fill(shortened(title, 200), int(14 * width))
-    place = {"loc": "outside upper center", "ncols": side_by_side, "handlelength": 3}
+    place: dict[str, Any] = {
+        "loc": "outside upper center",
+        "ncols": side_by_side,
+        "handlelength": 3,
+    }
     figure.legend(handles=keys, frameon=False, title=title or None, **place)
     figure.supxlabel(x_label, fontsize=9.5)
     figure.supylabel("Test score, mean ± std", fontsize=9.5)
     return figure
 
 
-def as_number(text: str) -> float | None:
-    return float(text) if re.fullmatch(r"-?\d{1,18}(\.\d*)?([eE][-+]?\d{1,2})?", text) else None
+def _legend_columns(labels: Sequence[str], width: float) -> int:
+    sizes = [0.8 + _LETTER * len(label) for label in labels]
+    counts = range(1, len(labels) + 1)
+    return max((n for n in counts if sum(map(max, np.array_split(sizes, n))) < width), default=1)
+
+
+def _widened(limits: tuple[float, float], table: Table) -> tuple[float, float]:
+    """An axis spans at least ten of the last digit shown, or a trifle would look like a gap."""
+    (low, high), least = limits, 10.0 ** (1 - table.decimals)
+    margin = max(0, least - (high - low)) / 2
+    return low - margin, high + margin
 
 
 def _places(labels: Sequence[str]) -> tuple[dict[str, float], bool]:
@@ -144,7 +158,7 @@ def _dots(figure: SubFigure, table: Table, width: float) -> None:
         means, stds = _numbers([row.entries[task] for row in table.rows])
         axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="0.92", lw=0.8)
         axes.errorbar(means, places, xerr=stds, fmt="o", ms=3.5, color="#14557f")
-        axes.set(ylim=(len(places) - 0.5, -0.5), yticks=[])
+        axes.set(xlim=_widened(axes.get_xlim(), table), ylim=(len(places) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
         if index % _ACROSS == 0:

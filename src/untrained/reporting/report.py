@@ -15,8 +15,8 @@ from untrained.errors import InputError
 from untrained.io.files import write_files
 from untrained.reporting import figures, markup, sheets
 from untrained.results.entries import Table
-from untrained.results.keys import keys_of, labels_of
-from untrained.results.summary import BEST_OF, SYNTHETIC, Summary, summarise, with_columns
+from untrained.results.keys import BEST_OF, keys_of, labels_of
+from untrained.results.summary import SYNTHETIC, Summary, summarise, with_columns
 from untrained.results.table import SETTING, as_csv, main_scores
 from untrained.results.tuning import counted, matching
 
@@ -39,8 +39,8 @@ class Section:
 
     @classmethod
     def of(cls, table: Table, draw: Callable[[], Figure] | None = None) -> "Section":
-        sheet, hidden = sheets.table_sheet(table), not table.has_results
-        return cls(table.name, table.title, [sheet], _numbers(table), [table], draw, hidden=hidden)
+        sheet = sheets.table_sheet(table)
+        return cls(table.name, table.title, [sheet], _numbers(table), [table], draw)
 
     @cached_property
     def pictures(self) -> dict[str, bytes]:

@@ -92,10 +92,6 @@ class Table:
                 if row.role != "derived" and column != AVERAGE:
                     yield row, column, entry
 
-    @property
-    def has_results(self) -> bool:
-        return any(entry.measured for _, _, entry in self.entries())
-
     def is_best(self, row: Row, column: str) -> bool:
         """Among the rivals of its group, as the scores are shown."""
         rivals = [

@@ -1,8 +1,9 @@
 """Results under the keys of the command line, and short labels that tell them apart."""
 
 import json
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -14,7 +15,8 @@ from untrained.results.table import SAMPLING, SETTING
 from untrained.results.tuning import MODEL, PLAIN, as_typed
 from untrained.settings import setting_names
 
-ALL_ROWS = "all"  # the value of train_size and shots where the classifier had every training row
+ALL_ROWS = "all rows"  # the value of train_size and shots where neither limits the training set
+BEST_OF = "best of"  # heads the number of settings that a row was chosen from
 
 _DESCRIBING = [*SETTING, "vectors_settings", "protocol", *SAMPLING, "evaluator", "computation"]
 _HASH = re.compile(r"[0-9a-f]{16,}")
@@ -71,6 +73,16 @@ def is_hash(value: str) -> bool:
     return bool(_HASH.fullmatch(value))
 
 
+def as_number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"-?\d{1,18}(\.\d*)?([eE][-+]?\d{1,2})?", text) else None
+
+
+def natural_order(text: str) -> tuple[float, str]:
+    """Numbers by their value, then words."""
+    number = as_number(text)
+    return (math.inf, text) if number is None else (number, "")
+
+
 def assigned(key: str, value: str) -> str:
     """As in `sparsity=0.5`."""
     return f"{key.rpartition('.')[2]}={short(value)}"
@@ -80,6 +92,21 @@ def short(value: str) -> str:
     if is_hash(value):
         return value[:8]
     return value if len(value) <= _LONGEST_VALUE else f"…{value[-24:]} {digest(value)[:6]}"
+
+
+def labelled(
+    scores: pd.DataFrame, lines: pd.DataFrame
+) -> Iterator[tuple[str, dict[str, str], pd.DataFrame]]:
+    """For each distinct row of keys in `lines`: its name, its other labels, and its scores."""
+    groups = [own for _, own in scores.sort_index().groupby([lines[key] for key in lines])]
+    labels = labels_of(lines.loc[[own.index[0] for own in groups]]).to_dict("records")
+
+    def place(label: dict[str, str]) -> list[tuple[float, str]]:
+        conditions = [label.get(name, "") for name in ("vectors", "protocol")]
+        return [natural_order(text.lower()) for text in (*conditions, *label.values())]
+
+    for label, own in sorted(zip(labels, groups, strict=True), key=lambda pair: place(pair[0])):
+        yield label.pop("encoder"), label, own
 
 
 def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
@@ -100,9 +127,9 @@ def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tells(column: pd.Series, encoder: pd.Series) -> bool:
-    values = set(column) - {""}
+    values, always = set(column) - {""}, ("settings", BEST_OF)
     varies_in_a_model = column.groupby(encoder).nunique().max() > 1
-    return len(values) > 1 or varies_in_a_model or (column.name == "settings" and bool(values))
+    return len(values) > 1 or varies_in_a_model or (column.name in always and bool(values))
 
 
 def _named(rows: pd.DataFrame, group: str) -> tuple[pd.Series, pd.Series]:

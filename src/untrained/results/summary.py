@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from untrained.results.entries import Entry, Row, Table
-from untrained.results.keys import assigned, is_tunable, keys_of, labels_of
+from untrained.results.keys import BEST_OF, assigned, is_tunable, keys_of, labelled
 from untrained.results.table import NO_ENCODER, main_scores
 from untrained.results.tuning import best_on_dev
 from untrained.tasks.catalogue import ENTRIES
 
 SYNTHETIC = "SYNTHETIC demo data: these scores say nothing about real text."
-BEST_OF = "best of"  # heads the number of settings that a row was chosen from
 
 _METRIC_NAMES = {
     "pearson": "100 × Pearson's r",
@@ -61,16 +60,12 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
 def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
     keys, blank = keys_of(scores), dict.fromkeys(scores["column"], Entry())
     lines = _lines(keys, most_rows)
-    groups = [own for _, own in scores.sort_index().groupby([lines[k] for k in lines], sort=False)]
-    labels = labels_of(lines.loc[[own.index[0] for own in groups]].drop(columns=BEST_OF))
     rows, shown = [], []
-    for own, label in zip(groups, labels.to_dict("records"), strict=True):
-        best = {name: chosen(runs, keys, [name]) for name, runs in own.groupby("column")}
+    for name, details, own in labelled(scores, lines):
+        best = {task: chosen(runs, keys, [task]) for task, runs in own.groupby("column")}
         shown += [runs for runs, _ in best.values()]
-        entries = {name: replace(Entry.of(runs), **about) for name, (runs, about) in best.items()}
-        if lines[BEST_OF].any():
-            label[BEST_OF] = lines.loc[own.index[0], BEST_OF]
-        rows.append(Row(label.pop("encoder"), blank | entries, details=label))
+        entries = {task: Entry.of(runs, **about) for task, (runs, about) in best.items()}
+        rows.append(Row(name, blank | entries, details=details))
     caption = over_seeds(entry for row in rows for entry in row.entries.values())
     if lines[BEST_OF].any():
         caption += (

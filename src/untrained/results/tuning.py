@@ -141,7 +141,8 @@ def ranked(runs: pd.DataFrame, tasks: Sequence[str]) -> Iterator[Winner]:
         }
         order[:leaders] = sorted(means, key=means.__getitem__, reverse=True)
         stages.append(Stage(leaders, len(shared)))
-        common = list(accumulate((set(by_seed[key]) for key in order[:leaders]), set.intersection))
+        seeds_of = [set(by_seed[key]) for key in order[:leaders]]
+        common = list(accumulate(seeds_of, lambda so_far, own: so_far & own))  # of the best 1, 2...
         leaders = sum(seeds > shared for seeds in common)
         shared = common[leaders - 1]
     for best in order:
