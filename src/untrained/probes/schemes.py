@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from untrained.probes.cuts import FOLD_SEED, Cut, hold_out, in_row_order, places
-from untrained.probes.cuts import folds as folds
 from untrained.probes.fitting import NO_ROWS, Backend, Fit, Problem
 from untrained.progress import progress
 

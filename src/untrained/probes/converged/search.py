@@ -70,10 +70,10 @@ def tune(
 
     step = _lowest(loss) if trials else _DEFAULT_STEP
     c = _BASE**step
-    models = fit(step, _FINE)
+    models: list[Model] = fit(step, _FINE)
     final = (models[0] if models else blank).refitted(train, c, _FINE)
     warnings = []
-    if not all(model.converged for model in (final, *models)):
+    if not (final.converged and all(model.converged for model in models)):
         warnings.append("the linear model did not converge, so its score may be too low")
     if step in (STEPS[0], STEPS[-1]) and loss(step) > _NOTHING_TO_GAIN:
         warnings.append(f"the best penalty is the last that was tried, C={c:.2g}")
