@@ -220,14 +220,19 @@ def loading_saved_encoders():
 
 
 def loading_pickled_pipelines():
+    from scipy.special import expit
     from sklearn.base import clone
 
     reviews, seen = pd.read_csv("reviews.csv"), {}
     for name, pipeline in pickle.loads(Path("pipelines.pickle").read_bytes()).items():
-        refitted = clone(pipeline).fit(reviews["text"], reviews["label"])
+        vectorizer, regression = pipeline[0], pipeline[1]
+        refitted = clone(vectorizer).fit(reviews["text"], reviews["label"])
+        features = [one.transform(TEXTS) for one in (vectorizer, refitted)]
+        # By hand, because scikit-learn's own steps work only in the version that pickled them.
+        positive = expit(features[0] @ regression.coef_.T + regression.intercept_)
         seen[name] = {
-            "features": [one[0].transform(TEXTS).tolist() for one in (pipeline, refitted)],
-            "probabilities": pipeline.predict_proba(TEXTS).tolist(),
+            "features": [own.tolist() for own in features],
+            "probabilities": np.hstack([1 - positive, positive]).tolist(),
         }
     return seen
 
