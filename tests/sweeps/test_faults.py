@@ -41,6 +41,7 @@ def test_a_worker_serves_many_jobs_and_its_crash_costs_only_one(sweep, capsys):
     sweep.finish_and_check()
 
 
+@pytest.mark.slow
 def test_the_sweep_goes_on_when_one_of_joblibs_processes_is_killed(sweep):
     sweep.keys = LOCAL
     sweep.gate.write_text("kill supervisor")
@@ -49,6 +50,7 @@ def test_the_sweep_goes_on_when_one_of_joblibs_processes_is_killed(sweep):
     sweep.check()
 
 
+@pytest.mark.slow
 def test_a_killed_driver_takes_its_workers_with_it(sweep, capsys):
     sweep.keys = LOCAL
     driver, _, _ = sweep.start_and_hold()
@@ -62,6 +64,7 @@ def test_a_killed_driver_takes_its_workers_with_it(sweep, capsys):
     sweep.finish_and_check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", [[], LOCAL], ids=["serial", "local"])
 def test_ctrl_c(sweep, launcher):
     sweep.keys = launcher
@@ -123,6 +126,7 @@ def small_disk(sweep, empty_database):
     subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk(small_disk, sweep, capsys):
     driver, _, _ = sweep.start_and_hold()
     with pytest.raises(OSError, match="No space"):

@@ -34,18 +34,21 @@ def encode_tasks(
     scoring_bytes: Callable[[int], int] = lambda width: 0,
     memory_gb: float | None = None,
     lead: Encoder | None = None,
+    probe_device: torch.device | None = None,
 ) -> Iterator[list[Features]]:
     """For each variant, the features of each task. They are valid until the next variant's.
 
     The variants must have the `shared_identity` of `lead`, whose weights are used, and the tasks
-    must have the same sentences. Memory is left for `scoring_bytes(width)`.
+    must have the same sentences. Memory is left for `scoring_bytes(width)`. The features are on
+    `probe_device`, by default the encoder's, or on the host if they do not fit there.
     """
     lead, task = lead or variants[0], tasks[0].task
     fit_to_task(lead, task)
     unique, _ = distinct(list(task.sentences()))
     weights, encoding = lead.memory(unique)
-    working = weights + max(encoding, scoring_bytes(0 if lead.sparse else lead.width))
-    allocate = Workspace(lead.torch_device, working, memory_gb).allocate
+    scoring = scoring_bytes(0 if lead.sparse else lead.width)
+    space = Workspace(lead.torch_device, weights, memory_gb, probe_device, encoding, scoring)
+    allocate = space.allocate
     if lead.batch_order:
         for variant in variants:
             if variant is not lead:
@@ -81,7 +84,7 @@ def _batch_by_batch(
     vectors = allocate(len(rows.sentences), encoder.width)
     with progress(f"Encoding {rows.task.name}", len(vectors)) as advance:
         for batch in rows.batches(of=of):
-            vectors[batch.places] = encoder.embed(batch.sentences)
+            vectors[batch.places] = encoder.embed(batch.sentences).to(vectors.device)
             advance(len(batch.places))
     return features_of(rows, vectors, np.arange(len(vectors)))
 

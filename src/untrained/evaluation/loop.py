@@ -2,18 +2,19 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 
-from untrained.devices import float32_products
+from untrained.devices import find_device, float32_products, synchronise, working_bytes
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import as_dense, check_finite, coverage_warnings, encode_tasks
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.kinds.base import Kind
+from untrained.evaluation.memory import holding
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
 from untrained.probes.features import Features
@@ -28,6 +29,7 @@ class Machine:
     """Where the work is done. Of these, only `tf32` moves a score."""
 
     device: str = "auto"
+    probe_device: str = "cpu"  # where the classifiers train
     tf32: bool = False
     memory_gb: Positive | None = None  # for one job; by default what is free
 
@@ -50,10 +52,22 @@ class Loop:
         for group in _by_sentences(trials):
             with self.guard(group), torch.no_grad(), float32_products(self.machine.tf32):
                 if self.evaluator.reads == "features":
-                    self._encode_and_score(group, trials[0].encoder)
+                    with self._holding_for_classifiers(trials[0]):
+                        self._encode_and_score(group, trials[0].encoder)
                     continue
                 for trial in group:
-                    self.done(trial, self.evaluator.score(trial, Rows(trial.task), None))
+                    with _encoding_with(*filter(None, [trial.encoder])):
+                        self.done(trial, self.evaluator.score(trial, Rows(trial.task), None))
+
+    @property
+    def _probe_device(self) -> torch.device:
+        return find_device(self.machine.probe_device)
+
+    def _holding_for_classifiers(self, trial: Trial) -> AbstractContextManager[None]:
+        """Features that stay on a GPU keep it held until they are scored."""
+        if self._probe_device.type != "cuda":
+            return nullcontext()
+        return holding(self._probe_device, trial.encoder.torch_device)
 
     def _encode_and_score(self, group: Sequence[Trial], lead: Encoder) -> None:
         rows = {task: Rows(task) for task in dict.fromkeys(trial.task for trial in group)}
@@ -62,14 +76,17 @@ class Loop:
         def scoring_bytes(width: int) -> int:
             return max(_kind(t).working_bytes(rows[t.task], width) for t in group)
 
+        seed, memory_gb = group[0].seed, self.machine.memory_gb
         encoded = encode_tasks(
-            variants, [*rows.values()], group[0].seed, scoring_bytes, self.machine.memory_gb, lead
+            variants, [*rows.values()], seed, scoring_bytes, memory_gb, lead, self._probe_device
         )
         for variant in variants:
-            started = time.perf_counter()
-            features = dict(zip(rows, next(encoded), strict=True))
+            with _encoding_with(lead, variant):
+                started = time.perf_counter()
+                features = dict(zip(rows, next(encoded), strict=True))
+                synchronise(lead.torch_device)
+                encoding = time.perf_counter() - started
             coverage = lead.coverage(group[0].task.sentences())
-            encoding = time.perf_counter() - started
             known: dict[Any, Scores] = {}
             for trial in (trial for trial in group if trial.encoder is variant):
                 with self.guard([trial]):
@@ -88,11 +105,31 @@ class Loop:
         if not _kind(trial).takes_sparse:
             features = as_dense(features, memory_gb)
         if trial.beside:
-            (beside,) = encode_tasks([trial.beside], [rows], trial.seed, memory_gb=memory_gb)
+            with _encoding_with(trial.beside):
+                (beside,) = encode_tasks(
+                    [trial.beside],
+                    [rows],
+                    trial.seed,
+                    memory_gb=memory_gb,
+                    probe_device=self._probe_device,
+                )
             features = replace(features, beside=tuple(beside))
         scores = self.evaluator.score(trial, rows, features)
         scores.seconds["scoring"] = time.perf_counter() - started
         return scores
+
+
+@contextmanager
+def _encoding_with(*encoders: Encoder) -> Iterator[None]:
+    """Holds their GPU, and leaves no large weights on it while other workers have their turn."""
+    with holding(*(encoder.torch_device for encoder in encoders)):
+        try:
+            yield
+        finally:
+            for encoder in (encoder.innermost for encoder in encoders):
+                device = encoder.torch_device
+                if device.type == "cuda" and encoder.memory([])[0] > working_bytes(device):
+                    encoder.release()
 
 
 def _kind(trial: Trial) -> Kind:

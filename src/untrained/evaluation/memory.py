@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -62,18 +62,16 @@ def _text_or_nothing(path: Path) -> str:
 
 
 @contextmanager
-def holding(device: torch.device) -> Iterator[None]:
-    """Keeps the user's other jobs off a GPU while the block runs. A kill frees the lock."""
-    if device.type != "cuda":
+def holding(*devices: torch.device) -> Iterator[None]:
+    """Keeps the user's other jobs off these GPUs while the block runs. A kill frees the locks."""
+    # Not by their numbers: each worker and each SLURM job sees its own GPU as number 0.
+    gpus = {str(torch.cuda.get_device_properties(d).uuid) for d in devices if d.type == "cuda"}
+    with ExitStack() as stack:
+        for gpu in sorted(gpus):  # in one order, or two jobs could wait for each other
+            stack.enter_context(_gpu_lock(cache_folder("gpus", f"{gpu}.lock")))
+        if gpus:
+            stack.callback(torch.cuda.empty_cache)
         yield
-        return
-    # Not by its index: each worker and each SLURM job sees its own GPU as number 0.
-    name = f"{torch.cuda.get_device_properties(device).uuid}.lock"
-    with _gpu_lock(cache_folder("gpus", name)):
-        try:
-            yield
-        finally:
-            torch.cuda.empty_cache()
 
 
 _gpu_lock = cache(file_lock)  # one object for each GPU, so that `holding` can be nested
@@ -85,26 +83,22 @@ class Workspace:
     def __init__(
         self,
         device: torch.device,
-        working: float,
+        weights: float,
         limit_gb: float | None,
         probe_device: torch.device | None = None,
-        host_working: float = 0,
+        encoding: float = 0,
+        scoring: float = 0,
     ) -> None:
-        """Leaves `working` bytes free on `device`, and `host_working` more on the host.
+        """Features go to `probe_device`, by default `device`. `limit_gb` limits the host.
 
-        `limit_gb` limits the host's memory. Features stay on a GPU only if they are scored there.
+        It leaves the bytes of `weights` and `encoding` free on the one, and `scoring` on the other.
         """
-        host_working += _RUNTIME_BYTES
-        self._room: dict[torch.device, float] = {}
-        if device.type == "cuda":
-            cached = torch.cuda.memory_reserved(device)
-            room = _room_on(device, working, torch.cuda.mem_get_info(device)[0] + cached)
-            if (probe_device or device).type == "cuda":
-                self._room[device] = room
-        else:
-            host_working += working
-        limit = available_bytes() if limit_gb is None else limit_gb * GB
-        self._room[_HOST] = _room_on(_HOST, host_working, limit)
+        device, probe_device = _numbered(device), _numbered(probe_device or device)
+        needs = {probe_device: 0.0, _HOST: _RUNTIME_BYTES}
+        needs[device] = needs.get(device, 0) + weights + encoding
+        needs[probe_device] += max(0, scoring - encoding) if probe_device == device else scoring
+        room = {own: _room_on(own, need, _limit_of(own, limit_gb)) for own, need in needs.items()}
+        self._room = {own: room[own] for own in (probe_device, _HOST)}
 
     def allocate(self, rows: int, columns: int) -> Tensor:
         size = 4 * rows * columns
@@ -137,6 +131,19 @@ class Workspace:
             if hasattr(os, "posix_fallocate"):  # else a disk that fills later is a bus error
                 os.posix_fallocate(file.fileno(), 0, size)
             return torch.from_numpy(np.memmap(file, np.float32, "w+", shape=(rows, columns)))
+
+
+def _numbered(device: torch.device) -> torch.device:
+    """`cuda` and `cuda:0` may be one GPU."""
+    if device.type == "cuda" and device.index is None:
+        return torch.device("cuda", torch.cuda.current_device())
+    return device
+
+
+def _limit_of(device: torch.device, limit_gb: float | None) -> float:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
+    return available_bytes() if limit_gb is None else limit_gb * GB
 
 
 def _room_on(device: torch.device, working: float, limit: float) -> float:

@@ -52,6 +52,16 @@ def _sqlite_uri(path: Path) -> str:
     return "sqlite:///" + quote(path.as_posix(), safe="/:")  # or `?` would end the path
 
 
+def import_mlflow() -> Any:
+    for name, value in _ENVIRONMENT.items():  # before the import, which reads some
+        os.environ.setdefault(name, value)
+    import mlflow
+
+    for name in ("mlflow", "alembic"):  # they log a traceback for each error that they raise
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    return mlflow
+
+
 def first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
 
@@ -70,19 +80,14 @@ class Connection:
 
     @cached_property
     def client(self) -> Any:
-        for name, value in _ENVIRONMENT.items():  # before the import, which reads some
-            os.environ.setdefault(name, value)
-        from mlflow import MlflowClient
-
-        for name in ("mlflow", "alembic"):  # they log a traceback for each error that they raise
-            logging.getLogger(name).setLevel(logging.CRITICAL)
+        mlflow = import_mlflow()
         if self._is_embedded and self._database.exists():
             # MLflow would try a damaged file again and again, for minutes.
             with closing(sqlite3.connect(self._database, timeout=60)) as database:
                 database.execute("PRAGMA schema_version")
         elif self._is_embedded:
             self._create_database()
-        return MlflowClient(tracking_uri(self._store))
+        return mlflow.MlflowClient(tracking_uri(self._store))
 
     @cached_property
     def experiment(self) -> str:
@@ -143,15 +148,13 @@ class Connection:
 
     def _create_database(self) -> None:
         """Making the tables takes seconds, and a kill midway must not leave half of them."""
-        from mlflow import MlflowClient
-
         for leftover in self._store.folder.glob(f".{_DATABASE}.*"):
             leftover.unlink()
         draft = self._store.folder / f".{_DATABASE}.{uuid.uuid4().hex}"
         # A pool would keep the draft open, and Windows cannot rename an open file.
         pool, os.environ[_POOL] = os.environ.get(_POOL, ""), "NullPool"
         try:
-            MlflowClient(_sqlite_uri(draft)).search_experiments()
+            import_mlflow().MlflowClient(_sqlite_uri(draft)).search_experiments()
         finally:
             os.environ[_POOL] = pool
         draft.replace(self._database)

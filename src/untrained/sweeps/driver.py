@@ -9,6 +9,7 @@ from contextlib import suppress
 from untrained.errors import UntrainedError, warn
 from untrained.progress import say
 from untrained.results.cell import Cell
+from untrained.results.connection import import_mlflow
 from untrained.results.store import Store
 from untrained.results.tracking import TrackingError, server_address
 from untrained.sweeps.activity import Activity
@@ -28,6 +29,7 @@ class Driver:
         self.sweep = store.folder / "sweeps" / f"{label}-{stamp}"
         self.watcher = Watcher(store, (work.cell for work in cells), self.sweep.name)
         self._job_count = 0
+        self._has_scores = any(work.cell.setup.has_scores for work in cells)
         # Jobs that an earlier driver left in SLURM are followed, not submitted again.
         missing = {work.cell.id for work in self._missing()}
         self._adopted = {
@@ -48,8 +50,13 @@ class Driver:
         jobs = _counted(len(pack(self._to_run)), "job")
         return f"Plan: {', '.join(counts)}, {len(self._to_run):,} to run in {jobs}."
 
-    def run(self, launcher: Launcher) -> dict[Cell, str]:
-        """Returns the cells that are left without a result, each with its error."""
+    def run(self, launcher: Launcher, catch_up: bool = True) -> dict[Cell, str]:
+        """Returns the cells that are left without a result, each with its error.
+
+        With nothing to run, it only brings MLflow up to date, and only if `catch_up` is set.
+        """
+        if not catch_up and not self._missing():
+            return {}
         for job, own in self._adopted.items():
             self.watcher.follow(job, own)
         try:
@@ -68,7 +75,7 @@ class Driver:
                 say("The jobs that SLURM already has go on. To stop them, use scancel.")
             raise
         failures = {work.cell: self.watcher.errors[work.cell.id] for work in self._missing()}
-        if self.watcher.sync(failures) and any(work.cell.setup.has_scores for work in self.cells):
+        if self.watcher.sync(failures) and self._has_scores:
             with suppress(UntrainedError):  # only tidying; `untrained sync` does it too
                 self.watcher.tracker.close_abandoned_runs(Activity.of(self.store).expects)
         return failures
@@ -82,6 +89,9 @@ class Driver:
         jobs = self._write_jobs(cells, launcher) if cells else []
         if not jobs and not adopted:
             return
+        if launcher.runs_here and self._has_scores:
+            # The watcher's thread would import it, while jobs use what it has half imported.
+            import_mlflow()
         with self.watcher.watching():
             errors = launcher.run(jobs) if jobs else {}
             Queue(self.store, {*jobs, *adopted}).wait()

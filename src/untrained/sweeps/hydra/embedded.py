@@ -66,11 +66,12 @@ class Runner:
 
     def __init__(self, overrides: Sequence[str], store: str | os.PathLike[str]) -> None:
         own = [prepared(key) for key in overrides if group_of(key) in ("store", "launcher")]
+        self.planner = Planner()
         with _own_hydra():
             config = compose("config", own, return_hydra_config=True)
-            self._launcher = launcher_of(config)
+            self._launcher = launcher_of(config, self.planner.parts)
         self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
-        self.planner, self.launcher_name = Planner(), type(self._launcher).__name__.lower()
+        self.launcher_name = type(self._launcher).__name__.lower()
 
     def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:
         """Each request's results: those of blueprints from the store, once their jobs have run."""
@@ -79,7 +80,7 @@ class Runner:
         if cells:
             driver = Driver(cells, self.store, name)
             say(driver.plan())
-            if failures := driver.run(self._launcher):
+            if failures := driver.run(self._launcher, catch_up=False):
                 terminal.show_failures(failures)
                 raise CellsFailed(
                     f"{len(failures):,} of {len(cells):,} cells failed, and the rest are kept. "

@@ -129,7 +129,8 @@ class Grids:
             config = OmegaConf.to_container(OmegaConf.create(config), resolve=True)  # type: ignore[assignment]
         for name in config.keys() & DECLARED.keys():  # even for an encoder that ignores the key
             config[name] = checked(DECLARED[name], name, config[name])
-        check_device_name(str(config["device"]))
+        for name in ("device", "probe_device"):
+            check_device_name(str(config[name]))
         return config
 
     def _compose(self, experiment: str | None, choices: dict[str, Any]) -> Config:

@@ -52,11 +52,12 @@ def sweep(
     whole = WholeSweep(str(config.store), listed["known"], config.dry_run)
     store = Store(whole.store)
     earlier = Earlier(store, [] if whole.known is None else as_list(whole.known))
-    launcher = launcher_of(config, context.callbacks)
+    planner = Planner()
+    launcher = launcher_of(config, planner.parts, context.callbacks)
     grids = Grids(context.config_loader, config.hydra.job.config_name, arguments)
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched
-        exported, planner = earlier.only_exported(), Planner()
+        exported = earlier.only_exported()
         winners = Winners(lambda: earlier.table, planner, grids, arguments)
         cells = planner.plan(map(planner.request, winners.resolve(points)))
     if not cells:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
@@ -16,18 +16,20 @@ from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.parts import Parts
 
-DEVICE_KEYS = {"device", "probe_device"}
+DEVICE_KEYS = ("device", "probe_device")
 
 
 def devices_of(configs: Sequence[Config]) -> set[str]:
-    return {config[key] for config in configs for key in config.keys() & DEVICE_KEYS}
+    return {config[key] for config in configs for key in DEVICE_KEYS}
 
 
 @dataclass(eq=False)
 class Launcher(Settings, ABC):
     """A value of `launcher=`."""
 
+    runs_here: ClassVar[bool] = False  # in the driver's process
     hydra: Hydra = field(init=False, repr=False)
+    parts: Parts = field(init=False, repr=False)  # what the planner has read
 
     def prepare(self, configs: Sequence[Config], jobs: int) -> None:
         """Checks that the configs can run, and may fill in what they leave to the launcher."""
@@ -39,21 +41,23 @@ class Launcher(Settings, ABC):
         """Returns when the jobs have ended or are queued, with any cells' errors that it knows."""
 
 
-def launcher_of(config: DictConfig, callbacks: Any = None) -> Launcher:
+def launcher_of(config: DictConfig, parts: Parts, callbacks: Any = None) -> Launcher:
     """`config` has its `hydra` node. `callbacks` are those of a running Hydra program."""
     group: Any = OmegaConf.to_container(config.launcher, resolve=True)
     launcher = Choice.from_config(group).make(f"launcher={config.hydra.runtime.choices.launcher}")
-    launcher.hydra = Hydra(config, callbacks or Callback())
+    launcher.hydra, launcher.parts = Hydra(config, callbacks or Callback()), parts
     return launcher
 
 
 @dataclass(eq=False)
 class Serial(Launcher):
+    runs_here = True
+
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
         # Each Hydra job costs a composition, so one runs them all, unless the user has chosen a
         # launcher that can spread them.
         is_basic = self.hydra.config.hydra.runtime.choices["hydra/launcher"] == "basic"
-        count, parts = 1 if is_basic else len(jobs), Parts()
+        count, parts = (1, self.parts) if is_basic else (len(jobs), None)
 
         def run_share(first: int) -> dict[str, str]:
             failed = [run_job(job, parts) for job in jobs[first::count]]

@@ -33,7 +33,8 @@ class Local(Launcher):
         self._gpus = [visible.split(",")[index] if visible else str(index) for index in indices]
         cores, memory_gb = torch.get_num_threads(), available_bytes() / GB
         by_default = min(cores, int(memory_gb / _GB_FOR_A_WORKER))
-        if all(config.get("probe_device", "cpu").startswith("cuda") for config in configs):
+        probe_devices = {config["probe_device"] for config in configs}
+        if all(find_device(name).type == "cuda" for name in probe_devices):
             by_default = len(indices)  # each job holds its GPU from start to end
         elif indices:
             smallest = min(torch.cuda.get_device_properties(i).total_memory for i in indices)
@@ -42,7 +43,7 @@ class Local(Launcher):
         self._workers = min(self.workers or max(1, by_default), jobs)
         self._threads = max(1, cores // self._workers)
         for config in configs:
-            for key in config.keys() & DEVICE_KEYS:  # a worker sees only its own GPU
+            for key in DEVICE_KEYS:  # a worker sees only its own GPU
                 config[key] = config[key].partition(":")[0]
             config["memory_gb"] = config["memory_gb"] or round(memory_gb / self._workers, 1)
 

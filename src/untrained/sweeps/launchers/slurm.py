@@ -58,7 +58,7 @@ class Slurm(Launcher):
         self._options = self._merged_with(given)
         has_gpus = self.gpus or _GPU_OPTIONS & given.keys() or "gpu" in str(given.get("gres"))
         if not has_gpus and any(device.startswith("cuda") for device in devices_of(configs)):
-            raise InputError("device=cuda needs launcher.gpus=1.")
+            raise InputError("A job that uses cuda needs launcher.gpus=1.")
 
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
         arrays = Arrays(self.hydra, jobs[0].sweep, self._options)
