@@ -11,7 +11,9 @@ import untrained
 from tests.commands import finish
 from tests.gpu.pretend import environment
 from tests.sweeps.sweeps import outcomes
+from untrained.encoders.adapters.projected import Projected
 from untrained.errors import UntrainedError
+from untrained.evaluation import loop
 from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.loop import Loop, Machine
 from untrained.evaluation.memory import GB, Workspace
@@ -55,6 +57,29 @@ def test_a_gpu_is_held_for_encoding_and_for_classifiers_that_use_it(
     assert (seen["encoding"], seen["scoring"]) == (True, (held, probe_device))
     assert held or seen["bytes"] < encoder.memory([])[0] / 10  # large weights leave the card
     assert not is_held()
+
+
+def test_a_jobs_variants_train_together_on_a_gpu_and_score_as_they_do_alone(
+    pretend_gpu, demo_vectors, monkeypatch
+):
+    pretend_gpu()
+    sizes, real = [], loop.side_by_side
+    monkeypatch.setattr(loop, "side_by_side", lambda calls: sizes.append(len(calls)) or real(calls))
+    task = find_tasks("TREC", DemoData(rows=100))[0].read()
+    # They write their features into one matrix, in turn.
+    variants = [
+        Projected(untrained.BOREP(demo_vectors, dim=8, device="cuda", **own), dim=6)
+        for own in ({"pooling": "mean"}, {"pooling": "max"})
+    ]
+    brief = Protocol(kfold=2, optim="adam,lr=0.3", max_epoch=1)
+    trials = [Trial(one, task, brief, 0) for one in variants]
+    together, alone, machine = {}, {}, Machine("cuda", "cuda")
+    Loop(Builtin(), machine, together.__setitem__).run(trials)
+    for trial in trials:
+        Loop(Builtin(), machine, alone.__setitem__).run([trial])
+    assert sizes == [2]
+    first, second = (together[trial].metrics for trial in trials)
+    assert first != second and [first, second] == [alone[trial].metrics for trial in trials]
 
 
 def test_features_too_large_for_the_card_go_to_the_host_within_memory_gb(pretend_gpu):

@@ -14,6 +14,7 @@ from untrained.tasks.task import Task
 @dataclass(eq=False)
 class Builtin(Evaluator):
     name = "builtin"
+    thread_safe = True
 
     def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
         kind_of(task, protocol, budget).check()

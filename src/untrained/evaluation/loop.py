@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import torch
 
@@ -17,8 +18,10 @@ from untrained.evaluation.kinds.base import Kind
 from untrained.evaluation.memory import holding
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
+from untrained.probes.backends import side_by_side
 from untrained.probes.features import Features
 from untrained.settings import Positive
+from untrained.tasks.task import Task
 from untrained.text import as_text
 
 Guard = Callable[[Sequence[Trial]], AbstractContextManager[Any]]
@@ -32,6 +35,14 @@ class Machine:
     probe_device: str = "cpu"  # where the classifiers train
     tf32: bool = False
     memory_gb: Positive | None = None  # for one job; by default what is free
+
+
+class _Encoded(NamedTuple):
+    trial: Trial
+    rows: Rows
+    features: Features
+    seconds: float
+    coverage: float | None
 
 
 @dataclass(frozen=True)
@@ -80,26 +91,47 @@ class Loop:
         encoded = encode_tasks(
             variants, [*rows.values()], seed, scoring_bytes, memory_gb, lead, self._probe_device
         )
+        waiting: list[_Encoded] = []
         for variant in variants:
             with _encoding_with(lead, variant):
                 started = time.perf_counter()
                 features = dict(zip(rows, next(encoded), strict=True))
                 synchronise(lead.torch_device)
-                encoding = time.perf_counter() - started
+                seconds = time.perf_counter() - started
             coverage = lead.coverage(group[0].task.sentences())
-            known: dict[Any, Scores] = {}
-            for trial in (trial for trial in group if trial.encoder is variant):
-                with self.guard([trial]):
-                    if (key := _all_that_matters(trial)) not in known:
-                        scores = known[key] = self._score(
-                            trial, rows[trial.task], features[trial.task]
-                        )
-                        scores.seconds["encoding"], scores.coverage = encoding, coverage
-                        scores.warnings[:0] = coverage_warnings(coverage)
-                    self.done(trial, known[key])
+            together = self._trains_together(group, features)
+            if waits := together and variant is not variants[-1] and _has_room_for(features):
+                features = _copied(features)
+            own = (trial for trial in group if trial.encoder is variant)
+            waiting += [_Encoded(t, rows[t.task], features[t.task], seconds, coverage) for t in own]
             del features  # so that their memory is free for the next
+            if not waits:
+                self._score_all(waiting, together)
+                waiting.clear()
 
-    def _score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
+    def _trains_together(self, group: Sequence[Trial], features: dict[Task, Features]) -> bool:
+        """On a GPU, SentEval's classifiers for many trials take little longer than for one."""
+        on_gpu = all(not one.sparse and one.vectors.is_cuda for one in features.values())
+        converged = any(trial.protocol.converged for trial in group)
+        return on_gpu and self.evaluator.thread_safe and not converged
+
+    def _score_all(self, waiting: Sequence[_Encoded], together: bool) -> None:
+        distinct = {_all_that_matters(one.trial): one for one in waiting}
+        sharing = len(distinct) if together else 1
+        calls: list[Callable[[], Scores]] = [
+            cache(partial(self._score, one, sharing)) for one in distinct.values()
+        ]
+        if sharing > 1:
+            calls = [future.result for future in side_by_side(calls)]
+        scores_of = dict(zip(distinct, calls, strict=True))
+        for trial in (one.trial for one in waiting):
+            with self.guard([trial]):
+                self.done(trial, scores_of[_all_that_matters(trial)]())
+
+    @torch.no_grad()  # which holds for one thread only
+    def _score(self, encoded: _Encoded, sharing: int) -> Scores:
+        """`sharing` trials are scored in the same time."""
+        trial, rows, features, encoding, coverage = encoded
         started, memory_gb = time.perf_counter(), self.machine.memory_gb
         check_finite(features, rows)
         if not _kind(trial).takes_sparse:
@@ -115,7 +147,12 @@ class Loop:
                 )
             features = replace(features, beside=tuple(beside))
         scores = self.evaluator.score(trial, rows, features)
-        scores.seconds["scoring"] = time.perf_counter() - started
+        scores.seconds |= {
+            "encoding": encoding,
+            "scoring": (time.perf_counter() - started) / sharing,
+        }
+        scores.coverage = coverage
+        scores.warnings[:0] = coverage_warnings(coverage)
         return scores
 
 
@@ -132,14 +169,29 @@ def _encoding_with(*encoders: Encoder) -> Iterator[None]:
                     encoder.release()
 
 
+def _has_room_for(features: dict[Task, Features]) -> bool:
+    """Whether a copy of them would leave half of their GPU free."""
+    matrices = {id(one.vectors): one.vectors for one in features.values()}.values()
+    device = next(iter(matrices)).device
+    needed = torch.cuda.memory_allocated(device) + sum(matrix.nbytes for matrix in matrices)
+    return needed < torch.cuda.get_device_properties(device).total_memory / 2
+
+
+def _copied(features: dict[Task, Features]) -> dict[Task, Features]:
+    """The encoder may write the next variant's features over these. Tasks may share a matrix."""
+    matrices = {id(one.vectors): one.vectors for one in features.values()}
+    copies = {key: matrix.clone() for key, matrix in matrices.items()}
+    return {task: replace(one, vectors=copies[id(one.vectors)]) for task, one in features.items()}
+
+
 def _kind(trial: Trial) -> Kind:
     return kind_of(trial.task, trial.protocol, trial.budget)
 
 
 def _all_that_matters(trial: Trial) -> Any:
-    """Equal for trials of one encoder that must get the same scores."""
+    """Equal for trials that must get the same scores."""
     seed = trial.seed if _kind(trial).uses_seed else None
-    return trial.task, trial.protocol.label, trial.budget, trial.beside, seed
+    return trial.encoder, trial.task, trial.protocol.label, trial.budget, trial.beside, seed
 
 
 def _by_sentences(trials: Sequence[Trial]) -> list[list[Trial]]:

@@ -53,6 +53,7 @@ class Evaluator(Settings, ABC):
 
     name: ClassVar[str]
     reads: ClassVar[Literal["features", "encoder", "task"]] = "features"
+    thread_safe: ClassVar[bool] = False  # whether it may score several trials at once
 
     def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
         """Refuses, before any work, what cannot be scored."""
