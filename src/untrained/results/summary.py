@@ -60,7 +60,7 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
 def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
     keys, blank = keys_of(scores), dict.fromkeys(scores["column"], Entry())
     lines = _lines(keys, most_rows)
-    rows, shown = [], []
+    keys, rows, shown = keys.loc[:, keys.nunique() > 1], [], []
     for name, details, own in labelled(scores, lines):
         best = {task: chosen(runs, keys, [task]) for task, runs in own.groupby("column")}
         shown += [runs for runs, _ in best.values()]
@@ -68,9 +68,7 @@ def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
         rows.append(Row(name, blank | entries, details=details))
     caption = over_seeds(entry for row in rows for entry in row.entries.values())
     if lines[BEST_OF].any():
-        caption += (
-            f" Where a row is the {BEST_OF} several settings, dev scores chose for each task."
-        )
+        caption += f" Rows that are the {BEST_OF} several show each task's best setting on dev."
     table = Summary("summary", "Summary", caption, rows, "encoder", has_best=False)
     synthetic = bool((scores["data"] == "demo").any())
     return replace(table, notes=[metrics_in(scores)], synthetic=synthetic, runs=pd.concat(shown))
@@ -88,10 +86,10 @@ def _lines(keys: pd.DataFrame, most_rows: int) -> pd.DataFrame:
     for model, size in sizes[sizes > max(limits, default=1)].items():
         own = keys[models == model]
         lines.loc[own.index, BEST_OF] = str(size)
-        for key in (key for key in tunable if own[key].nunique() > 1):
+        lines.loc[own.index, [key for key in tunable if key.startswith("encoder.")]] = ""
+        for key in ("init", "pooling"):
             values = sorted(set(own[key]) - {""})
-            listed = "/".join(values) if len(values) <= 3 else "tuned"
-            lines.loc[own.index, key] = "" if "." in key else listed
+            lines.loc[own.index, key] = "/".join(values) if len(values) <= 3 else "tuned"
     return lines
 
 
