@@ -8,6 +8,7 @@ import sys
 import pandas as pd
 import pytest
 
+from tests.commands import ROOT
 from tests.reporting.scores import scored, table_of
 from untrained.cli import main
 from untrained.paper.conditions import choose_scope
@@ -98,3 +99,22 @@ def test_demo_tables_say_synthetic_quote_nothing_and_repeat_the_condition():
         assert all(part in text for part in ("SYNTHETIC", "demo/CR", "at 64 features (not the"))
         assert "83.4" not in text
     assert "experiment=table1 dim=64 data=demo protocol.kfold=2 " in table.commands[0]
+
+
+def test_the_small_environment_of_make_report_has_all_that_a_report_imports():
+    script = """
+import builtins, sys
+plain, names = builtins.__import__, set()
+def recording(name, importer=None, *rest, **options):
+    if (importer or {}).get("__name__", "").startswith("untrained"):
+        names.add(name.partition(".")[0])
+    return plain(name, importer, *rest, **options)
+builtins.__import__ = recording
+import untrained.cli.report, untrained.paper.report, untrained.reporting.defined
+print(*names - sys.stdlib_module_names - {"untrained", "numpy"})  # pandas brings NumPy
+"""
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    recipe = (ROOT / "Makefile").read_text().partition(".venv-report/.installed:")[2]
+    installed = recipe.replace("-", "_").replace("pyyaml", "yaml").split()
+    assert "pandas" in imported
+    assert set(imported) - set(installed) == set()

@@ -11,8 +11,8 @@ from untrained.errors import InputError
 from untrained.results.store import Result, Store
 from untrained.results.table import results_table
 from untrained.sweeps.hydra.grids import Grids
+from untrained.sweeps.hydra.winners import Winners
 from untrained.sweeps.plan import Planner
-from untrained.sweeps.winners import Winners
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best .* is chosen from")
 

@@ -20,9 +20,9 @@ from untrained.sweeps.activity import Activity
 from untrained.sweeps.driver import Driver
 from untrained.sweeps.hydra.grids import Grids, add_defaults
 from untrained.sweeps.hydra.schema import WholeSweep
+from untrained.sweeps.hydra.winners import Winners
 from untrained.sweeps.launchers.base import launcher_of
 from untrained.sweeps.plan import Planner
-from untrained.sweeps.winners import Winners
 
 
 @contextmanager
