@@ -12,7 +12,7 @@ from tests.sweeps.sweeps import answers, end, free_port
 
 def render(address, profile):
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom window-size=1600,900"
+    flags += " disable-component-update disable-sync dump-dom window-size=2400,900"
     flags += " virtual-time-budget=20000" + " no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={profile}"]
     loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -28,7 +28,7 @@ def test_the_printed_link_shows_the_runs_and_their_metrics(finished_store, tmp_p
     port = free_port()
     ui = start("ui", "--store", finished_store.folder, "--port", port)
     try:
-        link = re.search(r"http://127\.0\.0\.1:\S+/runs", ui.stdout.readline())[0]
+        link = re.search(r"http://127\.0\.0\.1:\S+/runs\S*", ui.stdout.readline())[0]
         wait_for(lambda: answers(f"http://127.0.0.1:{port}"))
         family = psutil.Process(ui.pid).children(recursive=True)
         sockets = [
@@ -38,8 +38,9 @@ def test_the_printed_link_shows_the_runs_and_their_metrics(finished_store, tmp_p
         page = render(link, tmp_path)
         for seed in range(3):
             assert f"[synthetic] borep 32 heuristic max seed {seed}" in page
+        assert "demo/TREC/test" in page and "Model training" in page
         run = re.search(r"/runs/[0-9a-f]{32}", page)[0]
-        page = render(link.removesuffix("/runs") + run, tmp_path)
+        page = render(link.partition("/runs")[0] + run, tmp_path)
         assert "demo/TREC/test" in page and "protocol.kfold" in page
         ui.terminate()
         finish(ui)

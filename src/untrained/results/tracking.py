@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +18,7 @@ __all__ = ["Tracker", "TrackingError", "server_address"]
 _SINGLE_QUERIES = 20  # for more setups than this, listing every run is quicker
 
 
-@dataclass
+@dataclass(eq=False)
 class _Run:
     id: str
     start: int  # milliseconds since 1970, as is `end`
@@ -59,16 +60,12 @@ class Tracker(Connection):
         failures = {cell: why for cell, why in (failures or {}).items() if cell.setup.has_scores}
         if not scored and not failures:
             return 0
-        new = 0
+        by_setup = defaultdict(list)
+        for result in scored:
+            by_setup[result.cell.setup.id].append(result)
         with self.session():
             runs = self._runs_of([*(result.cell for result in scored), *failures])
-            for result in scored:
-                began = result.finished - sum(result.seconds.values())
-                run = self._run_for(runs, result.cell, result.sweep, began)
-                if records.cell_tag(result.cell) not in run.tags:
-                    self._log(run, result)
-                    new += 1
-                self._clear_error(run, result.cell)
+            new = sum(self._log_missing(runs, own) for own in by_setup.values())
             for cell, message in failures.items():
                 run = self._run_for(runs, cell, sweep, time.time())
                 run.tags[records.error_tag(cell)] = message
@@ -94,7 +91,7 @@ class Tracker(Connection):
         """For a job, whose run the driver has made. The run's last cell finishes it."""
         with self._translating_errors():
             run = _Run.of(self.client.get_run(run_id))
-            self._log(run, result)
+            self._log(run, [result])
             self._clear_error(run, result.cell)
             self._settle(run, records.lacks_cells(run.tags))
 
@@ -144,23 +141,35 @@ class Tracker(Connection):
         run.claims[cell.task] = cell.id
         return run
 
-    def _log(self, run: _Run, result: Result) -> None:
+    def _log_missing(self, runs: dict[str, list[_Run]], results: Sequence[Result]) -> int:
+        """Logs each run's new results in one go, which is several times quicker than one by one."""
+        missing = defaultdict(list)
+        for result in results:
+            began = result.finished - sum(result.seconds.values())
+            run = self._run_for(runs, result.cell, result.sweep, began)
+            if records.cell_tag(result.cell) not in run.tags:
+                missing[run].append(result)
+            self._clear_error(run, result.cell)
+        for run, own in missing.items():
+            self._log(run, own)
+        return sum(map(len, missing.values()))
+
+    def _log(self, run: _Run, results: Sequence[Result]) -> None:
         from mlflow.entities import Metric, RunTag
 
-        is_first = not run.has(records.CELL)
-        metrics, tags = records.metrics(result), records.result_tags(result)
-        moment = int(1000 * result.finished)  # so a metric that is sent twice is stored once
-        self.client.log_batch(
-            run.id,
-            [Metric(key, value, moment, 0) for key, value in metrics.items()],
-            _params(result.cell.setup) if is_first else [],
-            [RunTag(*tag) for tag in tags.items()],
-        )
+        is_first, metrics, tags = not run.has(records.CELL), [], dict[str, str]()
+        for result in results:
+            moment = int(1000 * result.finished)  # so a metric that is sent twice is stored once
+            metrics += [Metric(*pair, moment, 0) for pair in records.metrics(result).items()]
+            tags |= records.result_tags(result)
+        self.client.log_batch(run.id, metrics, _params(results[0].cell.setup) if is_first else [])
+        # Apart, since MLflow splits a large batch and might send the tags before the scores.
+        self.client.log_batch(run.id, tags=[RunTag(*tag) for tag in tags.items()])
         run.tags |= tags
-        run.seconds |= records.seconds_among(metrics)
+        run.seconds |= records.seconds_among({metric.key: metric.value for metric in metrics})
         if is_first and self._takes_artifacts:
             try:
-                self.client.log_dict(run.id, result.config, "config.yaml")
+                self.client.log_dict(run.id, results[0].config, "config.yaml")
             except Exception as error:  # each kind of storage has errors of its own
                 self._takes_artifacts = False
                 warn(f"MLflow has the scores, but cannot store config.yaml: {first_line(error)}")

@@ -8,12 +8,13 @@ from typing import Any
 from untrained.results.connection import Connection
 
 _KEY = "untrained"
+_RUN_NAME = "attributes.`Run Name`"
 _NEWEST_RUNS = 1000
-# The view is stored in one tag, of 5,000 characters at most, and names each column twice.
-_LONGEST_COLUMNS = 2200
-_MOST_SETTINGS = 16
+# The view is stored in one tag, of 5,000 characters at most, and names each column thrice.
+_LONGEST_COLUMNS = 1400
+_MOST_SETTINGS = 12
 _FIRST_SETTINGS = ("encoder", "dim", "pooling", "init", "seed")
-_PIXELS_FOR_A_LETTER, _PIXELS_AROUND, _LONGEST_TEXT = 7, 50, 60
+_PIXELS_FOR_A_LETTER, _PIXELS_AROUND, _LONGEST_TEXT = 7, 40, 56
 
 
 def save_view(connection: Connection) -> str:
@@ -40,9 +41,13 @@ def _view(runs: Sequence[Any]) -> dict[str, Any]:
     for name in sorted(scores):
         if len(json.dumps(columns)) < _LONGEST_COLUMNS:
             columns[f"metrics.`{name}`"] = _width([name])
-    name_width = _width([run.info.run_name for run in runs]) + _PIXELS_AROUND
-    widths = {"attributes.`Run Name`": name_width, **columns}
-    return {"selectedColumns": list(columns), "columnWidths": widths}
+    order = sorted(columns, key=lambda column: column.startswith("params"))  # scores first
+    name_width = _width([run.info.run_name for run in runs])
+    return {
+        "selectedColumns": order,
+        "columnOrder": [_RUN_NAME, "duration", *order],  # MLflow sets only these widths
+        "columnWidths": {_RUN_NAME: name_width, **columns},
+    }
 
 
 def _width(texts: Sequence[str]) -> int:
