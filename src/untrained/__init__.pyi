@@ -2,6 +2,7 @@ from .auditing.api import audit as audit
 from .auditing.leaks import check_leaks as check_leaks
 from .encoders.adapters.projected import Projected as Projected
 from .encoders.adapters.vectorizer import SentenceVectorizer as SentenceVectorizer
+from .encoders.lexical.bm25 import BM25 as BM25
 from .encoders.lexical.ngrams import NGrams as NGrams
 from .encoders.lexical.sif import SIF as SIF
 from .encoders.lexical.tfidf import TFIDF as TFIDF

@@ -8,8 +8,8 @@ from tests.loopback import server_fixture, zipped  # noqa: F401
 from untrained.cli import data
 from untrained.encoders.trained.infersent_files import lstm_shapes
 from untrained.errors import UntrainedError
+from untrained.tasks import download
 from untrained.tasks.catalogue import SUITES
-from untrained.tasks.senteval import download
 from untrained.vectors.published import PUBLICATIONS, Publication
 
 

@@ -7,10 +7,10 @@ import pytest
 from tests.loopback import server_fixture, zipped  # noqa: F401
 from untrained.io import downloads
 from untrained.io.downloads import DownloadError
-from untrained.tasks.catalogue import ENTRIES, SUITES
-from untrained.tasks.senteval import download
-from untrained.tasks.senteval.download import fetch_task, task_state
-from untrained.tasks.senteval.download_catalogue import task_files
+from untrained.tasks import download
+from untrained.tasks.catalogue import ALL_ENTRIES, ENTRIES, SUITES
+from untrained.tasks.download import fetch_task, task_state
+from untrained.tasks.download_catalogue import task_files
 from untrained.tasks.sources import SentEvalData
 
 REVIEWS = "https://dl.fbaipublicfiles.com/senteval/senteval_data/datasmall_NB_ACL12.zip"
@@ -24,7 +24,7 @@ CR = {
 
 
 def files_of(name):
-    entry = ENTRIES[name]
+    entry = ALL_ENTRIES[name]
     return [task_files()[f"{entry.folder}/{file}"] for file in entry.layout.files]
 
 
@@ -43,7 +43,7 @@ def tarred(members, links=()):
 
 
 def test_every_file_of_every_task_has_an_address_and_no_two_share_a_name():
-    files = {file for name in ENTRIES for file in files_of(name)}
+    files = {file for name in ALL_ENTRIES for file in files_of(name)}
     assert files == set(task_files().values())
     downloads = {origin.download for file in files for origin in file.origins}
     assert len({(d.name, d.checksum) for d in downloads}) == len({d.name for d in downloads})

@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help="tasks, suites (downstream, probing, sts), vectors (glove, fasttext, word2vec) or "
+        help="tasks, suites (downstream, probing, sts, embedding, tatoeba), "
+        "vectors (glove, fasttext, word2vec) or "
         "checkpoints (elmo, infersent1, infersent2, or infersent for both); "
         "by default: downstream glove",
     )
@@ -39,12 +40,12 @@ def run(arguments: argparse.Namespace) -> int:
 def _items() -> dict[str, _Item]:
     """All that the cache can hold, by name."""
     from untrained.encoders.trained.weight_files import CHECKPOINTS, checkpoint_state
-    from untrained.tasks.catalogue import ENTRIES
-    from untrained.tasks.senteval.download import fetch_task, task_state
+    from untrained.tasks.catalogue import ALL_ENTRIES
+    from untrained.tasks.download import fetch_task, task_state
     from untrained.vectors.published import PUBLICATIONS
 
     items = {}
-    for name, entry in ENTRIES.items():
+    for name, entry in ALL_ENTRIES.items():
         items[name] = _Item(partial(fetch_task, entry), partial(task_state, entry))
     for name, publication in PUBLICATIONS.items():
         items[name] = _Item(publication.open, publication.state)
@@ -69,7 +70,7 @@ def _fetch(arguments: argparse.Namespace) -> None:
             members = groups.get(name.lower(), [name.lower()])
             wanted += [one if one in items else find_entry(one).name for one in members]
         except InputError:
-            raise unknown("data", name, [*groups, *items]) from None
+            raise unknown("data", name, [*groups, *filter(_is_shown, items)]) from None
     for name in wanted:
         items[name].fetch()
         print(f"{name} is ready.")
@@ -95,4 +96,12 @@ def _list(arguments: argparse.Namespace) -> None:
 
     print(f"Cache: {cache_folder()}")
     for name, item in _items().items():
-        print(f"{name:<10} {item.state()}")
+        if (state := item.state()) != "absent" or _is_shown(name):
+            print(f"{name:<13} {state}")
+
+
+def _is_shown(name: str) -> bool:
+    """One of Tatoeba's 112 languages stands for the rest."""
+    from untrained.tasks.catalogue import ALL_ENTRIES, SHOWN_NAMES
+
+    return name in SHOWN_NAMES or name not in ALL_ENTRIES

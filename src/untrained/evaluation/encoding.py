@@ -13,6 +13,7 @@ from untrained.evaluation.memory import Workspace
 from untrained.evaluation.rows import Rows
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.progress import progress
+from untrained.raw_text import length_of
 from untrained.tasks.task import Task
 from untrained.text import Sentence, as_text, distinct
 
@@ -21,10 +22,7 @@ _LARGEST_FEATURE = 1e18  # the product of two must be finite too
 
 
 def fit_to_task(encoder: Encoder, task: Task) -> None:
-    everything = list(task.sentences())
-    training = task.splits.get("train")
-    fitted_on = [s for column in training.columns for s in column] if training else everything
-    encoder.prepare(fitted_on, everything)
+    encoder.prepare(task.fitted_on(), list(task.sentences()))
 
 
 def encode_tasks(
@@ -79,7 +77,7 @@ def _batch_by_batch(
     if order != "sorted":
         of = {name: generator.permutation(split) for name, split in of.items()}
     if order == "length":
-        lengths = np.array([len(s) for s in rows.sentences]).reshape(rows.columns, -1)
+        lengths = np.array([*map(length_of, rows.sentences)]).reshape(rows.columns, -1)
         of = {name: split[np.lexsort(lengths[::-1, split])] for name, split in of.items()}
     vectors = allocate(len(rows.sentences), encoder.width)
     with progress(f"Encoding {rows.task.name}", len(vectors)) as advance:

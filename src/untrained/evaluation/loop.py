@@ -134,6 +134,7 @@ class Loop:
         trial, rows, features, encoding, coverage = encoded
         started, memory_gb = time.perf_counter(), self.machine.memory_gb
         check_finite(features, rows)
+        features = replace(features, dot=trial.encoder.uses_dot_product)
         if not _kind(trial).takes_sparse:
             features = as_dense(features, memory_gb)
         if trial.beside:

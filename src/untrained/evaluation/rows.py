@@ -55,6 +55,10 @@ class Rows:
                 places = rows[start : start + size] + column * len(self)
                 yield Batch([self.sentences[place] for place in places], places)
 
+    def as_filed(self, name: str) -> np.ndarray:
+        """The numbers of a split's rows, in the file's order."""
+        return self.of[name][np.argsort(self.orders[name])]
+
     def in_file_order(self, values: np.ndarray) -> np.ndarray:
         """Undoes the sort, for a value for each tested row."""
         ends = np.cumsum([len(split) for split in self.task.tested.values()])

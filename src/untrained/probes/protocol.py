@@ -28,8 +28,9 @@ NAMED: dict[str, dict[str, Any]] = {
         "epoch_size": 2,
     },
     "converged": {"classifier": "converged", "kfold": 5},
+    "mteb": {"classifier": "mteb", "kfold": 5},
 }
-_USED_WHEN_CONVERGED = ("classifier", "kfold", "standardise")
+_USED_BY_ALL = ("classifier", "kfold", "standardise")
 
 
 @dataclass(eq=False)
@@ -46,16 +47,16 @@ class Protocol(Settings):
     max_epoch: Natural = 200
     usepytorch: bool = True  # False: scikit-learn's logistic regression
     standardise: bool = False  # not in SentEval: by the mean and deviation of a fit's training rows
-    classifier: Literal["senteval", "converged"] = "senteval"
+    classifier: Literal["senteval", "converged", "mteb"] = "senteval"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         _checked_optimiser(self.optim)
-        unused = [name for name in self._changes_from({}) if name not in _USED_WHEN_CONVERGED]
-        if self.converged and unused:
+        unused = [name for name in self._changes_from({}) if name not in _USED_BY_ALL]
+        if self.classifier != "senteval" and unused:
             raise InputError(
-                f"protocol=converged does not use {', '.join(unused)}: its only settings are kfold "
-                "and standardise. For SentEval's classifier, use protocol=paper."
+                f"protocol={self.classifier} does not use {', '.join(unused)}: its only settings "
+                "are kfold and standardise. For SentEval's classifier, use protocol=paper."
             )
 
     @classmethod
@@ -71,7 +72,7 @@ class Protocol(Settings):
     @property
     def uses_seed(self) -> bool:
         """Whether the same features can get another score with another seed."""
-        return not self.converged
+        return self.classifier == "senteval"
 
     @property
     def label(self) -> str:

@@ -1,10 +1,19 @@
-"""SentEval's tasks: their names, their files and how those are read."""
+"""The named tasks: their names, their files and how those are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from untrained.errors import InputError, unknown
+from untrained.tasks.beir import Beir
+from untrained.tasks.embedding.readers import (
+    Candidates,
+    CsvPerSplit,
+    ListPerSplit,
+    RawPairs,
+    TextsAndLabels,
+    Translations,
+)
 from untrained.tasks.senteval.readers import (
     FilePerClass,
     FilePerSplit,
@@ -28,7 +37,7 @@ class Layout(Protocol):
 @dataclass(frozen=True)
 class Entry:
     name: str  # the paper's
-    folder: str  # under SentEval's data folder
+    folder: str  # under the data folder
     layout: Layout
     kind: Kind = "classes"
     alias: str | None = None  # SentEval's name, where it differs
@@ -147,7 +156,52 @@ _OTHERS = [
     Entry("SNLI", "downstream/SNLI", ParallelFiles(), rules=Rules(inference=True, alternates=True)),
 ]
 
-ENTRIES = {entry.name: entry for entry in [*_DOWNSTREAM, *_OTHERS, *_STS, *_PROBING]}
+ENTRIES = {entry.name: entry for entry in [*_DOWNSTREAM, *_OTHERS, *_STS, *_PROBING]}  # SentEval's
+
+
+def _beir(name: str, ignore_identical_ids: bool = False) -> Entry:
+    layout = Beir(ignore_identical_ids=ignore_identical_ids, other_splits_absent=True)
+    return Entry(name, name.lower(), layout, "retrieval")
+
+
+def _by_cosine(name: str, folder: str, kind: Kind, *splits: str) -> Entry:
+    """Some splits of one of SentEval's pair tasks, as they were before it tokenised them."""
+    trained = ENTRIES[name].layout
+    assert isinstance(trained, FilePerSplit)
+    layout = RawPairs(replace(trained, names={split: trained.names[split] for split in splits}))
+    rules = Rules(metric=None if trained.classes else "spearman")
+    return Entry(f"{name.removesuffix('-R')}-cosine", folder, layout, kind, rules=rules)
+
+
+_EMBEDDING = [
+    _beir("SciFact"),
+    _beir("NFCorpus"),
+    _beir("ArguAna", ignore_identical_ids=True),
+    Entry("WikiQA", "wikiqa", Candidates(), "reranking"),
+    Entry("Banking77", "banking77", CsvPerSplit()),
+    Entry("CLINC150", "clinc150", ListPerSplit()),
+    Entry(
+        "StackOverflow",
+        "stackoverflow",
+        TextsAndLabels("StackOverflow.txt", "StackOverflow_gnd.txt"),
+        "clustering",
+    ),
+    _by_cosine("STSB", "raw/stsbenchmark", "similarity", "test"),
+    _by_cosine("SICK-R", "raw/SICK", "similarity", "train", "dev", "test"),
+    _by_cosine("MRPC", "downstream/MRPC", "duplicates", "test"),
+]
+_LANGUAGES = """
+    afr amh ang ara arq arz ast awa aze bel ben ber bos bre bul cat cbk ceb ces cha cmn cor csb
+    cym dan deu dsb dtp ell epo est eus fao fin fra fry gla gle glg gsw heb hin hrv hsb hun hye
+    ido ile ina ind isl ita jav jpn kab kat kaz khm kor kur kzj lat lfn lit lvs mal mar max mhr
+    mkd mon nds nld nno nob nov oci orv pam pes pms pol por ron rus slk slv spa sqi srp swe swg
+    swh tam tat tel tgl tha tuk tur tzl uig ukr urd uzb vie war wuu xho yid yue zsm
+"""
+_TATOEBA = [
+    Entry(f"Tatoeba-{code}", "tatoeba", Translations(code), "bitext") for code in _LANGUAGES.split()
+]
+
+ALL_ENTRIES = ENTRIES | {entry.name: entry for entry in [*_EMBEDDING, *_TATOEBA]}
 SUITES = {
     suite: [entry.name for entry in entries]
     for suite, entries in {"downstream": _DOWNSTREAM, "probing": _PROBING, "sts": _STS}.items()
@@ -156,13 +210,26 @@ SUITES |= {
     suite: [entry.name for entry in _DOWNSTREAM if entry.kind == kind]
     for suite, kind in {"classification": "classes", "correlation": "scores"}.items()
 }
+SUITES["tatoeba"] = [entry.name for entry in _TATOEBA]
+SUITES["embedding"] = [  # one of each kind, small enough for a laptop
+    *("SciFact", "WikiQA", "Banking77", "StackOverflow"),
+    *("STSB-cosine", "MRPC-cosine", "Tatoeba-deu"),
+]
 _BY_ANY_NAME = {
-    name.lower(): entry for entry in ENTRIES.values() for name in (entry.name, entry.senteval_name)
+    name.lower(): entry
+    for entry in ALL_ENTRIES.values()
+    for name in (entry.name, entry.senteval_name)
 }
+# For messages, which need not list every language.
+SHOWN_NAMES = [*ENTRIES, *(entry.name for entry in _EMBEDDING), "Tatoeba-deu", *SUITES]
+
+
+def is_named(name: str) -> bool:
+    return name.lower() in _BY_ANY_NAME or name in SUITES
 
 
 def find_entry(name: str) -> Entry:
     """The task with this name, the paper's or SentEval's, in any letter case."""
     if name.lower() not in _BY_ANY_NAME:
-        raise unknown("task", name, [*ENTRIES, *SUITES])
+        raise unknown("task", name, SHOWN_NAMES)
     return _BY_ANY_NAME[name.lower()]

@@ -9,12 +9,25 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from untrained.errors import InputError
+from untrained.io.files import cache_folder
 from untrained.settings import Count, Settings
-from untrained.tasks.catalogue import SUITES, Entry, find_entry
-from untrained.tasks.demo import DEMO_TASKS, demo_data_folder
-from untrained.tasks.senteval.download import fetch_task
+from untrained.tasks.catalogue import ENTRIES, SUITES, Entry, find_entry
+from untrained.tasks.demo import (
+    DEMO_TASKS,
+    EMBEDDING_DEMO_TASKS,
+    demo_data_folder,
+    demo_embedding_folder,
+)
+from untrained.tasks.download import fetch_task
+from untrained.tasks.embedding.from_mteb import is_mteb, mteb_tasks
 from untrained.tasks.stored import read_task, write_task
-from untrained.tasks.tables import describes_files, resolve_entry, task_from_files, task_from_frame
+from untrained.tasks.tables import (
+    describes_files,
+    is_dataset,
+    resolve_entry,
+    task_from_files,
+    task_from_frame,
+)
 from untrained.tasks.task import Origin, Task
 
 DEMO_PREFIX = "demo/"
@@ -52,21 +65,28 @@ class DemoData(DataSource):
     rows: Count = 400  # about the number of training rows in each task
 
     def reference(self, entry: Entry) -> Reference:
-        if entry.name not in DEMO_TASKS:
+        if entry.name not in (*DEMO_TASKS, *EMBEDDING_DEMO_TASKS):
             raise InputError(f"The demo has no {entry.name}. Use data=senteval for the real task.")
-        return Reference("demo", {"task": entry.name, "root": str(demo_data_folder(self.rows))})
+        root = (demo_data_folder if entry.name in ENTRIES else demo_embedding_folder)(self.rows)
+        return Reference("demo", {"task": entry.name, "root": str(root)})
 
 
 @dataclass(eq=False)
 class SentEvalData(DataSource):
-    """SentEval's data folder at `root`. Without one, tasks are downloaded into the cache."""
+    """SentEval's data folder at `root`. Without one, tasks are downloaded into the cache.
+
+    So is a task that is not SentEval's, unless someone has put its folder under `root` too.
+    """
 
     name = "senteval"
 
     root: str | None = None
 
     def reference(self, entry: Entry) -> Reference:
-        root = fetch_task(entry) if self.root is None else Path(self.root).expanduser().absolute()
+        root = None if self.root is None else Path(self.root).expanduser().absolute()
+        lacks = root and root.is_dir() and not (root / entry.folder).exists()
+        if root is None or (lacks and entry.name not in ENTRIES):
+            root = fetch_task(entry)
         return Reference("senteval", {"task": entry.name, "root": str(root)})
 
 
@@ -78,16 +98,21 @@ def data_source(data: str | os.PathLike[str] | None) -> DataSource:
 
 
 def _references(item: Any, data: DataSource) -> list[Reference]:
+    if is_mteb(item):  # stored, so that jobs need neither the package nor a network
+        return [
+            Reference("mteb", {"task": name, "stored": str(write_task(task, cache_folder("mteb")))})
+            for name, task in mteb_tasks(item)
+        ]
     if describes_files(item):
         return [Reference("file", resolve_entry(item))]
     return [data.reference(find_entry(name)) for name in SUITES.get(str(item), [str(item)])]
 
 
 def _check_names_differ(references: Sequence[Reference]) -> None:
-    """Results are shown by name, so two of the user's tasks cannot share one."""
+    """Results are shown by name, so a user's task cannot share one with another task."""
     by_name: dict[str, Reference] = {}
-    for reference in (reference for reference in references if reference.data == "file"):
-        name = reference.location["name"]
+    for reference in (reference for reference in references if reference.data != "demo"):
+        name = reference.location["name" if reference.data == "file" else "task"]
         if by_name.setdefault(name, reference) != reference:
             raise InputError(
                 f"Two tasks are called {name!r}. Rename a file, or list a YAML file "
@@ -106,7 +131,7 @@ def find_tasks(tasks: Any, data: DataSource) -> list[Reference]:
 
 
 def load_tasks(tasks: Any, data: DataSource) -> list[Task]:
-    """Each distinct task of what `find_tasks` takes, of DataFrames, and of dicts with a `frame`."""
+    """Each distinct task that `find_tasks` finds, or that is a table in memory or its `frame`."""
     items = tasks if isinstance(tasks, list | tuple) else [tasks]
     if not items:
         raise InputError("The list of tasks is empty.")
@@ -124,7 +149,8 @@ def load_tasks(tasks: Any, data: DataSource) -> list[Task]:
 
 
 def _loaded(item: Any, data: DataSource) -> list[Task]:
-    if hasattr(item, "to_records"):  # a DataFrame; pandas is too slow to import for the question
+    # Only a DataFrame has `to_records`; pandas is too slow to import for the question.
+    if hasattr(item, "to_records") or is_dataset(item):
         return [task_from_frame(item)]
     if isinstance(item, Mapping) and "frame" in item:
         return [task_from_frame(**item)]

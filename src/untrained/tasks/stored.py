@@ -9,6 +9,7 @@ import numpy as np
 
 from untrained.errors import InputError
 from untrained.io.files import digest, write_text
+from untrained.raw_text import RawText
 from untrained.tasks.task import Rules, Split, Task
 from untrained.text import Sentence, TokenisedText, tokenise
 
@@ -16,10 +17,7 @@ FORMAT = 1
 
 
 def write_task(task: Task, folder: Path) -> Path:
-    splits = {
-        name: [[list(map(_as_json, column)) for column in split.columns], split.targets.tolist()]
-        for name, split in task.splits.items()
-    }
+    splits = {name: _split_as_json(split) for name, split in task.splits.items()}
     about = {"name": task.name, "kind": task.kind, "classes": task.classes}
     text = json.dumps({"format": FORMAT, **about, "rules": asdict(task.rules), "splits": splits})
     path = folder / f"{digest(text)}.json"
@@ -32,16 +30,25 @@ def read_task(path: Path) -> Task:
     if stored["format"] > FORMAT:
         raise InputError(f"{path} has a format that needs a newer version of untrained.")
     splits = {
-        name: Split(tuple(list(map(_as_sentence, own)) for own in columns), np.array(targets))
-        for name, (columns, targets) in stored["splits"].items()
+        name: Split(tuple(list(map(_as_sentence, own)) for own in columns), *map(np.array, arrays))
+        for name, (columns, *arrays) in stored["splits"].items()
     }
     rules = Rules(**stored["rules"])
     return Task(stored["name"], stored["kind"], splits, tuple(stored["classes"]), rules)
 
 
+def _split_as_json(split: Split) -> list[Any]:
+    arrays = [array.tolist() for array in (split.targets, split.judgements) if array is not None]
+    return [[list(map(_as_json, column)) for column in split.columns], *arrays]
+
+
 def _as_json(sentence: Sentence) -> Any:
+    if isinstance(sentence, RawText):
+        return {"text": sentence.text, "role": sentence.role}
     return sentence.text if isinstance(sentence, TokenisedText) else sentence
 
 
-def _as_sentence(stored: str | list[str]) -> Sentence:
+def _as_sentence(stored: Any) -> Sentence:
+    if isinstance(stored, dict):
+        return RawText(**stored)
     return tokenise(stored) if isinstance(stored, str) else tuple(stored)

@@ -1,14 +1,15 @@
 """A task in memory, wherever it came from."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from untrained.io.files import canonical_json
+from untrained.raw_text import RawText, length_of, role_of
 from untrained.text import Sentence, as_text, is_plain_moses
 
 Kind = str  # the name of the module in `evaluation.kinds` that scores it
@@ -18,7 +19,7 @@ Kind = str  # the name of the module in `evaluation.kinds` that scores it
 class Origin:
     """Where a task lies on disk, in JSON values, so that a queued job can read it again."""
 
-    data: str  # "demo", "senteval", or "file" for a user's own
+    data: str  # "demo", "senteval" for the other named tasks, "mteb", or "file" for a user's own
     location: dict[str, Any]
 
     def as_item(self) -> Any:
@@ -32,6 +33,8 @@ class Split:
 
     columns: tuple[list[Sentence], ...]
     targets: np.ndarray  # class numbers (int64) or scores (float64)
+    # For queries: rows of a query's number, a document's number and its relevance, by query.
+    judgements: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -44,10 +47,12 @@ class Rules:
     reports_f1: bool = False  # MRPC
     inference: bool = False  # SNLI: its own row order, pair features and training schedule
     alternates: bool = False  # SNLI and STS12-16: batches of the two columns take turns
+    unsorted: bool = False  # SimCSE's cosine tasks: batches are in the file's order
     linear_only: bool = False  # WC: never a hidden layer
     rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
     own: bool = False  # a user's table: its equal texts stay in one fold
-    metric: str | None = None  # the main metric, where a user chose one
+    metric: str | None = None  # the main metric, where it is not the kind's usual one
+    mteb: Mapping[str, int] = field(default_factory=dict)  # that package's settings of its draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,8 @@ class Task:
     train, test        cross-validation on train
     train, dev, test   a fixed split
 
-    A similarity task has its named subsets in their place.
+    A kind that trains nothing has `test` alone, or named subsets in its place. Where `test` holds
+    queries, they search the split `documents`.
     """
 
     name: str
@@ -106,9 +112,16 @@ class Task:
             for column in split.columns:
                 yield from column
 
+    def fitted_on(self) -> list[Sentence]:
+        """The sentences that an encoder may take its statistics from."""
+        own = self.splits.get("train") or self.splits.get("documents")
+        return [one for column in own.columns for one in column] if own else [*self.sentences()]
+
     def order(self, split: Split) -> np.ndarray:
         """SentEval's row order, which decides folds and batches: by lengths, then by target."""
-        lengths = [np.array([len(sentence) for sentence in column]) for column in split.columns]
+        if self.rules.unsorted:
+            return np.arange(len(split))
+        lengths = [np.array([*map(length_of, column)]) for column in split.columns]
         keys = [*lengths, split.targets]
         if self.rules.inference:
             keys = [*reversed(lengths), np.array(self.classes)[split.targets]]
@@ -119,13 +132,28 @@ class Task:
         """A hash of the content as read, so a file's line endings or location play no part."""
         content = hashlib.sha256(canonical_json([self.kind, len(self.classes)]).encode())
         for name, split in self.splits.items():
-            texts = [[as_text(sentence) for sentence in column] for column in split.columns]
+            texts = [[*map(_identifying_text, column)] for column in split.columns]
             content.update(canonical_json([name, texts, split.targets.tolist()]).encode())
+            if split.judgements is not None:
+                content.update(canonical_json(split.judgements.tolist()).encode())
         # Most tokens follow from the text. Those that do not, such as a user's own, count too.
-        if self.rules.own and not all(map(is_plain_moses, self.sentences())):
+        tokenised = (one for one in self.sentences() if not isinstance(one, RawText))
+        if self.rules.own and not all(map(is_plain_moses, tokenised)):
             content.update(canonical_json(list(self.sentences())).encode())
         if self.rules.own and "dev" not in self.splits and self.repeated_rows:
             content.update(b"equal texts in one fold")  # scores from other folds were too high
         if self.rules.metric not in (None, "accuracy"):
             content.update(canonical_json(self.rules.metric).encode())
+        if self.rules.mteb:
+            content.update(canonical_json(self.rules.mteb).encode())
         return content.hexdigest()[:20]
+
+
+def _identifying_text(sentence: Sentence) -> str:
+    """A corpus is too large to copy into one string, so a document stands there as its hash."""
+    text = as_text(sentence)
+    return id_of(text) if role_of(sentence) == "document" else text
+
+
+def id_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]

@@ -29,6 +29,7 @@ class _Traits(NamedTuple):
     version: str | None
     batch_order: BatchOrder | None
     module: str  # of the model's class
+    uses_dot_product: bool
 
 
 _TRAITS: dict[tuple[Callable[..., Any], str], _Traits] = {}
@@ -101,6 +102,7 @@ class Custom(TextEncoder):
                 None if version is None else str(version),
                 built.batch_order,
                 type(built.model).__module__,
+                built.uses_dot_product,
             )
         return _TRAITS[key]
 
@@ -154,6 +156,10 @@ class Custom(TextEncoder):
     @property
     def batch_order(self) -> BatchOrder | None:
         return self._traits.batch_order
+
+    @property
+    def uses_dot_product(self) -> bool:  # type: ignore[override]
+        return self._traits.uses_dot_product
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         # A new model for each task, so that no state of one task reaches the next.

@@ -14,6 +14,7 @@ from torch import Tensor
 from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder, with_interface
 from untrained.errors import InputError
 from untrained.progress import progress
+from untrained.raw_text import by_role, role_of
 from untrained.text import Sentence, as_text
 
 _SENTENCES_PER_CALL = 1024
@@ -60,7 +61,10 @@ def _evaluating(model: Any) -> Iterator[None]:
 
 @dataclass(eq=False)
 class ForeignEncoder(TextEncoder):
-    """Also honours the object's `fit(corpus)` and `batch_dependent`, where it has them."""
+    """Also honours the object's `fit(corpus)` and `batch_dependent`, where it has them.
+
+    A search honours its `encode_query`, `encode_document` and `similarity_fn_name = "dot"` too.
+    """
 
     name = "custom"
 
@@ -94,6 +98,10 @@ class ForeignEncoder(TextEncoder):
     @property
     def batch_order(self) -> BatchOrder | None:
         return "sorted" if getattr(self.model, "batch_dependent", False) else None
+
+    @property
+    def uses_dot_product(self) -> bool:  # type: ignore[override]
+        return getattr(self.model, "similarity_fn_name", None) == "dot"
 
     @property
     def title(self) -> str:
@@ -133,18 +141,20 @@ class ForeignEncoder(TextEncoder):
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         features = None
         with progress(f"Encoding with {self.title}", len(sentences)) as advance:
-            for start in range(0, len(sentences), _SENTENCES_PER_CALL):
-                some = self._call(sentences[start : start + _SENTENCES_PER_CALL])
+            for _, places in by_role(sentences, _SENTENCES_PER_CALL):
+                some = self._call([sentences[place] for place in places])
                 if features is None:
                     features = allocate(len(sentences), some.shape[1])
-                features[start : start + len(some)] = some
+                features[places] = some.to(features.device)
                 advance(len(some))
         return allocate(0, self._width) if features is None else features
 
     def _call(self, sentences: Sequence[Sentence]) -> Tensor:
+        role = role_of(sentences[0])
+        method = f"encode_{role}" if role and hasattr(self.model, f"encode_{role}") else "encode"
         with _evaluating(self.model):
-            output = self.model.encode([as_text(sentence) for sentence in sentences])
-        features = as_features(output, len(sentences), self._measured, f"{self.title}.encode")
+            output = getattr(self.model, method)([as_text(sentence) for sentence in sentences])
+        features = as_features(output, len(sentences), self._measured, f"{self.title}.{method}")
         self._measured = features.shape[1]
         return features
 

@@ -20,6 +20,7 @@ from untrained.encoders.trained.base import TrainedEncoder
 from untrained.errors import InputError, UntrainedError, describe, warn
 from untrained.io.snapshots import Snapshot, find_snapshot
 from untrained.progress import progress
+from untrained.raw_text import by_role
 from untrained.text import Sentence, as_text
 from untrained.vectors.sources import HubVectors
 
@@ -35,6 +36,9 @@ class HubEncoder(TrainedEncoder, TextEncoder):
     included): by default the mean, of the last layer. Layer 0 is the embeddings. That default
     also holds for a causal or chat model that has no pooling of its own. A `prefix` replaces the
     model's default prompt. A text is cut at the model's own limit.
+
+    In a search, `query_prompt` and `document_prompt` go before the texts; by default the `prefix`
+    if there is one, or else the model's own prompts for queries and documents.
     """
 
     name = "hub"
@@ -50,6 +54,8 @@ class HubEncoder(TrainedEncoder, TextEncoder):
     layer: int | None = None
     prefix: str = ""
     keep_word_embeddings: bool = False  # for weights="random"
+    query_prompt: str | None = None
+    document_prompt: str | None = None
 
     def __post_init__(self) -> None:
         self.model = str(self.model) if isinstance(self.model, PathLike) else self.model
@@ -74,6 +80,20 @@ class HubEncoder(TrainedEncoder, TextEncoder):
     @property
     def _prompt(self) -> str:
         return "" if self.prefix else self._sizes.prompt
+
+    @property
+    def _given_prompts(self) -> dict[str, str]:
+        given = {"query": self.query_prompt, "document": self.document_prompt}
+        return {role: prompt for role, prompt in given.items() if prompt is not None}
+
+    def _prompt_and_prefix(self, role: str) -> tuple[str, str]:
+        """A model may leave a prompt out of its pooling, but a prefix is part of the text."""
+        prompts = ({} if self.prefix else self._sizes.search_prompts) | self._given_prompts
+        return (prompts[role], "") if role in prompts else (self._prompt, self.prefix)
+
+    @property
+    def uses_dot_product(self) -> bool:  # type: ignore[override]
+        return self._has_own_pooling and self._sizes.uses_dot_product
 
     @cached_property
     def _sizes(self) -> pretrained.Sizes:
@@ -111,6 +131,7 @@ class HubEncoder(TrainedEncoder, TextEncoder):
             identity["prompt"] = self._prompt
         if self._sizes.uses_chat_template:
             identity["chat_template"] = True
+        identity |= {f"{role}_prompt": prompt for role, prompt in self._given_prompts.items()}
         return identity | ({"prefix": self.prefix} if self.prefix else {})
 
     @property
@@ -164,9 +185,9 @@ class HubEncoder(TrainedEncoder, TextEncoder):
             progress(f"Encoding with {self.title}", len(sentences)) as advance,
             pretrained.quietly(),
         ):
-            for rows, texts in self._batches(sentences):
+            for rows, prompt, texts in self._batches(sentences):
                 joined = pretrained.read_out(
-                    self._model, texts, self._prompt, self._sizes.width, readouts
+                    self._model, texts, prompt, self._sizes.width, readouts
                 )
                 for own, values in zip(features, joined.split(widths, dim=1), strict=True):
                     own[rows] = values.to(own.device)
@@ -174,18 +195,15 @@ class HubEncoder(TrainedEncoder, TextEncoder):
         while features:
             yield features.pop(0)
 
-    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[int], list[str]]]:
-        """Rows and their texts. A text without a token is left out, so its vector stays zero."""
-        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-            texts = [self._text(one) for one in sentences[start : start + _SENTENCES_AT_ONCE]]
-            lengths = self._lengths([self._prompt + text for text in texts])
+    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[int], str, list[str]]]:
+        """Rows, their prompt and texts. A text without a token is left out, and so stays zero."""
+        for role, places in by_role(sentences, _SENTENCES_AT_ONCE):
+            prompt, prefix = self._prompt_and_prefix(role)
+            texts = [_readable(prefix + as_text(sentences[place])) for place in places]
+            lengths = self._lengths([prompt + text for text in texts])
             for rows in batches_of_one_length(lengths, _TOKENS_AT_ONCE[self._device.type]):
                 if lengths[rows[0]]:
-                    yield [start + row for row in rows], [texts[row] for row in rows]
-
-    def _text(self, sentence: Sentence) -> str:
-        # The tokenisers refuse lone surrogates.
-        return (self.prefix + as_text(sentence)).strip().encode(errors="replace").decode()
+                    yield [places[row] for row in rows], prompt, [texts[row] for row in rows]
 
     def _lengths(self, texts: list[str]) -> list[int]:
         if not self._sizes.layer_widths:
@@ -199,6 +217,10 @@ class HubEncoder(TrainedEncoder, TextEncoder):
         lengths = torch.full((len(states),), states.shape[1], device=states.device)
         pooling = self.pooling or "mean"
         return pool(states.unbind(1), lengths, [pooling])[pooling]
+
+
+def _readable(text: str) -> str:
+    return text.strip().encode(errors="replace").decode()  # the tokenisers refuse lone surrogates
 
 
 def saved_copy(model: Any, folder: Path) -> HubEncoder | None:

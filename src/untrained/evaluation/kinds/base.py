@@ -45,13 +45,23 @@ class Resampling:
         return sum(int(self.units_of(rows).max()) + 1 for rows in self.strata)
 
 
+def mean(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return counts @ predictions.T / counts.sum(1, keepdims=True)
+
+
+def mean_of_rows(count: int) -> Resampling:
+    """For predictions that are the rows' own scores."""
+    return Resampling(mean, np.zeros(count), [np.arange(count)])
+
+
 @dataclass(frozen=True, eq=False)
 class Kind(ABC):
-    """A task under a protocol. Each module here names its subclass `KIND`."""
+    """A task under a protocol. Each module here has a `KIND` that makes one."""
 
     title: ClassVar[str]  # as in "the average over the classification tasks"
     has_classifier: ClassVar[bool] = False  # if not, it has no dev score and ignores the protocol
     baselines: ClassVar[tuple[str, ...]] = ()  # encoders that an audit adds to its usual ones
+    unit: ClassVar[str] = "test rows"  # what an interval draws again
 
     task: Task
     protocol: Protocol

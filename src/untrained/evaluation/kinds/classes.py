@@ -1,15 +1,21 @@
 """A class for each sentence or pair, predicted by a classifier."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from untrained.errors import InputError
-from untrained.evaluation.kinds.base import Resampling
+from untrained.evaluation.budget import Budget
+from untrained.evaluation.kinds.base import Resampling, mean
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
+from untrained.probes.cuts import folds, most_folds
 from untrained.probes.features import Features
+from untrained.probes.few_shot import DRAWS, SHOTS, drawn_rows, few_shot_predictions
+from untrained.probes.protocol import Protocol
+from untrained.tasks.task import Task
 
 CLASS_F1 = "f1:"  # then the label
 
@@ -114,4 +120,62 @@ class Classes(Fitted):
         return [] if np.ptp(self.task.tested_targets) else ["all of its test rows are of one class"]
 
 
-KIND = Classes
+class FewShot(Classes):
+    """`protocol=mteb`. A row's prediction is the percentage of draws that got it right."""
+
+    takes_sparse, uses_seed = True, False
+
+    def check(self) -> None:
+        task = self.task
+        if self.budget.train_size:
+            raise InputError("protocol=mteb draws rows of each class: use shots, not train_size.")
+        if self.main_metric != "accuracy":
+            raise InputError(f"protocol=mteb goes by accuracy, not by {task.name}'s `metric`.")
+        if "test" not in task.splits:
+            labels = task.splits["train"].targets
+            if most_folds(labels, self.groups("train")) < self.protocol.kfold:
+                raise InputError(f"{task.name} has too few different texts. Lower protocol.kfold.")
+
+    def score(self, rows: Rows, features: Features, seed: int) -> Scores:
+        plan = {"draws": DRAWS, "shots": SHOTS, **self.task.rules.mteb}
+        plan["shots"] = self.budget.shots or plan["shots"]
+        filed, labels = rows.as_filed("train"), self.task.splits["train"].targets
+        tested, every = filed, np.arange(len(filed))
+        if "test" in rows.of:
+            tested = rows.as_filed("test")
+            cuts = [(every, np.arange(len(tested)))]
+        else:
+            cuts = folds(every, labels, self.protocol.kfold, groups=self.groups("train"))
+        targets = self.task.tested_targets
+        predicted = np.empty((plan["draws"], len(targets)), int)
+        for kept, held in cuts:
+            draws = [filed[kept[drawn]] for drawn in drawn_rows(labels[kept], **plan)]
+            predicted[:, held] = few_shot_predictions(
+                features, rows.targets, draws, tested[held], self.protocol.standardise
+            )
+        once = np.ones((1, len(targets)))
+        each = {name: way(once, predicted, targets) for name, way in _METRICS.items()}
+        return Scores(
+            {name: (None, float(values.mean())) for name, values in each.items()},
+            100 * np.mean(predicted == targets, 0),
+            warnings=self._one_class(),
+            details={"accuracy_by_draw": each["accuracy"].ravel().round(2).tolist()},
+        )
+
+    def guess(self) -> Scores:
+        commonest = super().guess()
+        right = np.where(commonest.predictions == commonest.targets, 100.0, 0.0)
+        return Scores({"accuracy": (None, commonest.main[1])}, right)
+
+    def resampling(self) -> Resampling:
+        return replace(super().resampling(), metric=mean)
+
+    def working_bytes(self, rows: Rows, width: int) -> int:
+        return 12 * len(self.task.tested_targets) * rows.columns * width
+
+
+def _for_protocol(task: Task, protocol: Protocol, budget: Budget) -> Classes:
+    return (FewShot if protocol.classifier == "mteb" else Classes)(task, protocol, budget)
+
+
+KIND = _for_protocol

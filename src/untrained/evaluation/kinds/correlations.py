@@ -37,3 +37,23 @@ def pearson(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) ->
     varies = product > 1e-12 * x.var(0) * y.var()  # rounding leaves a constant's variance near 0
     varies &= (np.ptp(predictions, axis=1) > 0) & (np.ptp(targets) > 0)
     return 100 * varies * covariance(x, y) / np.sqrt(np.where(varies, product, 1))
+
+
+def totals_by_value(counts: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' counts summed [draws, distinct values ascending], and each row's column there."""
+    _, columns, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return np.add.reduceat(counts[:, np.argsort(columns)], sizes.cumsum() - sizes, 1), columns
+
+
+def spearman(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Ranks are taken anew in each draw; copies of a row share their mean rank."""
+
+    def centred_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        totals, columns = totals_by_value(counts, values)
+        ranks = totals.cumsum(1) - (totals + counts.sum(1, keepdims=True)) / 2
+        return ranks[:, columns], np.sqrt((totals * ranks**2).sum(1))
+
+    (y, y_length), runs = centred_ranks(targets), []
+    for x, x_length in map(centred_ranks, predictions):
+        runs.append((counts * x * y).sum(1) / np.maximum(x_length * y_length, 1e-9))
+    return 100 * np.stack(runs, 1)

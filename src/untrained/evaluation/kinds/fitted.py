@@ -23,7 +23,8 @@ class Fitted(Kind):
     @property
     def settings(self) -> Protocol:
         """The settings that are used on this task when it is given the protocol."""
-        return self.protocol if self.protocol.converged else self._sentevals_settings()
+        is_sentevals = self.protocol.classifier == "senteval"
+        return self._sentevals_settings() if is_sentevals else self.protocol
 
     def _sentevals_settings(self) -> Protocol:
         if self.task.rules.inference:
@@ -48,7 +49,7 @@ class Fitted(Kind):
 
     def groups(self, name: str) -> np.ndarray:
         """A number for each row of a split. Rows with one number stay together."""
-        if self.task.rules.own or self.protocol.converged:
+        if self.task.rules.own or self.protocol.classifier != "senteval":
             return self.task.text_numbers[name]
         return np.arange(len(self.task.splits[name]))  # as in SentEval
 

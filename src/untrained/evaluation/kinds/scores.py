@@ -28,6 +28,8 @@ class Regression(Fitted):
 
     def check(self) -> None:
         task, needed = self.task, _FEWEST_ROWS
+        if self.protocol.classifier == "mteb":
+            raise InputError(f"protocol=mteb is for classes, and {task.name} has scores.")
         if self.budget.shots:
             raise InputError(f"{task.name} has no classes to draw shots of. Use train_size.")
         if "test" not in task.splits and not self.budget:

@@ -1,15 +1,19 @@
 """A score for each pair, compared with the cosine of its vectors. Nothing is trained."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 import torch
 
 from untrained.evaluation.kinds.base import Kind, Resampling
-from untrained.evaluation.kinds.correlations import correlations, pearson
+from untrained.evaluation.kinds.correlations import correlations, pearson, spearman
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
+
+_METRICS = {"pearson": pearson, "spearman": spearman}
 
 
 def cosines(features: Features) -> np.ndarray:
@@ -17,38 +21,48 @@ def cosines(features: Features) -> np.ndarray:
     from sklearn.preprocessing import normalize  # slow to import
 
     if features.sparse:
-        unit = normalize(features.vectors)
-        return np.asarray(
-            unit[features.first].multiply(unit[features.second]).sum(1), float
-        ).ravel()
-    parts = []
+        return dot_products(replace(features, vectors=normalize(features.vectors)))
+    parts = [(u * v).sum(1) / (u.norm(dim=1) * v.norm(dim=1)) for u, v in _some_pairs(features)]
+    return torch.cat(parts).nan_to_num(0, 0, 0).cpu().double().numpy()
+
+
+def dot_products(features: Features) -> np.ndarray:
+    if features.sparse:
+        u, v = features.vectors[features.first], features.vectors[features.second]
+        return np.asarray(u.multiply(v).sum(1), float).ravel()
+    return torch.cat([(u * v).sum(1) for u, v in _some_pairs(features)]).cpu().double().numpy()
+
+
+def _some_pairs(features: Features) -> Iterator[list[torch.Tensor]]:
     for rows in np.array_split(np.arange(len(features.first)), len(features.first) // 1024 + 1):
-        u, v = (features.vectors[side] for side in features.sentences_of(rows))
-        parts.append(((u * v).sum(1) / (u.norm(dim=1) * v.norm(dim=1))).nan_to_num(0, 0, 0))
-    return torch.cat(parts).cpu().double().numpy()
+        yield [features.vectors[side] for side in features.sentences_of(rows)]
 
 
 class Similarity(Kind):
     title = "similarity"
-    main_metric = "pearson"
+    unit = "pairs"
+
+    @property
+    def main_metric(self) -> str:
+        return self.task.rules.metric or "pearson"
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         """`pearson` is the mean over subsets, `_weighted` by size, `_pooled` over all pairs."""
         scores = Scores({}, rows.in_file_order(cosines(features)), self.task.tested_targets)
         subsets = self.resampling().strata
-        for name in ("pearson", "spearman"):
+        for name in dict.fromkeys([self.main_metric, *_METRICS]):
             *each, pooled = correlations(scores, name, [*subsets, np.concatenate(subsets)])
-            scores.metrics |= {
-                name: (None, fmean(each)),
-                f"{name}_weighted": (None, float(np.average(each, weights=[*map(len, subsets)]))),
-                f"{name}_pooled": (None, pooled),
-            }
+            scores.metrics[name] = None, fmean(each)
+            if len(subsets) > 1:
+                weighted = float(np.average(each, weights=[*map(len, subsets)]))
+                scores.metrics[f"{name}_weighted"] = None, weighted
+                scores.metrics[f"{name}_pooled"] = None, pooled
         return scores
 
     def resampling(self) -> Resampling:
         ends = np.cumsum([len(split) for split in self.task.tested.values()])
         subsets = np.split(np.arange(ends[-1]), ends[:-1])
-        return Resampling(pearson, self.task.tested_targets, subsets)
+        return Resampling(_METRICS[self.main_metric], self.task.tested_targets, subsets)
 
 
 KIND = Similarity

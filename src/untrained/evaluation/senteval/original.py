@@ -23,7 +23,7 @@ from untrained.evaluation.trial import Scores, Trial
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.progress import progress
-from untrained.tasks.catalogue import find_entry
+from untrained.tasks.catalogue import ENTRIES, find_entry
 from untrained.tasks.task import Task
 
 
@@ -106,9 +106,9 @@ class OriginalSentEval(Builtin):
 
     def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:
         super().check(task, protocol, budget)
-        if not task.origin or task.origin.data == "file":
+        if not task.origin or task.origin.location.get("task") not in ENTRIES:
             raise InputError(f"SentEval cannot read {task.name}; use evaluator=builtin for it.")
-        if protocol.standardise or protocol.converged or budget:
+        if protocol.standardise or protocol.classifier != "senteval" or budget:
             label = budget.added_to(protocol.identity)["name"]
             raise InputError(f"SentEval has no {label}; use evaluator=builtin for it.")
         find_package(self.path)

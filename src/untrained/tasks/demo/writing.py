@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from untrained.io.files import cache_folder, filling_cache, replacing
-from untrained.tasks.catalogue import ENTRIES
+from untrained.io.files import cache_folder, filling_cache, replacing, write_text
+from untrained.tasks.catalogue import ALL_ENTRIES, ENTRIES
+from untrained.tasks.demo.embedding import EMBEDDING_RECIPES
 from untrained.tasks.demo.grammar import Dice
 from untrained.tasks.demo.lexicon import glove_text
 from untrained.tasks.demo.recipes import RECIPES, Recipe
@@ -101,6 +102,19 @@ def demo_data_folder(rows: int) -> Path:
             _write_task(root, name, rows)
 
     return _cached(f"rows-{rows}", write)
+
+
+def demo_embedding_folder(rows: int) -> Path:
+    """The same for the tasks that are not SentEval's."""
+
+    def write(root: Path) -> None:
+        for name, contents in EMBEDDING_RECIPES.items():
+            entry = ALL_ENTRIES[name]
+            files = contents(Dice(name), max(rows, 5 * _FEWEST_PER_CLASS))  # it has five topics
+            for file, lines in zip(entry.layout.files, files, strict=True):
+                write_text(root / entry.folder / file, "".join(f"{line}\n" for line in lines))
+
+    return _cached(f"embedding-rows-{rows}", write)
 
 
 def demo_vectors_file() -> Path:

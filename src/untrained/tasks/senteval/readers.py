@@ -155,10 +155,12 @@ class FilePerClass:
         return {"train": _split(rows, folder)}, (self.negative, self.positive)
 
 
-def _check_parallel(lines: dict[Path, list[str]]) -> None:
+def parallel_lines(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
+    lines = {path: read_lines(path, encoding) for path in paths}
     if len({len(content) for content in lines.values()}) > 1:
         counts = ", ".join(f"{path} has {len(content)}" for path, content in lines.items())
         raise InputError(f"These files must have equally many lines, but {counts}.")
+    return list(lines.values())
 
 
 class ParallelFiles:
@@ -176,9 +178,7 @@ class ParallelFiles:
 
     def read_split(self, folder: Path, split: str) -> Split:
         paths = [folder / f"{part}.{split}" for part in ("s1", "s2", "labels")]
-        lines = {path: read_lines(path, "latin-1") for path in paths}
-        _check_parallel(lines)
-        first, second, labels = lines.values()
+        first, second, labels = parallel_lines(paths, "latin-1")
         targets = _parse_lines(paths[2], labels, lambda label: _target(label, self.classes))
         return _split(list(zip(zip(first, second, strict=True), targets, strict=True)), folder)
 
@@ -198,8 +198,7 @@ class ScoredSubsets:
 
     def _read_subset(self, folder: Path, name: str) -> Split:
         inputs, gold = folder / f"STS.input.{name}.txt", folder / f"STS.gs.{name}.txt"
-        lines = {path: read_lines(path) for path in (inputs, gold)}
-        _check_parallel(lines)
+        lines = dict(zip((inputs, gold), parallel_lines([inputs, gold]), strict=True))
         pairs = _parse_lines(inputs, lines[inputs], tab_fields([0, 1], 0))
         scores = _parse_lines(gold, lines[gold], lambda s: _target(s, ()) if s.strip() else None)
         rows = zip(pairs, scores, strict=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from untrained.errors import InputError
-from untrained.tasks.tables.options import Name, Options
+from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Name, Options
 
 # Usual names, as `_key` spells them.
 _TEXTS = ("text", "sentence", "review", "tweet", "utterance", "question", "phrase")
@@ -19,6 +19,12 @@ _PAIRS = (
 )
 _LABELS = ("label", "labels", "goldlabel", "class", "category", "sentiment", "intent", "target")
 _SCORES = ("score", "similarity", "similarityscore", "relatedness", "relatednessscore", "rating")
+_ANSWERS = ("isduplicate", "duplicate", "quality")
+_QUERIES = ("query", "question", "anchor")
+_CANDIDATES = ("candidate", "answer")
+_DOCUMENTS = ("document", "passage", "context", *_CANDIDATES)
+_POSITIVES, _NEGATIVES = ("positives", "positive", "pos"), ("negatives", "negative", "neg")
+_RELEVANCE = ("relevance", "relevant", "label", "score")
 _SPLITS = ("split", "set", "subset", "partition")
 
 
@@ -31,13 +37,15 @@ class Columns:
     """Places in a row."""
 
     sentences: tuple[int, ...]
-    target: int
+    target: int | None
     split: int | None
     target_role: Literal["label", "score"]
+    kind: str  # what the columns suggest, if the user names none
+    lists: bool = False  # a query's positives and perhaps negatives, several in a field
 
     @property
     def places(self) -> list[int]:
-        return [*self.sentences, self.target, *([] if self.split is None else [self.split])]
+        return [place for place in (*self.sentences, self.target, self.split) if place is not None]
 
 
 def _key(name: object) -> str:
@@ -52,17 +60,54 @@ class Header:
         self._keys = [_key(name) for name in self.names]
 
     def columns(self, options: Options) -> Columns:
-        # Missing columns are reported before doubtful ones, which a title row may seem to have.
-        sentences, targets = self._sentences(options), self._targets(options)
-        splits = self._splits(options)
-        self._one(sentences, "the sentences", "`text`, or `sentence1` and `sentence2`")
-        self._one([(place,) for place in targets], "the target", "`label` or `score`")
-        self._one([(place,) for place in splits], "the split", "`split`")
-        ((target, role),) = targets.items()
-        columns = Columns(sentences[0], target, splits[0] if splits else None, role)
+        columns = self._of_search(options) if self._is_search(options) else self._of_texts(options)
         if len(set(columns.places)) < len(columns.places):
             raise InputError(f"{self._source}: one column is given two roles.")
         return columns
+
+    def _is_search(self, options: Options) -> bool:
+        if options.kind or options.given(["text", "sentence1", *SEARCH_COLUMNS]):
+            return options.kind in SEARCHES or bool(options.given(SEARCH_COLUMNS))
+        searched = self._usual([*_DOCUMENTS, *_POSITIVES])
+        return bool(self._usual(["query"]) and searched and not self._usual_sentences())
+
+    def _of_search(self, options: Options) -> Columns:
+        def find(option: str, usual: Sequence[str]) -> list[int]:
+            name = getattr(options, option)
+            return self._usual(usual) if name is None else self._named(name)
+
+        found = {"query": find("query", _QUERIES)}
+        negatives = find("negatives", _NEGATIVES)
+        if lists := options.document is None and find("positives", _POSITIVES):
+            found |= {"positives": lists} | ({"negatives": negatives} if negatives else {})
+        else:
+            found["document"] = find("document", _DOCUMENTS) or self._usual(_TEXTS[:2])
+        for option, places in found.items():
+            if not places:
+                raise self._missing(f"for the {option}", f"Set `{option}`.")
+        sentences = tuple(places[0] for places in found.values())
+        has_candidates = "negatives" in found or self._keys[sentences[1]] == "candidate"
+        kind = options.kind or ("reranking" if has_candidates else "retrieval")
+        labels = [] if lists else find("label" if options.score is None else "score", _RELEVANCE)
+        if kind == "reranking" and not labels and "negatives" not in found:
+            raise self._missing("of labels or negatives", "Set `label`, or `negatives`.")
+        for option, places in {**found, "label": labels}.items():
+            self._one([(place,) for place in places], f"the {option}", f"`{option}`")
+        target = labels[0] if labels else None
+        return Columns(sentences, target, self._split(options), "label", kind, bool(lists))
+
+    def _of_texts(self, options: Options) -> Columns:
+        # Missing columns are reported before doubtful ones, which a title row may seem to have.
+        sentences = self._sentences(options)
+        targets = {} if options.kind == "bitext" else self._targets(options)
+        split = self._split(options)
+        self._one(sentences, "the sentences", "`text`, or `sentence1` and `sentence2`")
+        self._one([(place,) for place in targets], "the target", "`label` or `score`")
+        target = next(iter(targets), None)
+        role = "label" if target is None else targets[target]
+        return Columns(
+            sentences[0], target, split, role, "scores" if role == "score" else "classes"
+        )
 
     def _sentences(self, options: Options) -> list[tuple[int, ...]]:
         if options.text is not None:
@@ -70,6 +115,11 @@ class Header:
         if options.sentence1 is not None and options.sentence2 is not None:
             firsts, seconds = self._named(options.sentence1), self._named(options.sentence2)
             return [(first, second) for first in firsts[:2] for second in seconds[:2]]
+        if not (found := self._usual_sentences()):
+            raise self._missing("of sentences", "Set `text`, or `sentence1` and `sentence2`.")
+        return found
+
+    def _usual_sentences(self) -> list[tuple[int, ...]]:
         pairs = [
             (first, second)
             for first_name, second_name in _PAIRS
@@ -77,10 +127,7 @@ class Header:
             for second in self._usual([second_name])[:2]
         ]
         paired = {place for pair in pairs for place in pair}
-        found = [*pairs, *((place,) for place in self._usual(_TEXTS) if place not in paired)]
-        if not found:
-            raise self._missing("of sentences", "Set `text`, or `sentence1` and `sentence2`.")
-        return found
+        return [*pairs, *((place,) for place in self._usual(_TEXTS) if place not in paired)]
 
     def _targets(self, options: Options) -> dict[int, Literal["label", "score"]]:
         if options.label is not None:
@@ -88,16 +135,23 @@ class Header:
         if options.score is not None:
             return dict.fromkeys(self._named(options.score), "score")
         labels, scores = self._usual(_LABELS), self._usual(_SCORES)
+        if options.kind == "duplicates":
+            labels = labels or self._usual(_ANSWERS)
         if not labels and not scores:
-            raise self._missing("of labels or scores", "Set `label` or `score`.")
+            remedy = "Set `label` or `score`; for translations, set `kind: bitext`."
+            raise self._missing("of labels or scores", remedy)
         if labels and scores and options.kind:
-            labels, scores = (labels, []) if options.kind == "classes" else ([], scores)
+            labels, scores = (
+                ([], scores) if options.kind in ("scores", "similarity") else (labels, [])
+            )
         return {place: "label" if place in labels else "score" for place in labels + scores}
 
-    def _splits(self, options: Options) -> list[int]:
+    def _split(self, options: Options) -> int | None:
         if options.split is False:
-            return []
-        return self._usual(_SPLITS) if options.split is None else self._named(options.split)
+            return None
+        found = self._usual(_SPLITS) if options.split is None else self._named(options.split)
+        self._one([(place,) for place in found], "the split", "`split`")
+        return found[0] if found else None
 
     def _usual(self, keys: Sequence[str]) -> list[int]:
         return [place for place, key in enumerate(self._keys) if key in keys]

@@ -87,6 +87,8 @@ def _warn_of_swallowed_rows(
 ) -> None:
     """An unclosed quotation mark joins lines that each have every field, and a likely target."""
     place, has_scores = table.columns.target, table.columns.target_role == "score"
+    if place is None:
+        return
     targets = {field.strip().casefold() for field in table.fields(place) if field}
 
     def is_row(line: str) -> bool:

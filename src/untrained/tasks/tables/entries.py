@@ -14,10 +14,12 @@ import yaml
 from untrained.errors import InputError
 from untrained.io.decoding import read_text
 from untrained.settings import build
-from untrained.tasks.catalogue import ENTRIES, SUITES
+from untrained.tasks.beir import is_beir
+from untrained.tasks.catalogue import ENTRIES, SUITES, is_named
 from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.formats import format_of, unpacked_name
 from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.unfitted import UNFITTED
 
 OWN_PREFIX = "own/"
 
@@ -34,8 +36,10 @@ _TAKEN = {
 
 
 def describes_files(item: object) -> bool:
-    """No task's name has a point in it, and every table's file name has."""
-    return isinstance(item, Mapping | os.PathLike) or (isinstance(item, str) and "." in item)
+    """No task's name has a point or a slash in it. A name outranks a folder that is called so."""
+    if not isinstance(item, str):
+        return isinstance(item, Mapping | os.PathLike)
+    return "." in item or os.sep in item or (not is_named(item) and os.path.isdir(item))  # noqa: PTH112
 
 
 def task_name(wanted: str) -> str:
@@ -64,7 +68,9 @@ def _name_after(path: Path) -> str:
 
 def _resolve(values: Mapping[Any, Any], folder: Path, name: str | None = None) -> dict[str, Any]:
     options = parse_options(values)
-    if options.path is None and options.train is None:
+    if options.path and is_beir(path := _absolute(folder, options.path)):
+        return _resolve_beir(options, path, name)
+    if not options.given(["path", "train"]) and not (options.test and options.kind in UNFITTED):
         raise InputError("A task needs `path`, or `train` with or without `dev` and `test`.")
     paths = {key: _existing(folder, file) for key, file in options.files.items()}
     used = {option for path in paths.values() for option in format_of(path).options}
@@ -76,12 +82,27 @@ def _resolve(values: Mapping[Any, Any], folder: Path, name: str | None = None) -
     return {**given, **{key: str(path) for key, path in paths.items()}, "name": task_name(name)}
 
 
+def _resolve_beir(options: Options, path: Path, name: str | None) -> dict[str, Any]:
+    given = {key: value for key, value in asdict(options).items() if value != getattr(Options, key)}
+    if given.pop("kind", "retrieval") != "retrieval":
+        raise InputError(f"{path} is read in BEIR's layout, which is for `kind: retrieval`.")
+    if unused := given.keys() - {"name", "path", "split", "ignore_identical_ids"}:
+        raise InputError(f"The option `{min(unused)}` does not apply to {path}, in BEIR's layout.")
+    name = options.name or name or (path.stem if path.is_file() else path.resolve().name)
+    return {**given, "path": str(path), "name": task_name(name), "kind": "retrieval"}
+
+
 def _existing(folder: Path, file: str | os.PathLike[str]) -> Path:
+    if (path := _absolute(folder, file)).is_file():
+        return path
+    raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+
+
+def _absolute(folder: Path, file: str | os.PathLike[str]) -> Path:
     try:
         path = (folder / Path(file).expanduser()).absolute()
-        if path.is_file():
-            return path
-        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+        path.exists()  # fails for a name that is too long, or a folder that may not be read
+        return path
     except (OSError, RuntimeError) as error:
         raise InputError(f"Cannot read {file}: {error}") from None
 

@@ -12,7 +12,19 @@ from untrained.settings import Natural, Settings
 Name = str | StrictInt  # YAML reads a column or sheet called 2024 as a number
 
 SPLITS = ("train", "dev", "test")
-_FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet")
+_FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet", "ignore_identical_ids")
+SEARCHES = ("retrieval", "reranking")
+SEARCH_COLUMNS = ("query", "document", "positives", "negatives")
+KindName = Literal[
+    "classes",
+    "scores",
+    "retrieval",
+    "reranking",
+    "clustering",
+    "similarity",
+    "duplicates",
+    "bitext",
+]
 
 
 @dataclass(eq=False)
@@ -27,16 +39,22 @@ class Options(Settings):
     text: Name | None = None
     sentence1: Name | None = None
     sentence2: Name | None = None
+    query: Name | None = None
+    document: Name | None = None  # or a candidate
+    positives: Name | None = None
+    negatives: Name | None = None
     label: Name | None = None
     score: Name | None = None
     split: Name | Literal[False] | None = None  # false ignores a split column
 
-    kind: Literal["classes", "scores"] | None = None
+    kind: KindName | None = None
     metric: Literal["accuracy", "macro_f1"] | None = None
     decimal: Literal[".", ","] | None = None
     tokenised: bool = False
     skip_incomplete: bool = False
     drop_labels: list[str | StrictInt | StrictFloat | StrictBool] | None = None
+
+    ignore_identical_ids: bool | None = None  # BEIR: a query may not find the document with its id
 
     encoding: str | None = None
     delimiter: str | None = None
@@ -50,13 +68,24 @@ class Options(Settings):
             raise InputError("Give either `path` or `train`, `dev` and `test` files, not both.")
         if len(self.given(["sentence1", "sentence2"])) == 1:
             raise InputError("A pair needs both `sentence1` and `sentence2`; for one, use `text`.")
-        for rivals in (["text", "sentence1"], ["label", "score"]):
+        self._check_kind()
+        lists = (["document", "positives"], ["document", "negatives"])
+        for rivals in (["text", "sentence1"], ["label", "score"], *lists):
             if len(self.given(rivals)) == 2:
                 raise InputError("Give either `{}` or `{}`, not both.".format(*rivals))
         if self.delimiter in ("tab", r"\t"):
             self.delimiter = "\t"
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"delimiter={self.delimiter!r} is not valid: give one character.")
+
+    def _check_kind(self) -> None:
+        searches = self.kind in SEARCHES if self.kind else bool(self.given(SEARCH_COLUMNS))
+        unused = self.given(["text", "sentence1"] if searches else SEARCH_COLUMNS)
+        unused += ["tokenised"] if searches and self.tokenised else []
+        unused += self.given(["label", "score"]) if self.kind == "bitext" else []
+        if unused:
+            task = f"`kind: {self.kind}`" if self.kind else "queries and documents"
+            raise InputError(f"The option `{unused[0]}` does not apply to {task}.")
 
     def given(self, names: Collection[str]) -> list[str]:
         return [name for name in names if getattr(self, name) is not None]

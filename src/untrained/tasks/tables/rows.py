@@ -8,7 +8,7 @@ from typing import Any
 from untrained.errors import InputError, warn
 from untrained.progress import say
 from untrained.tasks.tables import fields
-from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
 from untrained.tasks.tables.table import UNCALCULATED, Table, is_blank
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
@@ -18,14 +18,21 @@ def announce_columns(table: Table, options: Options) -> None:
     columns = table.columns
     sentences = " and ".join(repr(table.names[place]) for place in columns.sentences)
     split = "" if columns.split is None else f", splits from {table.names[columns.split]!r}"
-    target = f"{columns.target_role}s from {table.names[columns.target]!r}"
-    say(f"{table.source}: sentences from {sentences}, {target}{split}.")
+    target = ""
+    if columns.target is not None:
+        target = f", {columns.target_role}s from {table.names[columns.target]!r}"
+    say(f"{table.source}: sentences from {sentences}{target}{split}.")
     unused = [table.names[place] for place, own in table.unused.items() if _are_sentences(own)]
-    if unused and not options.given(["text", "sentence1"]):
-        warn(
-            f"{table.source}: the sentences in {', '.join(map(repr, unused[:5]))} are not used. "
+    if unused and not options.given(["text", "sentence1", *SEARCH_COLUMNS]):
+        remedy = (
             "For pairs, set `sentence1` and `sentence2`. Naming the columns, with these or with "
             "`text`, ends this warning."
+        )
+        if columns.kind in SEARCHES:
+            remedy = "Naming a column, with `query` or `document`, ends this warning."
+        warn(
+            f"{table.source}: the sentences in {', '.join(map(repr, unused[:5]))} are not used. "
+            f"{remedy}"
         )
 
 
@@ -42,7 +49,8 @@ def keep_usable_rows(table: Table, options: Options) -> None:
     total = len(table.rows)
     _drop_labels(table, options)
     faults = dict(table.misshapen)
-    roles = [*["sentence"] * len(table.columns.sentences), table.columns.target_role, "split"]
+    named = {table.columns.target: table.columns.target_role, table.columns.split: "split"}
+    roles = [named.get(place, "sentence") for place in table.columns.places]
     for number, row in table.rows:
         for role, field in zip(roles, row, strict=False):
             if is_blank(field):
@@ -70,6 +78,8 @@ def _absence(field: Any) -> str:
 def _drop_labels(table: Table, options: Options) -> None:
     if not options.drop_labels:
         return
+    if table.columns.target is None:
+        raise InputError(f"{table.source} has no labels, so `drop_labels` does not apply.")
     unwanted = {_key(label) for label in options.drop_labels}
     keys = table.parse(table.columns.target, _key)
     kept = [row for row, key in zip(table.rows, keys, strict=True) if key not in unwanted]

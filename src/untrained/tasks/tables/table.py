@@ -38,11 +38,12 @@ class Table:
     def where(self, number: int) -> str:
         return f"{self.source}, {self.unit} {number}"
 
-    def fields(self, place: int) -> Iterator[Any]:
+    def fields(self, place: int | None) -> Iterator[Any]:
+        assert place is not None
         index = self.columns.places.index(place)
         return (fields[index] for _, fields in self.rows)
 
-    def parse(self, place: int, parse_field: Callable[[Any], T]) -> list[T]:
+    def parse(self, place: int | None, parse_field: Callable[[Any], T]) -> list[T]:
         """Parses a column, and says where a field is wrong."""
         parsed = []
         for (number, _), field in zip(self.rows, self.fields(place), strict=True):

@@ -1,4 +1,4 @@
-"""Builds a SentEval data folder in the cache, a task at a time."""
+"""Builds a data folder in the cache, a task at a time."""
 
 import tarfile
 import zipfile
@@ -13,7 +13,7 @@ from untrained.io.downloads import Download, exclusively, fetch
 from untrained.io.files import cache_folder, write_bytes
 from untrained.progress import progress
 from untrained.tasks.catalogue import Entry
-from untrained.tasks.senteval.download_catalogue import Origin, TaskFile, task_files
+from untrained.tasks.download_catalogue import Origin, TaskFile, task_files
 
 MAX_MEMBER_BYTES = 1 << 30  # the largest is SNLI's training set, under 400 MB
 

@@ -1,4 +1,4 @@
-"""Where each file of SentEval's data folder is published, and how to tell that it is whole."""
+"""Where each file of the data folder is published, and how to tell that it is whole."""
 
 import csv
 from collections.abc import Callable
@@ -23,6 +23,17 @@ _SST5 = (
 _SICK = f"{_GITHUB}/brmson/dataset-sts/e1d3375f5b3bc24f21aa4e46f96eb379e9fc1081/data/sts/sick2014"
 _TREC = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
 _PROBING = f"{_GITHUB}/facebookresearch/SentEval/5d6dc117d1ac30357ddaeb7347fb5684e9b87015/data"
+_BEIR = "https://public.ukp.informatik.tu-darmstadt.de/thakur/BEIR/datasets"
+_BANKING77 = (
+    f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/"
+    "57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data"
+)
+_CLINC150 = f"{_GITHUB}/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data"
+_TATOEBA = (
+    f"{_GITHUB}/facebookresearch/LASER/74bc6ae7ffb7cba670fe0f428d0ede9f666fb821/data/tatoeba/v1"
+)
+_STACKOVERFLOW = f"{_GITHUB}/jacoxu/STC2/34a28c5a8cf2d6e1db300d32f271f6522db3bde5/dataset"
+_WIKIQA = f"{_GITHUB}/castorini/data/056cbbcbf997cc0b35032430110c5e5e5525700a/WikiQA/test"
 
 _REVIEWS = Download("datasmall_NB_ACL12.zip", f"{_FACEBOOK}/datasmall_NB_ACL12.zip")
 _STSB_PATH = "stswiki/images/4/48/Stsbenchmark.tar.gz"
@@ -56,7 +67,7 @@ class Origin:
 class TaskFile:
     """A row of `download_files.csv`."""
 
-    path: PurePosixPath  # under SentEval's data folder
+    path: PurePosixPath  # under the data folder
     fewest_lines: int
     most_lines: int  # the same, except for probing tasks, whose classes are balanced by rounding
     checksum: str | None  # as SentEval reads it
@@ -65,7 +76,8 @@ class TaskFile:
     @property
     def origins(self) -> list[Origin]:
         """The makers' address first, then others' copies."""
-        origins = _ORIGINS[str(self.path.parent).removeprefix("downstream/")](self)
+        folder = str(self.path.parent).removeprefix("downstream/").removesuffix("/qrels")
+        origins = _ORIGINS[folder](self)
         if self.path.parts[0] == "downstream":
             origins.append(
                 Origin(_EVERYTHING, member=self.path.relative_to("downstream").as_posix())
@@ -107,20 +119,44 @@ def _snli(file: TaskFile) -> list[Origin]:
     return [Origin(_SNLI, prepare, f"snli_1.0/snli_1.0_{split}.txt")]
 
 
+def _ready_in(folder: str) -> Callable[[TaskFile], list[Origin]]:
+    return lambda file: [file.ready_at(f"{folder}/{file.path.name}")]
+
+
+def _beir(name: str, md5: str) -> Callable[[TaskFile], list[Origin]]:
+    archive = Download(f"{name}.zip", f"{_BEIR}/{name}.zip", f"md5:{md5}")
+    return lambda file: [Origin(archive, member=str(file.path))]
+
+
+def _raw_sts_benchmark(file: TaskFile) -> list[Origin]:
+    archives = [Origin(archive, member=f"stsbenchmark/{file.path.name}") for archive in _STSB]
+    return [*archives, file.ready_at(f"{_PREPARED}/downstream/stsbenchmark/{file.path.name}")]
+
+
 _ORIGINS: dict[str, Callable[[TaskFile], list[Origin]]] = {
     "MR": _reviews("rt10662"),
     "CR": _reviews("customerr"),
     "SUBJ": _reviews("subj"),
     "MPQA": _reviews("mpqa"),
-    "SST/binary": lambda file: [file.ready_at(f"{_SST2}/{file.path.name}")],
+    "SST/binary": _ready_in(_SST2),
     "SST/fine": _sst5,
     "TREC": lambda file: [file.raw_at(_TREC, preparation.trec), *_prepared_copy(file)],
     "SICK": lambda file: [file.raw_at(_SICK, preparation.sick)],
-    "MRPC": lambda file: [file.ready_at(f"{_FACEBOOK}/{file.path.name}")],
+    "MRPC": _ready_in(_FACEBOOK),
     "STS/STSBenchmark": _sts_benchmark,
     **{f"STS/STS{year}-en-test": _prepared_copy for year in range(12, 17)},
     "SNLI": _snli,
     "probing": lambda file: [file.ready_at(f"{_PROBING}/{file.path}")],
+    "scifact": _beir("scifact", "5f7d1de60b170fc8027bb7898e2efca1"),
+    "nfcorpus": _beir("nfcorpus", "a89dba18a62ef92f7d323ec890a0d38d"),
+    "arguana": _beir("arguana", "8ad3e3c2a5867cdced806d6503f29b99"),
+    "wikiqa/test": _ready_in(_WIKIQA),
+    "banking77": _ready_in(_BANKING77),
+    "clinc150": _ready_in(_CLINC150),
+    "stackoverflow": _ready_in(_STACKOVERFLOW),
+    "tatoeba": _ready_in(_TATOEBA),
+    "raw/stsbenchmark": _raw_sts_benchmark,
+    "raw/SICK": _ready_in(_SICK),
 }
 
 

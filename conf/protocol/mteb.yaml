@@ -1,0 +1,3 @@
+_target_: untrained.probes.protocol.Protocol
+classifier: mteb
+kfold: 5

@@ -1,0 +1,131 @@
+"""BM25, computed by bm25s, as sparse vectors whose dot product is its score."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from untrained.encoders.base import Allocate, Sentences, TextEncoder
+from untrained.errors import InputError, unknown
+from untrained.progress import progress
+from untrained.raw_text import RawText, role_of
+from untrained.text import Sentence, as_text
+
+
+class _Index(NamedTuple):
+    terms: list[str]
+    row_of: dict[str, int]  # by a document's text
+    weights: Any  # CSR [documents, terms]
+    queries: set[str]  # the task's, in case they come again as plain text
+
+
+@dataclass(eq=False, kw_only=True)
+class BM25(TextEncoder):
+    """A query is its terms' counts, and a document idf(t) tf / (tf + k1 (1 - b + b length / mean)).
+
+    idf(t) = ln(1 + (N - df(t) + 0.5) / (df(t) + 0.5)), as in Lucene, over the N documents given to
+    `fit`. Terms are lower-cased Snowball stems, without stop words. Whatever is no query is a
+    document, and must have been given to `fit`.
+    """
+
+    name = "bm25"
+    sparse = True
+    uses_dot_product = True
+    libraries = ("bm25s", "PyStemmer")
+
+    k1: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.5
+    b: Annotated[float, Field(ge=0, le=1)] = 0.75
+    stop_words: str | None = "english"  # a language that bm25s has a list for
+    stemmer: str | None = "english"  # one of Snowball's
+
+    def __post_init__(self) -> None:
+        import Stemmer
+
+        super().__post_init__()
+        if self.stemmer not in (None, *Stemmer.algorithms()):
+            raise unknown("stemmer", self.stemmer, Stemmer.algorithms())
+        if self.stop_words not in (None, "english"):  # bm25s is slow to import
+            try:
+                self._tokenised([])
+            except ValueError:
+                raise InputError(
+                    f"bm25s has no stop words for {self.stop_words!r}. Name a language such as "
+                    "german, or set stop_words to null."
+                ) from None
+        self._index: _Index | None = None
+
+    def _tokenised(self, texts: list[str], **options: Any) -> Any:
+        import bm25s
+        from Stemmer import Stemmer
+
+        stemmer = Stemmer(self.stemmer) if self.stemmer else None
+        return bm25s.tokenize(
+            texts, stopwords=self.stop_words, stemmer=stemmer, show_progress=False, **options
+        )
+
+    def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
+        import bm25s
+        from scipy.sparse import csc_matrix
+
+        texts = [as_text(one) for one in training if role_of(one) != "query"]
+        queries = {as_text(one) for one in everything if role_of(one) == "query"}
+        with progress("Indexing with bm25", None):
+            tokens = self._tokenised(texts)
+            if not (terms := sorted(tokens.vocab)):  # sorted, since its own order is a set's
+                raise InputError(f"bm25 finds no word to index in {len(texts):,} documents.")
+            columns = [tokens.vocab[term] for term in terms]
+            model = bm25s.BM25(k1=self.k1, b=self.b, csc_backend="scipy")
+            model.index(tokens, show_progress=False)
+        parts = tuple(model.scores[part] for part in ("data", "indices", "indptr"))
+        weights = csc_matrix(parts, shape=(len(texts), len(terms)))[:, columns].tocsr()
+        self._index = _Index(terms, {text: row for row, text in enumerate(texts)}, weights, queries)
+
+    @property
+    def _width(self) -> int:
+        return len(self._index.terms) if self._index else 0
+
+    def encode(self, sentences: Sentences) -> Any:
+        """A float32 CSR matrix with a row for each document."""
+        return self.embed(self._as_sentences(sentences))
+
+    def encode_query(self, sentences: Sentences) -> Any:
+        """The same for queries: `encode_query(queries) @ encode(documents).T` are their scores."""
+        return self.embed([RawText(as_text(one), "query") for one in self._as_sentences(sentences)])
+
+    def embed_variants(
+        self, variants: Sequence["BM25"], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Any]:
+        return repeat(self.embed(sentences), len(variants))  # only this one has been fitted
+
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Any:
+        from scipy.sparse import vstack
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        if not (index := self._index):
+            raise InputError("bm25 has indexed no documents. Call its fit(documents) first.")
+        queries, rows = list[str](), []
+        for sentence in sentences:
+            text, is_query = as_text(sentence), role_of(sentence) == "query"
+            if text in index.row_of and not is_query:
+                rows.append(index.row_of[text])
+            elif is_query or text in index.queries:
+                rows.append(index.weights.shape[0] + len(queries))
+                queries.append(text)
+            else:
+                raise InputError(
+                    f"bm25 weighs only the documents that it has indexed, and {text[:60]!r} is "
+                    "none of them. For a task with training rows, use ngrams."
+                )
+        counter = CountVectorizer(analyzer=list, vocabulary=index.terms, dtype=np.float32)
+        counts = [counter.transform(self._tokenised(queries, return_ids=False))] if queries else []
+        return vstack([index.weights, *counts], format="csr")[rows]
+
+    @property
+    def _weight_bytes(self) -> int:
+        return 2 * self._index.weights.data.nbytes if self._index else 0
+
+    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
+        return 2 * self._weight_bytes  # stacked with the queries, then put in order

@@ -1,0 +1,78 @@
+"""What the kinds that rank documents for queries have in common."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from untrained.evaluation.kinds.base import Kind, Resampling, mean_of_rows
+from untrained.evaluation.trial import Scores
+
+CUT = 10
+_MEASURES = {  # trec_eval's names
+    "map": "map",
+    "ndcg_at_10": "ndcg_cut_10",
+    "mrr_at_10": "recip_rank",
+    "recall_at_10": "recall_10",
+    "recall_at_100": "recall_100",
+}
+
+Found = tuple[np.ndarray, np.ndarray]  # one query's documents by number, and their similarities
+
+
+class Ranked(Kind):
+    """Scored by trec_eval. A query's own score is its prediction."""
+
+    baselines = ("bm25",)
+    unit = "queries"
+    metrics: ClassVar[tuple[str, ...]]  # the main one first
+
+    @property
+    def main_metric(self) -> str:
+        return self.metrics[0]
+
+    @property
+    def document_count(self) -> int:
+        return len(self.task.splits["documents"])
+
+    def judged(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each query, the numbers of its judged documents, and their relevance."""
+        judgements = self.task.splits["test"].judgements
+        assert judgements is not None
+        each = np.split(judgements, np.flatnonzero(np.diff(judgements[:, 0])) + 1)
+        return [(own[:, 1], own[:, 2]) for own in each]
+
+    def scores_of(self, found: Iterable[Found]) -> Scores:
+        from pytrec_eval import RelevanceEvaluator
+
+        evaluator = RelevanceEvaluator(
+            _for_trec(self.judged()), {_MEASURES[name] for name in self.metrics}
+        )
+        by_query, queries = evaluator.evaluate(_for_trec(found)), len(self.task.splits["test"])
+        each = {
+            name: 100 * np.array([by_query[str(n)][_MEASURES[name]] for n in range(queries)])
+            for name in self.metrics
+        }
+        each["mrr_at_10"][each["mrr_at_10"] < 100 / (CUT + 0.5)] = 0  # trec_eval has no cut there
+        means = {name: (None, float(values.mean())) for name, values in each.items()}
+        return Scores({**means}, each[self.main_metric])
+
+    @abstractmethod
+    def by_chance(self, documents: np.ndarray, relevance: np.ndarray) -> float:
+        """A query's expected main metric, from 0 to 1, if its documents are ranked at random."""
+
+    def guess(self) -> Scores:
+        each = 100 * np.array([self.by_chance(*own) for own in self.judged()])
+        return Scores({self.main_metric: (None, float(each.mean()))}, each)
+
+    def resampling(self) -> Resampling:
+        return mean_of_rows(len(self.task.splits["test"]))
+
+
+def _for_trec(queries: Iterable[Found]) -> dict[str, dict[str, Any]]:
+    """trec_eval breaks ties by id, as text. Documents are numbered in the order of their ids."""
+    return {
+        str(query): dict(zip(map("{:09}".format, numbers.tolist()), values.tolist(), strict=True))
+        for query, (numbers, values) in enumerate(queries)
+    }

@@ -1,0 +1,39 @@
+"""Each query ranks its own candidates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from untrained.evaluation.kinds.ranked import Ranked
+from untrained.evaluation.kinds.similarity import cosines, dot_products
+from untrained.evaluation.rows import Rows
+from untrained.evaluation.trial import Scores
+from untrained.probes.features import Features
+
+
+class Reranking(Ranked):
+    title = "reranking"
+    metrics = ("map", "ndcg_at_10", "mrr_at_10")
+
+    def score(self, rows: Rows, features: Features, seed: int) -> Scores:
+        queries, documents = (features.first[rows.as_filed(name)] for name in ("test", "documents"))
+        candidates = [own[own < len(documents)] for own, _ in self.judged()]
+        counts = [len(own) for own in candidates]
+        pairs = replace(
+            features, first=np.repeat(queries, counts), second=documents[np.concatenate(candidates)]
+        )
+        similarities = dot_products(pairs) if features.dot else cosines(pairs)
+        each = np.split(similarities, np.cumsum(counts)[:-1])
+        return self.scores_of(zip(candidates, each, strict=True))
+
+    def by_chance(self, documents: np.ndarray, relevance: np.ndarray) -> float:
+        """With r of n relevant, one at rank k has the precision (1 + (k-1) (r-1)/(n-1)) / k."""
+        relevant = relevance[documents < self.document_count] > 0
+        if not relevant.any():
+            return 0.0
+        n, r, ranks = len(relevant), relevant.sum(), np.arange(len(relevant)) + 1
+        precision = np.mean((1 + (ranks - 1) * (r - 1) / max(n - 1, 1)) / ranks)
+        return float(precision * r / np.count_nonzero(relevance))
+
+
+KIND = Reranking

@@ -1,0 +1,132 @@
+import json
+
+import pandas as pd
+import pytest
+
+from untrained import UntrainedError
+from untrained.errors import UntrainedWarning
+from untrained.tasks.sources import DemoData, load_tasks
+from untrained.text import as_text
+
+pytestmark = pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
+
+PAIRS = {"sentence1": ["It's a.", "b", "c"], "sentence2": ["x", "y", "z"]}
+LONG = {"query": list("qqqrr"), "candidate": list("abcad"), "label": [1, 0, 0, "no", "yes"]}
+LISTS = {"query": list("qr"), "positives": [["a"], ["d"]], "negatives": [["b", "c"], ["a"]]}
+
+
+def read(item):
+    return load_tasks(item, DemoData())[0]
+
+
+def of(columns, **settings):
+    return read({"frame": pd.DataFrame(columns), **settings})
+
+
+def judged(task):
+    queries, documents = (task.splits[name].columns[0] for name in ("test", "documents"))
+    rows = task.splits["test"].judgements
+    return sorted((as_text(queries[q]), as_text(documents[d]), value) for q, d, value in rows)
+
+
+def test_every_way_to_write_candidates_gives_one_task(tmp_path):
+    task = of(LONG)
+    assert task.kind == "reranking"
+    assert judged(task) == [
+        ("q", "a", 1),
+        ("q", "b", 0),
+        ("q", "c", 0),
+        ("r", "a", 0),
+        ("r", "d", 1),
+    ]
+    lists = pd.DataFrame(LISTS)
+    lists.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    lists.to_parquet(tmp_path / "a.parquet")
+    in_json = lists.assign(positives=["a", "d"], negatives=lists["negatives"].map(json.dumps))
+    in_json.to_csv(tmp_path / "a.csv", index=False)
+    for item in (lists, *(tmp_path / f"a.{suffix}" for suffix in ("jsonl", "parquet", "csv"))):
+        assert read(item).fingerprint == task.fingerprint
+    lists.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(UntrainedError, match="line 2: this list of texts is not JSON"):
+        read(tmp_path / "a.csv")
+
+
+def test_queries_and_documents_make_a_corpus():
+    task = of({"query": list("qqr"), "document": list("aba")})
+    assert (task.kind, len(task.splits["documents"])) == ("retrieval", 2)
+    assert judged(task) == [("q", "a", 1), ("q", "b", 1), ("r", "a", 1)]
+    named = of({"x": list("qqr"), "y": list("aba")}, query="x", document="y")
+    usual = of({"question": list("qqr"), "answer": list("aba")}, kind="retrieval")
+    assert named.fingerprint == usual.fingerprint == task.fingerprint
+    with pytest.warns(UntrainedWarning, match="1 rows repeat an earlier query and document"):
+        assert of({"query": list("qqrr"), "document": list("abaa")}).fingerprint == task.fingerprint
+
+
+def test_a_table_that_was_classes_still_is():
+    assert of({"query": ["a", "b"], "text": ["c", "d"], "label": [0, 1]}).kind == "classes"
+
+
+def test_the_other_kinds_keep_their_text_raw():
+    similarity = of({**PAIRS, "score": [1, 2.5, 3]}, kind="similarity")
+    assert (similarity.rules.metric, as_text(next(similarity.sentences()))) == (
+        "spearman",
+        "It's a.",
+    )
+    duplicates = of({**PAIRS, "is_duplicate": ["No", "yes", "1"]}, kind="duplicates")
+    assert duplicates.tested_targets.tolist() == [0, 1, 1]
+    assert len(of(PAIRS, kind="bitext").splits["test"]) == 3
+    assert of({"text": list("abc"), "label": list("xyx")}, kind="clustering").classes == ("x", "y")
+    with pytest.warns(UntrainedWarning, match="1 of 3 sentences in 'sentence2' repeat"):
+        of({**PAIRS, "sentence2": list("xyx")}, kind="bitext")
+
+
+def test_only_test_rows_count_where_there_are_any(tmp_path):
+    marked = of({**PAIRS, "split": ["train", "test", "test"]}, kind="bitext")
+    pd.DataFrame(PAIRS)[1:].to_csv(tmp_path / "test.csv", index=False)
+    assert read({"test": tmp_path / "test.csv", "kind": "bitext"}).fingerprint == marked.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings", "message"),
+    [
+        (PAIRS, {}, "for translations, set `kind: bitext`"),
+        (PAIRS, {"kind": "retrieval"}, "no column for the query"),
+        (PAIRS, {"kind": "bitext", "label": "x"}, "`label` does not apply to `kind: bitext`"),
+        (PAIRS, {"kind": "bitext", "metric": "accuracy"}, "`metric` is for classes"),
+        (PAIRS, {"kind": "bitext", "drop_labels": ["x"]}, "has no labels"),
+        ({**PAIRS, "label": [0, 1, 2]}, {"kind": "duplicates"}, "position 2: the label '2' is not"),
+        ({**PAIRS, "label": [1, 1, 1]}, {"kind": "duplicates"}, "needs yeses and noes"),
+        ({**PAIRS, "label": [1, 0, 1]}, {"kind": "clustering"}, "needs one text"),
+        ({"text": ["a", "b"], "label": [0, 1]}, {"kind": "clustering"}, "no two rows"),
+        ({"text": ["a", "b"], "score": [0, 1]}, {"kind": "similarity"}, "needs pairs"),
+        ({"query": ["q"], "candidate": ["a"]}, {}, "of labels or negatives"),
+        ({**LONG, "label": [0] * 5}, {}, "no query has a relevant document"),
+        ({**LONG, "label": [0.5] * 5}, {}, "'0.5' is not yes, no or a whole number"),
+        ({**LISTS, "negatives": [[], ["a"]]}, {}, "skip_incomplete"),
+        (LONG, {"ignore_identical_ids": True}, "does not apply to a DataFrame"),
+    ],
+)
+def test_what_does_not_fit_the_kind_is_refused(columns, settings, message):
+    with pytest.raises(UntrainedError, match=message):
+        of(columns, **settings)
+
+
+def test_hugging_face_datasets_are_tables():
+    datasets = pytest.importorskip("datasets")
+    features = datasets.Features(
+        text=datasets.Value("string"), label=datasets.ClassLabel(names=["bad", "good"])
+    )
+
+    def part(texts, labels):
+        return datasets.Dataset.from_dict({"text": list(texts), "label": labels}, features)
+
+    parts = {"train": part("abc", [1, 0, 1]), "validation": part("de", [0, 1])}
+    with pytest.warns(UntrainedWarning) as caught:
+        task = read(datasets.DatasetDict(**parts, test=part("f", [-1]), extra=part("g", [0])))
+    assert ["hidden" in str(one.message) for one in caught] == [True, False, False]
+    assert task.classes == ("bad", "good") and task.tested_targets.tolist() == [0, 1]
+    assert list(map(as_text, read(parts["train"].select([2, 1])).sentences())) == ["c", "b"]
+    assert read(datasets.Dataset.from_dict(LISTS)).fingerprint == of(LONG).fingerprint
+    assert read({"frame": datasets.Dataset.from_dict(PAIRS), "kind": "bitext"}).kind == "bitext"
+    with pytest.raises(UntrainedError, match="is a stream"):
+        read(parts["train"].to_iterable_dataset())
