@@ -20,7 +20,10 @@ from untrained.probes.features import Features
 from untrained.probes.protocol import SENTEVAL_SEED, Protocol
 from untrained.progress import progress
 from untrained.settings import checked_seed, setting_names
-from untrained.tasks.catalogue import ENTRIES, find_entry
+from untrained.tasks.catalogue import ENTRIES, Entry, find_entry
+
+# What SimCSE's fork calls the two regressions.
+FINETUNED = ["SICKRelatedness-finetune", "STSBenchmark-finetune"]
 
 
 class Params(dict[str, Any]):
@@ -71,10 +74,13 @@ class SE:
             self.results = {each: self._evaluate(each) for each in name}
         return self.results
 
-    def _entry(self, name: str) -> Any:
+    def _entry(self, name: str) -> Entry:
         if name == "ImageCaptionRetrieval":
             raise InputError("ImageCaptionRetrieval (COCO) needs the original SentEval.")
-        return find_entry(name)
+        entry = find_entry(name.removesuffix("-finetune") if name in FINETUNED else name)
+        if entry.name not in ENTRIES:
+            raise InputError(f"{entry.name} is not in SentEval. Use untrained.evaluate for it.")
+        return entry
 
     def _evaluate(self, name: str) -> dict[str, Any]:
         if not self.params.task_path:
@@ -85,10 +91,10 @@ class SE:
         if self.prepare:
             self.prepare(self.params, _samples(rows))
         features = self._encode(rows)
-        if "train" not in rows.of:
+        kind = kind_of(rows.task, protocol)
+        if not kind.has_classifier:
             return self._similarities(rows, features)
         check_finite(features, rows)
-        kind = kind_of(rows.task, protocol)
         kind.check()
         with float32_products():
             scores = kind.score(rows, features, seed)
@@ -149,9 +155,13 @@ class SE:
         }
         sizes = [len(own) for own in rows.of.values()]
         averages = {}
-        for measure in ("pearson", "spearman"):
+        for measure, correlation in {"pearson": pearsonr, "spearman": spearmanr}.items():
             each = [subset[measure][0] for subset in results.values()]
-            averages[measure] = {"mean": np.mean(each), "wmean": np.average(each, weights=sizes)}
+            averages[measure] = {
+                "all": correlation(similarities, rows.targets)[0],  # as in SimCSE's fork
+                "mean": np.mean(each),
+                "wmean": np.average(each, weights=sizes),
+            }
         return {**results, "all": averages}
 
 
