@@ -76,3 +76,8 @@ class HasDeadUnits(Clean):
 class FailsOnLongTexts(Clean):
     def encode(self, texts):
         return super().encode(texts) * [[np.nan if len(t.split()) > 10 else 1] for t in texts]
+
+
+class Noise:
+    def encode(self, texts):
+        return [np.random.default_rng(zlib.crc32(text.encode())).normal(size=256) for text in texts]

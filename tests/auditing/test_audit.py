@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 
@@ -7,14 +8,16 @@ import pandas as pd
 import pytest
 
 import untrained
-from tests import commands
 from tests.auditing import flawed
 from untrained.cli import main
+from untrained.cli.audit import _encoders_and_keys
 from untrained.reporting.markup import latex_document
 from untrained.results.store import Store
+from untrained.tasks.demo import demo_data_folder
 from untrained.tasks.sources import DemoData, load_tasks, on_disk
 
-QUICK = {"data": "demo", "protocol": {"kfold": 3}}
+QUICK = {"data": "demo", "overrides": ["data.rows=100"]}
+SMALL = ["--data=demo", "data.rows=100"]
 NAME = "<b>50% & $x_1$"
 
 
@@ -27,71 +30,130 @@ def store(tmp_path_factory):
 def reviews():
     (task,) = load_tasks("CR", DemoData())
     split = task.splits["train"]
-    return pd.DataFrame({"text": map(" ".join, split.columns[0]), "label": split.targets})
+    table = pd.DataFrame({"text": map(" ".join, split.columns[0]), "label": split.targets})
+    return table.drop_duplicates("text")
 
 
-@pytest.fixture(scope="module")
-def sixth_seed(store):
-    """The command's output, and the folder that it wrote."""
-    keys = ["encoder=borep", "dim=64", "seed=6", "protocol.kfold=3", "--baselines", "borep"]
-    options = ["--tasks", "CR,TREC,SICK-R", "--data", "demo", "--store", store]
-    out = store.parent / "sixth"
-    return commands.untrained(
-        "audit", *keys, *options, "--out", out, "--fail-under", 0, code=3
-    ), out
+def command(store, out, *arguments):
+    return main(["audit", *arguments, *SMALL, f"--store={store}", f"--out={out}"])
 
 
-def test_a_sixth_seed_of_borep_gains_nothing_over_borep(sixth_seed):
-    output, out = sixth_seed
-    saved = json.loads((out / "audit.json").read_text())
-    assert (saved["format"], saved["findings"], saved["about"]["seeds"]) == (1, [], [6])
-    verdicts = [row["verdict"] for row in saved["gains"] + saved["average"]]
-    assert len(verdicts) == 8
-    assert "better" not in verdicts
-    assert "--fail-under: the average gain may be as low as -" in output
-    for text in (output, *((out / n).read_text() for n in ("index.html", "audit.tex", "audit.md"))):
-        assert "SYNTHETIC" in text
-        assert "demo/TREC" in text
-
-
-def test_an_object_reuses_the_baselines_of_the_command(sixth_seed, store, demo_vectors, capfd):
+@pytest.mark.slow
+def test_another_draw_of_borep_gains_nothing_over_borep(store, demo_vectors, capfd):
     encoder = untrained.BOREP(demo_vectors, dim=64, seed=6)
-    result = untrained.audit(encoder, ["CR", "TREC", "CR"], baselines="borep", store=store, **QUICK)
-    assert "Plan: 40 cells, 40 done, 0 to run" in capfd.readouterr().err
+    options = {"baselines": "borep", "store": store, **QUICK}
+    result = untrained.audit(encoder, ["CR", "TREC", "CR"], **options)
     assert "better" not in {*result.gains["verdict"], *result.average["verdict"]}
-    own = result.scores.query("model == 'encoder' and seed == 100 and not standardised")
-    assert list(own["test"]) == list(
-        untrained.evaluate(encoder, ["CR", "TREC"], seed=100, **QUICK)["test"]
+    own = result.scores.query("model == 'encoder' and not standardised")
+    alone = untrained.evaluate(
+        encoder, ["CR", "TREC"], data=demo_data_folder(100), protocol="converged"
     )
+    assert list(own["test"]) == list(alone["test"])
+
+    # All four settings get one seed, and only the best of them all five.
+    tried = result.scores[result.scores["model"].str.startswith("BOREP")]
+    for (view, task), own in tried.groupby(["standardised", "task"]):
+        seeds = own.groupby("model").size()
+        chosen = result.gains.set_index(["standardised", "task"])["baseline"][view, task]
+        assert len(seeds) == 4 and set(seeds) == {1, 5} and (seeds == 5).sum() <= 2
+        assert chosen == "majority class" or seeds[chosen] == 5
+
+    capfd.readouterr()
+    assert untrained.audit(encoder, ["CR", "TREC"], **options).gains.equals(result.gains)
+    assert set(re.findall(r"(\d+) to run", capfd.readouterr().err)) == {"0"}
+    keys = ["dim=64", "pooling=mean,max", "protocol=converged", "tasks=CR", "data.rows=100"]
+    assert main(["run", *keys, f"store={store}", "--dry-run"]) == 0
+    assert "2 cells, 2 done" in capfd.readouterr().out
 
 
-def test_a_sweep_finds_the_cells_of_an_audit_done(sixth_seed, store):
-    keys = ["dim=64", "seed=10,100", "pooling=mean,max", "protocol.standardise=true,false"]
-    output = commands.untrained(
-        "run", *keys, "tasks=CR", "protocol.kfold=3", f"store={store}", "--dry-run"
-    )
-    assert "8 cells, 8 done" in output
-
-
-def test_an_encoder_that_knows_the_labels_is_better(store, reviews, tmp_path):
+@pytest.mark.slow
+def test_encoders_that_do_and_do_not_know_the_labels(store, reviews, tmp_path):
     labels = dict(zip(reviews["text"], reviews["label"], strict=True))
 
     class Oracle(flawed.Clean):
         def encode(self, texts):
             return super().encode(texts) + [[20 * labels.get(text, 0) - 10] for text in texts]
 
-    Oracle.__name__ = NAME
-    options = {"vectors": "demo", "baselines": ["boe"], "store": store, "out": tmp_path}
-    result = untrained.audit(Oracle(), {"frame": reviews, "name": "my_reviews"}, **options, **QUICK)
-    assert set(result.gains["verdict"]) == {"better"}
-    assert f"On my_reviews, {NAME} is better than" in " ".join(str(result).split())
-    assert (
-        "<b>50" not in (tmp_path / "index.html").read_text() + (tmp_path / "audit.md").read_text()
+    options = {"vectors": "demo", "baselines": ["boe", "ngrams"], "store": store, "out": tmp_path}
+    result = untrained.audit(
+        {NAME: Oracle(), "hashed": flawed.Clean()},
+        {"frame": reviews, "name": "my_reviews"},
+        **options,
+        curve=True,
+        within=1,
+        overrides=["seed=1,2"],
     )
+    gains = result.main(result.gains).set_index("encoder")
+    assert list(gains["verdict"] == "better") == [True, False]
+    assert gains["bits_low"][NAME] > 0.1 > gains["bits_high"]["hashed"]
+    assert list(result.pairs[["encoder", "other", "verdict"]].iloc[0]) == [NAME, "hashed", "better"]
+    assert list(result.classes.query("encoder == @NAME")["f1"]) == [100, 100]
+    curve = result.curve.query("encoder == @NAME")
+    assert list(curve["train_size"].unique()[:2]) == [32, 128]
+    assert curve["rows_to_match"].isna().all()
+    text = " ".join(str(result).split())
+    assert f"On my_reviews, {NAME} is better than" in text
+    assert f"No baseline is shown to be within 1.0 points of {NAME}" in text
+    assert "The fastest baseline shown to be within 1.0 points of hashed is" in text
+    pages = (tmp_path / "index.html").read_text() + (tmp_path / "audit.md").read_text()
+    assert "<b>50" not in pages
+    assert {path.stem for path in tmp_path.glob("*.pdf")} == {"audit", "cost", "curve"}
+    labels = re.findall(r"\\label{(.*)}", (tmp_path / "audit.tex").read_text())
+    assert len(labels) == len(set(labels)) > 4
     if shutil.which("pdflatex"):
         (tmp_path / "all.tex").write_text(latex_document(["audit"]))
-        command = ["pdflatex", "-halt-on-error", "all.tex"]
-        subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, check=True)
+        latex = ["pdflatex", "-halt-on-error", "all.tex"]
+        subprocess.run(latex, cwd=tmp_path, stdin=subprocess.DEVNULL, check=True)
+
+
+def test_a_quick_audit_says_what_it_left_out_and_can_fail_a_build(store, tmp_path, capfd):
+    keys = ["encoder=sif", "--tasks=CR", "--quick"]
+    assert command(store, tmp_path, *keys, "--fail-under=50") == 3
+    output, errors = capfd.readouterr()
+    assert "--fail-under: the average gain may be as low as" in errors
+    assert errors.index("That takes roughly") < errors.index("Trying every baseline")
+    assert "leaves out" in output and "borep" in output
+    for text in (
+        output,
+        *((tmp_path / n).read_text() for n in ("index.html", "audit.tex", "audit.md")),
+    ):
+        assert "SYNTHETIC" in text and "demo/CR" in text
+    saved = json.loads((tmp_path / "audit.json").read_text())
+    assert (saved["format"], saved["about"]["protocol"]["name"]) == (2, "converged")
+    models = {"encoder", "BOE mean", "BOE max", "NGrams", "majority class"}
+    assert {row["model"] for row in saved["scores"]} == models
+
+
+@pytest.mark.slow
+def test_noise_on_repeated_rows_does_not_pass(store, tmp_path, capfd):
+    labels = np.random.default_rng(0).choice(["a", "b"], 100)
+    (task,) = load_tasks("MR", DemoData(100))
+    texts = [" ".join(sentence) for sentence in dict.fromkeys(task.sentences())][:100]
+    table = pd.DataFrame({"text": texts, "label": labels[: len(texts)]})
+    pd.concat([table] * 5).to_csv(tmp_path / "dup.csv", index=False)
+    keys = ["encoder=custom", "encoder._target_=tests.auditing.flawed.Noise", "vectors=demo"]
+    assert (
+        command(store, tmp_path, *keys, f"--tasks={tmp_path}/dup.csv", "--quick", "--fail-under=0")
+        == 3
+    )
+    assert "is better" not in " ".join(capfd.readouterr().out.split())
+
+
+def test_keys_belong_to_the_model_that_they_follow():
+    words = ["dim=8", "a", "pooling=max", "seed=1,2", "encoder=esn", "encoder.sparsity=0", "b"]
+    encoders, shared = _encoders_and_keys(words)
+    assert shared == ["dim=8", "seed=1,2"]
+    assert [(one.model, one.keys) for one in encoders] == [
+        ("a", ["pooling=max"]),
+        (None, ["encoder=esn", "encoder.sparsity=0"]),
+        ("b", []),
+    ]
+
+
+def test_a_large_download_is_announced_first(tmp_path, reviews, capfd):
+    with pytest.raises(untrained.UntrainedError, match="Offline mode"):
+        untrained.audit(flawed.Clean(), reviews, store=tmp_path)
+    assert "(2.2 GB). To avoid that" in " ".join(capfd.readouterr().err.split())
 
 
 @pytest.mark.parametrize("tokenised", [False, True])
@@ -111,46 +173,60 @@ def test_a_dataframe_reaches_the_jobs_unchanged(name, tokenised, tmp_path):
     assert list(stored.sentences()) == list(direct.sentences())
 
 
-def test_a_model_gets_baselines_on_its_own_table_and_its_own_architecture(tiny_bert, store):
-    keys = ["protocol.standardise=true"]
+@pytest.mark.slow
+def test_a_model_gets_its_own_table_its_architecture_and_its_layers(tiny_bert, store, tmp_path):
+    keys = ["protocol.standardise=true", "data.rows=100", "seed=1,2"]
+    model = {"tiny": {"model": tiny_bert, "pooling": "max", "prefix": "a "}}
+    options = {"data": "demo", "store": store, "overrides": keys, "layers": True, "out": tmp_path}
     with pytest.warns(UserWarning, match="cover only"):
-        result = untrained.audit(tiny_bert, "TREC", store=store, overrides=keys, **QUICK)
-    kinds = [f"{k} {p}" for k in ("BOE", "BOREP", "RandLSTM", "ESN") for p in ("mean", "max")]
-    seeds = result.scores.groupby("model")["seed"].nunique().to_dict()
-    assert seeds == dict.fromkeys(["encoder", "majority class", "random weights", *kinds], 5)
+        result = untrained.audit(model, "TREC", **options)
     cells = result.scores.dropna(subset="cell_id").groupby("model")["cell_id"].first()
     setups = {model: Store(store).read(cell).cell.setup for model, cell in cells.items()}
-    assert {setup.settings["dim"] for setup in setups.values()} == {8}
-    assert all("tiny" in setups[kind].vectors["model"] for kind in kinds)
-    assert setups["random weights"].settings["weights"] == "random"
-    assert [finding.kind for finding in result.findings] == ["coverage"]
+    twins = [setups.pop(f"random weights{end}").settings for end in ("", ", table kept")]
+    assert [
+        (t["weights"], t["keep_word_embeddings"], t["pooling"], t["prefix"]) for t in twins
+    ] == [
+        ("random", False, "max", "a "),
+        ("random", True, "max", "a "),
+    ]
+    del setups["NGrams"], setups["encoder"]
+    assert len(setups) == 12 and {setup.settings["dim"] for setup in setups.values()} == {8}
+    assert all("tiny" in setup.vectors["model"] for setup in setups.values())
+    assert set(result.scores["seed"]) <= {1, 2}
+    layers = result.layers.pivot(index="layer", columns="model", values="test")
+    assert layers.shape == (3, 3) and layers["encoder"][2] == result.gains["score"].item()
+    for text in (
+        str(result),
+        *((tmp_path / n).read_text() for n in ("index.html", "audit.tex", "audit.md")),
+    ):
+        assert "New table" in text and "Kept table" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "found"), [("PoolsOverPadding", "batch mates"), ("HasDropout", "second call")]
 )
 def test_a_leak_is_reported_with_its_worth_and_fails_the_command(
     name, found, store, tmp_path, capfd
 ):
-    keys = ["encoder=custom", f"encoder._target_=tests.auditing.flawed.{name}", "protocol.kfold=3"]
-    options = ["--tasks=TREC", "--data=demo", "--baselines=boe", "--fail-under=-100"]
+    keys = ["encoder=custom", f"encoder._target_=tests.auditing.flawed.{name}", "seed=1"]
+    options = ["--tasks=TREC", "--data=demo", "--baselines=boe", "--quick", "--fail-under=-100"]
     assert main(["audit", *keys, *options, f"--store={store}", f"--out={tmp_path}"]) == 3
     assert "failed a leak check" in capfd.readouterr().err
     kinds = [one["kind"] for one in json.loads((tmp_path / "audit.json").read_text())["findings"]]
     assert (kinds[0], kinds[-1]) == (found, "worth")
 
 
+@pytest.mark.slow
 def test_a_retrained_encoder_is_scored_again_and_an_unchanged_one_is_not(store, tmp_path):
     path = tmp_path / "weights.npy"
-    keys = ["encoder=custom", "encoder._target_=tests.auditing.flawed.Retrained", "seed=10,100"]
-    keys += [f"+encoder.args.path={path}"]
+    keys = ["encoder=custom", "encoder._target_=tests.auditing.flawed.Retrained", "seed=10"]
+    keys += [f"+encoder.args.path={path}", "data.rows=100"]
 
     def cells(weight):
         np.save(path, weight)
-        with pytest.warns(UserWarning, match="only 2 seeds"):
-            result = untrained.audit(
-                None, "TREC", baselines="boe", store=store, overrides=keys, **QUICK
-            )
+        options = {"data": "demo", "baselines": "boe", "quick": True, "overrides": keys}
+        result = untrained.audit(None, "TREC", store=store, **options)
         return set(result.scores.query("model == 'encoder'")["cell_id"])
 
     first = cells(1.0)
@@ -158,21 +234,17 @@ def test_a_retrained_encoder_is_scored_again_and_an_unchanged_one_is_not(store, 
     assert not cells(2.0) & first
 
 
-def test_fail_under_passes_a_gain_above_it(sixth_seed, store, tmp_path):
-    keys = ["encoder=borep", "dim=64", "seed=6", "protocol.kfold=3", "--baselines=borep"]
-    options = ["--tasks=CR", "--data=demo", f"--store={store}", f"--out={tmp_path}"]
-    assert main(["audit", *keys, *options, "--fail-under=-50"]) == 0
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("", "Name the encoder"),
-        ("one two", "one model, but got one and two"),
-        ("one encoder=boe", "not both"),
+        ("encoder=boe encoder=boe", "Two of the encoders are called BOE"),
+        ("encoder=boe --layers", "no layers to plot"),
+        ("encoder=boe --within -1", "no number of points"),
+        ("encoder=boe protocol=converged protocol.nhid=5", "does not use nhid"),
         ("sif", "write encoder=sif"),
         (f"encoder=boe vectors={__file__}", "write vectors=file vectors.path="),
-        ("encoder=boe,borep", "give each key but seed one value"),
+        ("encoder=boe,borep", "each key but seed one value"),
         ("encoder=boe experiment=demo", "Cannot use 'experiment=demo'"),
         ("encoder=boe --baselines lstm", "Did you mean 'randlstm'"),
         ("encoder=boe --baselines architecture", "cannot be built with random weights"),
@@ -190,12 +262,10 @@ def test_bad_input_is_refused_before_any_cell_runs(arguments, message, tmp_path,
     assert not any(result.metrics for result in Store(tmp_path).results())
 
 
-def test_similarity_tasks_take_the_baseline_that_is_best_on_the_others(real_data, tmp_path):
+def test_sentevals_sts_tasks_take_the_baseline_that_is_best_on_the_others(real_data, tmp_path):
     vectors = untrained.load_vectors(real_data / "vectors/glove.840B.300d.sick.txt")
     options = {"data": real_data / "senteval", "baselines": "boe", "store": tmp_path}
-    encoder = untrained.DAN(vectors, dim=8)
-    with pytest.raises(untrained.UntrainedError, match="chosen on dev scores"):
-        untrained.audit(encoder, "STS13", **options)
+    options |= {"protocol": "paper", "quick": True, "overrides": ["seed=1,2"]}
     with pytest.warns(UserWarning, match="cover only"):
-        result = untrained.audit(encoder, ["STS13", "SICK-E"], **options)
-    assert result.gains.groupby("standardised")["baseline"].nunique().tolist() == [1, 1]
+        result = untrained.audit(untrained.DAN(vectors, dim=8), ["STS13", "SICK-E"], **options)
+    assert result.gains["baseline"].nunique() == 1

@@ -4,48 +4,59 @@ import numpy as np
 import pytest
 
 import untrained
-from untrained.auditing.comparison import compare
-from untrained.auditing.runs import ENCODER, Run, majority_runs
+from untrained.auditing.curves import rows_to_reach
+from untrained.auditing.runs import ENCODER, Evidence, Model, Run
+from untrained.auditing.tables import tabulate
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
 from untrained.sweeps.direct import score_here
 from untrained.sweeps.request import Request
 from untrained.tasks.sources import DemoData, load_tasks
-from untrained.tasks.task import Split, Task
+from untrained.tasks.task import Rules, Split, Task
 
-ROWS = 1000
-VIEWS = [Protocol(), Protocol(standardise=True)]
-
-
-def task_called(name):
-    """Its majority class is right on 60% of the rows."""
-    split = Split(([(name, str(row)) for row in range(ROWS)],), (np.arange(ROWS) >= 600) * 1)
-    return Task(name, "classes", {"train": split, "test": split}, ("a", "b"))
+CONVERGED = Protocol.named("converged")
 
 
-def scoring(task, model, dev, test, views=(False, True)):
+def task_called(name, rows=1000, commonest=0.6, train="train", own=False):
+    def split(part):
+        texts = [(name, part, str(row)) for row in range(rows)]
+        return Split((texts,), (np.arange(rows) >= commonest * rows) * 1)
+
+    splits = {"train": split(train), "test": split("test")}
+    return Task(name, "classes", splits, ("a", "b"), Rules(own=own))
+
+
+def scoring(task, model, dev, test, views=(False,), seeds=1, wrong_first=False):
     targets = task.tested_targets
-    predictions = np.where(np.arange(ROWS) < test * ROWS / 100, targets, 1 - targets)
+    right = np.arange(len(targets)) < test * len(targets) / 100
+    predictions = np.where(right[::-1] if wrong_first else right, targets, 1 - targets)
+    model = Model(model) if isinstance(model, str) else model
     return [
-        Run(v, task.name, model, seed, dev, test, predictions) for v in views for seed in range(5)
+        Run(model, task.name, v, s, dev, test, predictions) for v in views for s in range(seeds)
     ]
+
+
+def tables(runs, tasks, seeds=5, **more):
+    return tabulate([Evidence("e", range(seeds), runs, **more)], tasks, CONVERGED)
 
 
 def test_verdicts_on_a_table_that_can_be_checked_by_eye():
     tasks = up, level, down = [task_called(name) for name in ("up", "level", "down")]
-    runs = [run for task in tasks for run in majority_runs(task, VIEWS)]
-    runs += scoring(up, ENCODER, 90, 90) + scoring(up, "best on dev", 85, 80)
-    runs += scoring(up, "best on test", 84, 95)
-    runs += scoring(level, ENCODER, 80, 80.1) + scoring(level, "BOE", 80, 80)
-    runs += scoring(down, ENCODER, 70, 70, [False]) + scoring(down, ENCODER, 80, 80, [True])
-    runs += scoring(down, "BOE", 80, 80)
-    gains, average = compare(runs, tasks, Protocol(), True)
+    both, counts = (False, True), Model("counts", matched=False)
+    runs = scoring(up, ENCODER, 90, 90, both) + scoring(up, counts, 85, 80, both)
+    runs += scoring(up, "best on test", 84, 95, both)
+    runs += scoring(level, ENCODER, 80, 80.1, both) + scoring(level, "BOE", 80, 80, both)
+    runs += scoring(down, ENCODER, 70, 70) + scoring(down, ENCODER, 80, 80, [True])
+    runs += scoring(down, "BOE", 80, 80, both)
+    found = tables(runs, tasks)
 
-    plain = gains[~gains["standardised"]]
-    assert list(plain["baseline"]) == ["best on dev", "BOE", "BOE"]
+    plain, average = found["gains"].query("not standardised"), found["average"]
+    assert list(plain["baseline"]) == ["counts", "BOE", "BOE"]
     assert list(plain["gain"]) == pytest.approx([10, 0.1, -10])
+    assert list(plain["matched_gain"]) == pytest.approx([-5, 0.1, -10])
     assert list(plain["verdict"]) == ["better", "not distinguishable", "worse"]
     assert list(plain["free"]) == pytest.approx([20 / 30, 20 / 20.1, 1])
+    assert plain["free"].between(plain["free_low"], plain["free_high"]).all()
     assert list(plain["verdict_changes"]) == [False, False, True]
     assert list(average["gain"]) == pytest.approx([0.1 / 3, 10.1 / 3])
     assert list(average["verdict"]) == ["not distinguishable", "better"]
@@ -55,31 +66,100 @@ def test_a_gain_that_stands_alone_falls_to_the_correction():
     tasks = [task_called(str(index)) for index in range(6)]
     runs = [run for task in tasks for run in scoring(task, "BOE", 80, 80)]
     runs += [run for task in tasks[1:] for run in scoring(task, ENCODER, 80, 80)]
-    runs += scoring(tasks[0], ENCODER, 80, 80.5)
-    first = compare(runs, tasks, Protocol(), True)[0].iloc[0]
+    first = tables(runs + scoring(tasks[0], ENCODER, 80, 80.6), tasks)["gains"].iloc[0]
     assert first["holm_low"] < 0 < first["low"]
     assert first["verdict"] == "not distinguishable"
 
 
 @pytest.mark.parametrize(("redrawn", "verdict"), [(True, "not distinguishable"), (False, "better")])
 def test_only_a_baseline_with_random_weights_tells_how_lucky_a_draw_can_be(redrawn, verdict):
-    task = task_called("one")
-    runs = scoring(task, ENCODER, 90, 90, [False])
+    task, baseline = task_called("one"), Model("baseline", redrawn=redrawn)
+    runs = scoring(task, ENCODER, 90, 90)
     for seed, test in enumerate([74, 77, 80, 83, 86]):
-        runs += [replace(scoring(task, "baseline", 80, test)[0], seed=seed, redrawn=redrawn)]
-    assert compare(runs, [task], Protocol(), False)[0]["verdict"].item() == verdict
+        runs += [replace(scoring(task, baseline, 80, test)[0], seed=seed)]
+    assert tables(runs, [task])["gains"]["verdict"].item() == verdict
 
 
+def test_a_baseline_that_got_only_one_seed_is_not_chosen():
+    task = task_called("one")
+    runs = scoring(task, ENCODER, 90, 90) + scoring(task, Model("lucky", redrawn=True), 85, 85)
+    runs += scoring(task, Model("finalist", redrawn=True), 84, 84, seeds=5)
+    assert tables(runs, [task])["gains"]["baseline"].item() == "finalist"
+
+
+@pytest.mark.parametrize(
+    ("task", "seeds", "score", "reason"),
+    [
+        (task_called("few", rows=20), 5, 90, "only 20 different"),
+        (task_called("one class", commonest=1), 5, 90, "of one class"),
+        (task_called("copied", train="test", own=True), 5, 90, "100% of its test rows"),
+        (task_called("one seed"), 1, 90, "one seed"),
+        (task_called("below guessing"), 5, 55, "not shown to beat guessing"),
+    ],
+)
+def test_no_verdict_without_evidence(task, seeds, score, reason):
+    runs = scoring(task, ENCODER, score, score)
+    runs += scoring(task, Model("baseline", redrawn=True), 40, 40, seeds=seeds)
+    for row in (tables(runs, [task], seeds)[name].iloc[0] for name in ("gains", "average")):
+        assert row["verdict"] == "no verdict"
+        assert reason in row["reason"]
+
+
+def test_a_task_without_a_verdict_stays_out_of_the_average():
+    tasks = [task_called("many"), task_called("few", rows=20)]
+    runs = [run for task in tasks for run in scoring(task, "BOE", 70, 70)]
+    runs += scoring(tasks[0], ENCODER, 75, 75) + scoring(tasks[1], ENCODER, 100, 100)
+    assert tables(runs, tasks)["average"][["gain", "tasks"]].to_numpy().tolist() == [[5, 1]]
+
+
+def test_without_dev_scores_an_encoder_must_beat_every_baseline():
+    task = task_called("one")
+    runs = scoring(task, ENCODER, None, 82) + scoring(task, "close", None, 80)
+    assert tables(runs, [task])["gains"]["verdict"].item() == "better"
+    runs += scoring(task, "errs elsewhere", None, 79.9, wrong_first=True)
+    row = tables(runs, [task])["gains"].iloc[0]
+    assert (row["baseline"], row["verdict"]) == ("close", "not distinguishable")
+
+
+def test_pairs_of_encoders_are_corrected_together():
+    task = task_called("one")
+
+    def pairs(*scores):
+        runs = [scoring(task, ENCODER, s, s) + scoring(task, "BOE", 70, 70) for s in scores]
+        evidences = [Evidence(str(n), range(5), own) for n, own in enumerate(runs)]
+        return tabulate(evidences, [task], CONVERGED)["pairs"]
+
+    assert list(pairs(80.6, 80)["verdict"]) == ["better"]
+    assert set(pairs(80.6, 80, 80, 80)["verdict"]) == {"not distinguishable"}
+    assert list(pairs(90, 80, 85)["verdict"]) == ["better", "better", "worse"]
+
+
+def test_how_far_behind_a_cheap_baseline_can_be():
+    task, models = task_called("one"), [Model(ENCODER), Model("a", "A"), Model("b", "B")]
+    runs = [r for m, s in zip(models, (90, 89, 80), strict=True) for r in scoring(task, m, s, s)]
+    costs = {(model, "one"): {"seconds_per_text": 0.01, "bytes": 2e6} for model in models}
+    found = tables(runs, [task], costs=costs)["costs"].set_index("model")
+    assert list(found["behind"]) == pytest.approx([0, 1, 10])
+    error = np.hypot(100 * np.sqrt(0.01 * 0.99 / 1000), 0.1)
+    assert found["at_most"]["A"] == pytest.approx(1 + 2.24 * error, abs=0.05)  # z at 0.05 / 2 / 2
+    assert list(found.loc["A", ["sentences_per_second", "megabytes"]]) == [100, 2]
+
+
+def test_the_rows_that_a_curve_needs():
+    needed = [rows_to_reach(score, [10, 1000, 4000], [50, 70, 65]) for score in (40, 60, 70, 71)]
+    assert needed == pytest.approx([10, 100, 1000, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("protocol", [Protocol(kfold=3), CONVERGED], ids=["paper", "converged"])
 @pytest.mark.parametrize("name", ["CR", "TREC", "SICK-R", "no test set", "only subsets"])
-def test_the_bootstrap_resamples_the_very_score_that_is_reported(name, demo_vectors):
-    (task,) = load_tasks("SICK-R" if " " in name else name, DemoData())
+def test_the_bootstrap_resamples_the_very_score_that_is_reported(name, protocol, demo_vectors):
+    (task,) = load_tasks("SICK-R" if " " in name else name, DemoData(100))
     if name == "no test set":
         task = Task(name, "scores", {"train": task.splits["train"]})
     if name == "only subsets":
         task = Task(name, "similarity", {"a": task.splits["train"], "b": task.splits["dev"]})
-    protocol = Protocol(kfold=3)
-    (run,) = score_here(Request([untrained.BOE(demo_vectors)], [task], [protocol], [1])).values()
-    way = kind_of(task, protocol).resampling()
+    (scored,) = score_here(Request([untrained.BOE(demo_vectors)], [task], [protocol], [1]))
+    (run,), way = scored.values(), kind_of(task, protocol).resampling()
     scores = [
         way.metric(np.ones((1, len(rows))), run.predictions[None, rows], way.targets[rows])
         for rows in way.strata

@@ -2,58 +2,89 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import f1_score
 
-from untrained.auditing.intervals import ALPHA, Gain, Resampled, bootstrap, holm
+from untrained.auditing.comparison import Case
+from untrained.auditing.intervals import ALPHA, DRAWS, Gain, Resampled, bootstrap, free_share, holm
+from untrained.auditing.resampler import Resampler
+from untrained.auditing.runs import ENCODER, Evidence, Model, Run
 from untrained.evaluation.kinds.base import Resampling
-from untrained.evaluation.kinds.classes import accuracy
+from untrained.evaluation.kinds.classes import accuracy, macro_f1
 from untrained.evaluation.kinds.correlations import pearson
+from untrained.probes.protocol import Protocol
+from untrained.tasks.task import Rules, Split, Task
 
-TRIALS, ROWS, SEEDS = 500, 200, 5
+TRIALS, SEEDS = 1000, 5
+CONVERGED = Protocol.named("converged")
 
 
-def simulated_gain(trial, metric, own_seeds, model_effect, seed_effect, noise):
-    """Two encoders with the same expected score, on a new test set and with new seeds."""
-    draw = np.random.default_rng([trial, own_seeds])
-    shared = draw.normal(size=ROWS)
+def simulated(
+    trial, metric=accuracy, rows=200, copies=1, seeds=(5, 5), effects=(0.7, 0, 0.3), lead=0
+):
+    """An encoder and a baseline with the same expected score, on new rows and with new seeds.
 
-    def runs(seeds):
-        own = model_effect * draw.normal(size=ROWS) + noise * draw.normal(size=(seeds, ROWS))
-        luck = seed_effect * draw.normal(size=(seeds, 1))
-        return (
-            (shared + own + luck > -1) * 1.0 if metric is accuracy else shared + own * np.exp(luck)
-        )
-
-    predictions = np.vstack([runs(own_seeds), runs(SEEDS)])
-    targets = np.ones(ROWS) if metric is accuracy else shared
-    scores = metric(np.ones((1, ROWS)), predictions, targets)[0]
-    shifts = bootstrap(Resampling(metric, targets, [np.arange(ROWS)]), predictions, trial)
-    return Gain.between(
-        Resampled(scores[:own_seeds], shifts[:, :own_seeds]),
-        Resampled(scores[own_seeds:], shifts[:, own_seeds:]),
-        one_draw=False,
-    )
+    The effects are the sizes of each model's errors, of each seed's luck, and of each run's noise.
+    """
+    draw = np.random.default_rng(trial)
+    shared, labels = draw.normal(size=rows), np.arange(rows) % 4
+    targets = np.tile(shared if metric is pearson else labels, copies)
+    texts = [(str(trial), str(row)) for row in range(rows)] * copies
+    splits = {"train": Split(([("x",)],), targets[:1]), "test": Split((texts,), targets)}
+    rules = Rules(own=True, metric="macro_f1" if metric is macro_f1 else None)
+    kind, classes = ("scores", ()) if metric is pearson else ("classes", tuple("abcd"))
+    task, evidence = Task("task", kind, splits, classes, rules), Evidence("e", range(max(seeds)))
+    models = Model(ENCODER, redrawn=seeds[0] > 1), Model("baseline", redrawn=seeds[1] > 1)
+    for model, count, skill in zip(models, seeds, (lead, 0), strict=True):
+        errors = effects[0] * draw.normal(size=rows)
+        for seed in range(count):
+            own, luck = errors + effects[2] * draw.normal(size=rows), effects[1] * draw.normal()
+            guesses = np.where(shared + own + luck + skill > -1, labels, (labels + 1) % 4)
+            predictions = np.tile(
+                shared + own * np.exp(luck) if metric is pearson else guesses, copies
+            )
+            score = metric(np.ones((1, len(targets))), predictions[None], targets).item()
+            evidence.runs.append(Run(model, "task", False, seed, score, score, predictions))
+    return Case(evidence, Resampler(task, CONVERGED, evidence.runs), False).against(models[1])
 
 
 REGIMES = {
-    "rows matter": (accuracy, 5, 0.7, 0.0, 0.3),
-    "seeds matter": (accuracy, 5, 0.2, 0.3, 0.3),
-    "one seed": (accuracy, 1, 0.4, 0.1, 0.4),
-    "correlation": (pearson, 5, 0.6, 0.05, 0.3),
+    "rows matter": {},
+    "seeds matter": {"effects": (0.2, 0.3, 0.3)},
+    "one draw of weights": {"seeds": (1, 5), "effects": (0.4, 0.1, 0.4)},
+    "two seeds": {"seeds": (2, 2), "effects": (0.2, 0.3, 0.3)},
+    "50 rows": {"rows": 50, "seeds": (1, 1)},
+    "50 rows that are seldom disputed": {"rows": 50, "seeds": (1, 1), "effects": (0.2, 0, 0.1)},
+    "repeated rows": {"rows": 100, "copies": 5, "seeds": (1, 1)},
+    "all three": {"rows": 50, "copies": 5, "seeds": (2, 2), "effects": (0.5, 0.2, 0.3)},
+    "correlation": {"metric": pearson, "effects": (0.6, 0.05, 0.3)},
+    "correlation on 50 rows": {"metric": pearson, "rows": 50, "seeds": (1, 1)},
+    "macro-F1 on 50 rows": {"metric": macro_f1, "rows": 50, "seeds": (1, 1)},
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("regime", REGIMES)
-def test_with_no_true_difference_the_interval_covers_zero_95_times_in_100(regime):
-    intervals = [simulated_gain(trial, *REGIMES[regime]).interval() for trial in range(TRIALS)]
-    covered = np.mean([low <= 0 <= high for low, high in intervals])
-    assert covered == pytest.approx(0.95, abs=2.5 * np.sqrt(0.95 * 0.05 / TRIALS))
+def test_with_no_true_difference_at_most_6_in_100_are_called_different(regime):
+    pairs = [simulated(trial, **REGIMES[regime]) for trial in range(TRIALS)]
+    assert not any(pair.doubts for pair in pairs)
+    called = np.mean([pair.p < ALPHA for pair in pairs])
+    print(f"{regime}: {called:.1%}")
+    assert called <= 0.06
+
+
+def test_a_true_difference_is_found():
+    assert np.mean([simulated(trial, lead=0.8).p < ALPHA for trial in range(20)]) >= 0.9
+
+
+def test_repeated_rows_count_once():
+    once, five = (simulated(0, rows=100, copies=copies, seeds=(1, 1)) for copies in (1, 5))
+    assert five.gain.interval() == pytest.approx(once.gain.interval(), abs=0.5)
 
 
 def test_500_rows_alone_give_the_binomial_error():
-    predictions = np.array([np.arange(500) < 430, np.zeros(500)], float).repeat(SEEDS, axis=0)
-    shifts = bootstrap(Resampling(accuracy, np.ones(500), [np.arange(500)]), predictions, 0)
-    encoder = Resampled(np.full(SEEDS, 86.0), shifts[:, :SEEDS])
-    gain = Gain.between(encoder, Resampled(np.zeros(SEEDS), shifts[:, SEEDS:]), False)
+    way = Resampling(accuracy, np.ones(500), [np.arange(500)])
+    shifts = bootstrap(way, np.array([np.arange(500) < 430], float), 0)
+    gain = Gain.between(Resampled(np.array([86.0]), shifts), Resampled.constant(0))
     reach = 1.96 * 100 * np.sqrt(0.86 * 0.14 / 500)
     assert gain.interval() == pytest.approx((86 - reach, 86 + reach), abs=0.15)
 
@@ -65,22 +96,35 @@ def test_counts_give_the_scores_of_the_drawn_rows():
     rows = draw.integers(50, size=50)
     counts = np.bincount(rows, minlength=50)[None] * 1.0
     hits = [100 * np.mean(one[rows] == targets[rows]) for one in predictions]
+    f1 = [100 * f1_score(targets[rows], one[rows], average="macro") for one in predictions]
     correlations = [100 * np.corrcoef(one[rows], targets[rows])[0, 1] for one in predictions[:3]]
     assert accuracy(counts, predictions, targets)[0] == pytest.approx(hits)
+    assert macro_f1(counts, predictions, targets)[0] == pytest.approx(f1)
     assert pearson(counts, predictions, targets)[0] == pytest.approx([*correlations, 0])
 
 
+def still(*scores):
+    return Resampled(np.array(scores, float), np.zeros((DRAWS, len(scores))))
+
+
 def test_equal_runs_have_no_gain_and_no_doubt():
-    same = Resampled(np.full(SEEDS, 80.0), np.zeros((100, SEEDS)))
-    gain = Gain.between(same, same, False)
+    gain = Gain.between(still(80, 80), still(80, 80))
     assert (gain.points, gain.p, gain.interval()) == (0, 1, (0, 0))
 
 
 def test_a_lucky_draw_of_weights_is_no_gain_however_often_it_is_scored():
-    still = np.zeros((100, SEEDS))
-    lucky, baseline = Resampled(np.full(SEEDS, 83.0), still), Resampled(np.arange(78.0, 83), still)
+    lucky, baseline = still(*[83] * SEEDS), still(*range(78, 83))
     assert Gain.between(lucky, baseline, one_draw=False).p < ALPHA
-    assert Gain.between(lucky, baseline, one_draw=True) == Gain(3, np.sqrt(2.5 * 1.2), 4)
+    assert Gain.between(lucky, baseline, one_draw=True) == Gain(3, ((2.5 * 1.2, 4),))
+
+
+def test_the_free_shares_interval_by_hand():
+    """With an exact encoder and guess, it is the baseline's interval, rescaled."""
+    baseline = still(78, 79, 80, 81, 82)
+    low, high = Gain.between(baseline, still(50)).interval()
+    found = free_share(still(90), baseline, still(50), one_draw=False)
+    assert found == pytest.approx((0.75, low / 40, high / 40), abs=0.0051)
+    assert np.isnan(free_share(still(50), baseline, still(50), one_draw=False)).all()
 
 
 def test_holm_by_hand():
@@ -89,9 +133,9 @@ def test_holm_by_hand():
     assert alphas == pytest.approx([0.05 / 3, 0.05 / 4, 0.05 / 3, 0.05 / 3])
 
 
-@given(st.lists(st.floats(-5, 5), min_size=1, max_size=8))
-def test_a_corrected_interval_leaves_out_zero_just_when_its_verdict_does(points):
-    gains = [Gain(one, 1.0, 7.0) for one in points]
+@given(st.lists(st.floats(-30, 30), min_size=1, max_size=5), st.booleans())
+def test_a_corrected_interval_leaves_out_zero_just_when_its_verdict_does(points, few_seeds):
+    gains = [Gain(one, ((1.0, 7.0), (0.2, 1)) if few_seeds else ((1.0, 7.0),)) for one in points]
     for gain, (p, alpha) in zip(gains, holm([gain.p for gain in gains]), strict=True):
         low, high = gain.interval(alpha)
         assert (p < ALPHA) == (not low <= 0 <= high)

@@ -3,12 +3,12 @@ import pytest
 
 import untrained
 from tests.auditing import flawed
-from untrained.evaluation.api import load_tasks
+from untrained.tasks.sources import DemoData, load_tasks
 
 
 @pytest.fixture(scope="module")
 def texts():
-    (task,) = load_tasks("CR", "demo")
+    (task,) = load_tasks("CR", DemoData())
     return [" ".join(sentence) for sentence in task.sentences()]
 
 

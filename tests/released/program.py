@@ -34,7 +34,7 @@ TRAIN = (
 )
 AUDIT = (
     "audit encoder=infersent encoder.checkpoint=infersent/infersent.safetensors vectors=demo "
-    "protocol=paper seed=10,100 data.rows=100 --data demo --tasks TREC,SICK-R "
+    "protocol=paper data.rows=240 --data demo --tasks TREC,SICK-R "
     "--baselines boe,borep,randlstm,esn,architecture"
 )
 

@@ -16,10 +16,12 @@ def cost_rows(evidence: Evidence, tasks: Sequence[Resampler], standardised: bool
     `at_most` is the upper end of the encoder's lead, corrected for the number of families, since
     the fastest one that passes is then picked.
     """
+    tasks = [on for on in tasks if not on.doubts()] or tasks  # as in the average gain
     cases = [Case(evidence, on, standardised) for on in tasks]
     timed: dict[str, dict[str, Model]] = {}
     for model, task in evidence.costs:
-        timed.setdefault(model.family or model.title, {})[task] = model
+        if task in [on.task.name for on in tasks]:
+            timed.setdefault(model.family or model.title, {})[task] = model
     timed = {family: own for family, own in timed.items() if len(own) == len(tasks)}
     for family, models in timed.items():
         costs = [evidence.costs[model, task] for task, model in models.items()]

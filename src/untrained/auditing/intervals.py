@@ -32,7 +32,8 @@ def bootstrap(resampling: Resampling, predictions: np.ndarray, seed: int) -> np.
         shifts -= resampling.metric(np.ones((1, len(rows))), *own)
         for part in np.array_split(shifts, min(DRAWS, 1 + DRAWS * len(rows) // _COUNTS_AT_ONCE)):
             drawn = generator.integers(units, size=(len(part), units))
-            counts = np.array([np.bincount(one, minlength=units) for one in drawn], float)
+            drawn += units * np.arange(len(part))[:, None]  # so that one count serves all draws
+            counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) * 1.0
             part += resampling.metric(counts[:, unit_of], *own)
     return shifts / len(resampling.strata)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from untrained.auditing.runs import ENCODER
 from untrained.auditing.summary import shown
@@ -19,7 +19,7 @@ from untrained.results.summary import SYNTHETIC
 
 _COLOURS = ("#14557f", "#d98a00", "#2e8b57", "#a4373a", "#6a51a3", "#555555")
 _ROLES: dict[str, tuple[str, dict[str, Any]]] = {  # by column
-    "score": ("trained", {"marker": "o"}),
+    "score": ("encoder", {"marker": "o"}),
     "baseline_score": ("best baseline", {"marker": "D", "mfc": "white", "ms": 5}),
     "random_weights_table_kept": ("random weights, table kept", {"marker": "+"}),
     "random_weights": ("random weights, new table", {"marker": "x", "ms": 5}),
@@ -120,17 +120,16 @@ def free_by_kind(audit: Tables) -> Figure:
 
 
 def score_by_speed(audit: Tables) -> Figure:
-    figure = Figure(figsize=(7, 1 + 2.8 * len(audit.titles)), layout="constrained")
+    figure = Figure(figsize=(7.5, 0.7 + 2.6 * len(audit.titles)), layout="constrained")
     panels = figure.subplots(len(audit.titles), sharex=True, squeeze=False)[:, 0]
     for axes, (title, own) in zip(panels, audit.costs.groupby("encoder", sort=False), strict=True):
-        for place, row in enumerate(own.sort_values("sentences_per_second").itertuples()):
-            where, is_encoder = (row.sentences_per_second, row.score), row.model == ENCODER
-            axes.plot(*where, "o" if is_encoder else "D", color=_COLOURS[0 if is_encoder else 1])
+        for row, colour, marker in zip(own.itertuples(), cycle(_COLOURS), cycle("osD^vPX")):
             label = f"{row.model}, {row.megabytes:.3g} MB"
-            offset = (0, -13 if place % 2 else 7)  # neighbours take turns, so as not to overlap
-            axes.annotate(label, where, offset, textcoords="offset points", ha="center")
+            axes.plot(row.sentences_per_second, row.score, marker, color=colour, label=label)
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
         axes.set(title=shortened(str(title), 70), ylabel="Average test score", xscale="log")
-        axes.margins(0.15, 0.2)
+        axes.margins(0.1)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         _plain_numbers(axes)
     panels[-1].set_xlabel("Texts encoded a second")
     if audit.about["synthetic"]:
@@ -141,7 +140,7 @@ def score_by_speed(audit: Tables) -> Figure:
 def _plain_numbers(axes: Axes) -> None:
     axes.grid(True)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.minorticks_off()
 
 
 def _panels(audit: Tables, table: pd.DataFrame, x: str, draw: Callable[..., None]) -> Figure:
@@ -173,9 +172,13 @@ def score_by_rows(audit: Tables) -> Figure:
         axes.plot(sizes, line["score"], **style)
         axes.fill_between(sizes, line["low"], line["high"], color=style["color"], alpha=0.15, lw=0)
         axes.set_xscale("log")
+        axes.set_xticks([*sizes[sizes * 2 < sizes.max()], sizes.max()])
         _plain_numbers(axes)
 
-    return _panels(audit, audit.curve, "Training rows (bands: 95% intervals)", draw)
+    families = audit.curve["model"].str.replace(r" (mean|max).*", "", regex=True)
+    return _panels(
+        audit, audit.curve.assign(model=families), "Training rows (bands: 95% intervals)", draw
+    )
 
 
 def score_by_layer(audit: Tables) -> Figure:

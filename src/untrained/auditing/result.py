@@ -3,7 +3,7 @@
 import base64
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,16 +24,28 @@ _PICTURES = ("png", "svg", "pdf")
 class Audit(Tables):
     def __repr__(self) -> str:
         shown = [sheets.gain_sheets(self)[0], sheets.matched_sheet(self), sheets.pair_sheet(self)]
-        parts = [
-            "\n".join([sheet.title, markup.as_plain_text(sheet), *map(markup.wrapped, sheet.notes)])
-            for sheet in filter(None, [*shown, sheets.cost_sheet(self)])
-        ]
+        parts = [self._as_text(sheet) for sheet in filter(None, [*shown, sheets.cost_sheet(self)])]
         paragraphs = [
             self._catching_up,
             ["Checks", *summary.findings(self)],
             summary.headline(self),
         ]
         return "\n\n".join(parts + ["\n".join(map(markup.wrapped, p)) for p in paragraphs if p])
+
+    @staticmethod
+    def _as_text(sheet: Sheet) -> str:
+        """A terminal is narrow, so each of several models gets a table of its own."""
+        tables = {sheet.title: sheet}
+        if sheet.header[0] == "Model":
+            narrow = replace(sheet, header=sheet.header[1:], labels=sheet.labels - 1)
+            tables = {
+                f"{sheet.title}: {block[0][0].value}": replace(
+                    narrow, blocks=[[line[1:] for line in block]]
+                )
+                for block in sheet.blocks
+            }
+        grids = (f"{title}\n{markup.as_plain_text(own)}" for title, own in tables.items())
+        return "\n".join(["\n\n".join(grids), *map(markup.wrapped, sheet.notes)])
 
     @property
     def _catching_up(self) -> list[str]:

@@ -131,11 +131,11 @@ def matched_sheet(audit: Tables) -> Sheet | None:
         columns["Bits added"] = lambda row: (
             MISSING
             if math.isnan(row.bits)
-            else f"{row.bits:.2f} ({row.bits_low:.2f} to {row.bits_high:.2f})"
+            else f"{row.bits:.2f} ({row.bits_low:.2f} to {row.bits_high:.2f})".replace("-", "−")
         )
         caption += (
             " Bits added is the fall in test cross-entropy, per row, when the encoder's features "
-            "are joined to those of the best of all baselines."
+            "are joined to those of the best of all baselines; below 0, they only add noise."
         )
     blocks = list(_with_averages(audit, audit.about["protocol"]["standardise"]))
     return _sheet(audit, "matched", "Gain over matched baselines", caption, blocks, columns, 2)
@@ -235,8 +235,8 @@ def score_sheets(audit: Tables) -> Iterator[Sheet]:
                 for task, best in zip(gains["task"], gains["baseline"], strict=True)
             ]
         blocks = [[lines.pop(ENCODER)], list(lines.values())]
-        heading = f"Every baseline of {title}" + (", standardised" if view else "")
-        caption = "Test scores, ± the standard deviation over seeds. Bold: the best baseline."
+        heading = "Every baseline, standardised" if view else "Every baseline"
+        caption = f"For {title}: test scores ± the standard deviation over seeds. Bold: the best."
         yield Sheet("scores", heading, caption, ["", *gains["task"]], 1, blocks)
 
 

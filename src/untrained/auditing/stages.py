@@ -38,6 +38,7 @@ from untrained.tasks.task import Task
 
 _CONTENDERS = 2  # at most so many baselines of a task get every seed,
 _MARGIN = 1.0  # if the first seed puts them within so many points of the best
+_ANY_PROTOCOL = Protocol()
 _SMALLEST_SIZE, _SIZE_FACTOR = 32, 4
 
 
@@ -110,7 +111,17 @@ class Stages:
     def _score(
         self, runs: list[Run], model: Model, source: Blueprint | Encoder, **changes: Any
     ) -> None:
-        self._ask(source, lambda result: runs.append(Run.of(model, result)), **changes)
+        protocols = changes.pop("protocols", [self._main])
+        for task in changes.pop("tasks", self._request.tasks):
+            for protocol in protocols:
+
+                def keep(result: Result, view: bool = protocol.standardise) -> None:
+                    runs.append(replace(Run.of(model, result), standardised=view))
+
+                # Where nothing is trained the protocol plays no part, so one cell serves for all.
+                matters = kind_of(task, protocol).has_classifier or protocol.uses_seed
+                used = protocol if matters else _ANY_PROTOCOL
+                self._ask(source, keep, tasks=[task], protocols=[used], **changes)
 
     def _seeds(self, model: Model) -> Sequence[int]:
         """One serves where neither the features nor the classifier depend on it."""

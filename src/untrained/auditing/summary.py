@@ -35,6 +35,8 @@ def span(low: float, high: float) -> str:
 def share(row: Any) -> str:
     if math.isnan(row.free):
         return MISSING
+    if row.free_low == row.free_high:
+        return f"{row.free:.0%}"
     return f"{row.free:.0%} ({100 * row.free_low:.0f} to {100 * row.free_high:.0f})"
 
 
@@ -66,7 +68,7 @@ def _verdict(audit: Tables, title: str) -> list[str]:
         f"{where}, {title} {_VERDICTS[row.verdict]} the best untrained baseline: {scores}, "
         f"a gain of {signed(row.gain)} ({span(row.low, row.high)})."
     ]
-    if not math.isnan(row.free):
+    if row.free < 1:
         sentences.append(
             f"The baseline has {share(row)} of its lead over guessing: that much is free."
         )
@@ -87,11 +89,11 @@ def _cheapest(audit: Tables, title: str, within: float) -> str:
     costs = audit.costs[audit.costs["encoder"] == title].set_index("model")
     enough = costs[costs["at_most"] <= within]
     if enough.empty:
-        return f"No baseline is shown to be within {within:g} points of {title}."
+        return f"No baseline is shown to be within {within:.1f} points of {title}."
     row = next(enough.sort_values("sentences_per_second", ascending=False).itertuples())
     ratio = row.sentences_per_second / costs["sentences_per_second"][ENCODER]
     return (
-        f"The fastest baseline shown to be within {within:g} points of {title} is {row.Index} "
+        f"The fastest baseline shown to be within {within:.1f} points of {title} is {row.Index} "
         f"({row.settings}). The encoder's lead is {signed(row.behind)}, and at most "
         f"{signed(row.at_most)}; the baseline encodes at {ratio:,.1f} times its speed."
     )

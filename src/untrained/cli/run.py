@@ -11,19 +11,21 @@ _KEYS = """\
 keys (a comma sweeps over values; every combination is run):
   experiment  demo, table1 ... table8, figure1
   encoder     boe, borep, randlstm, esn, tfidf, sif, dan, randtransformer, elmo, infersent, hub,
-              custom, precomputed; their own settings are encoder.NAME
+              ngrams, bm25, custom, precomputed; their own settings are encoder.NAME
   dim         width of the sentence vector (4096)
   init        heuristic, uniform, normal, orthogonal, he, xavier
   pooling     mean, max, sum, min, last, hier (the encoder's own)
   project_to  a width to project any encoder's features to, with a random matrix
   seed        any integer from 0 (10)
-  tasks       downstream, probing, sts, or a list: 'tasks=[CR,SICK-E,my_reviews.csv]'
+  tasks       downstream, probing, sts, embedding, or a list: 'tasks=[CR,SICK-E,my_reviews.csv]'
   data        demo (generated), or senteval: downloaded, or at data.root=DIR
   vectors     demo, glove, fasttext, word2vec, random, file (vectors.path), hub (vectors.model)
-  protocol    paper, prototyping
+  protocol    paper or prototyping (SentEval's classifier), converged, mteb
+  train_size  train on only so many rows; or shots, so many of each class
   evaluator   builtin, or senteval for the original package (evaluator.path)
   device      auto, cpu, cuda, cuda:N
   launcher    serial, local, slurm
+  known       exports (CSV) whose results count as done
   store       folder of results and of the MLflow database (store)
 
 examples:

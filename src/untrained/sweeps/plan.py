@@ -50,7 +50,6 @@ def _automatic_vectors(synthetic: bool) -> Choice:
     return Choice.named("vectors", "demo" if synthetic else "glove")
 
 
-@cache
 def _announce_glove() -> None:
     if PUBLICATIONS["glove"].state() == "absent":
         say(
