@@ -44,7 +44,7 @@ class Resampler:
     def doubts(self) -> list[str]:
         doubts = self.kind.doubts()
         if self.units < self._way.fewest_units:
-            doubts.append(f"it has only {self.units} different test rows")
+            doubts.append(f"it has only {self.units} different {self.kind.unit}")
         return doubts
 
     def mean(self, values: np.ndarray) -> Gain:
