@@ -75,7 +75,7 @@ def audit(
         _check_folder(needed)
     request, words = _request(runner, tasks, data, protocol, overrides)
     main = request.protocols[0]
-    if not (quick or main.standardise):
+    if not (quick or main.standardise or main.classifier == "mteb"):  # MTEB's has no settings
         request = replace(request, protocols=[main, replace(main, standardise=True)])
     if curve and not any(kind_of(task, main).has_classifier for task in request.tasks):
         raise InputError("A curve needs a task with training rows.")

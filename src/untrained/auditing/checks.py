@@ -74,14 +74,18 @@ class Cost(Evaluator):
 
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
         encoder, texts = trial.encoder, [*map(as_text, _sample([trial.task], _CHARACTERS_TIMED))]
+        started = time.perf_counter()
         fit_to_task(encoder, trial.task)
+        # With no training rows it was fitted on the texts themselves, as an index is.
+        is_index = encoder.sparse and "train" not in trial.task.splits
+        indexing = (time.perf_counter() - started) / len(rows.sentences) if is_index else 0.0
         width = encoder.encode(texts[:4]).shape[1]  # which also builds its weights
         timings: list[float] = []
         while sum(timings) < _SECONDS_TIMED:
             started = time.perf_counter()
             encoder.encode(texts)
             timings.append(time.perf_counter() - started)
-        seconds = min(timings) / len(texts)
+        seconds = min(timings) / len(texts) + indexing
         return Scores(
             details={"width": width, "bytes": _size(encoder), "seconds_per_text": seconds}
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 from untrained.auditing.runs import ARCHITECTURE, ENCODER, Model
 from untrained.evaluation.kinds import kind_of
+from untrained.raw_text import length_of
 from untrained.sweeps.request import Request
 from untrained.tasks.task import Task
 
@@ -20,7 +21,7 @@ def rough_time(
 ) -> float:
     """Seconds on one task, from the `cost` that was measured for the encoder."""
     sentences, width, protocol = set(task.sentences()), cost["width"], request.protocols[0]
-    tokens, rows = sum(map(len, sentences)), sum(map(len, task.splits.values()))
+    tokens, rows = sum(map(length_of, sentences)), sum(map(len, task.splits.values()))
     fits = len(request.protocols) if kind_of(task, protocol).has_classifier else 0
     seconds = 0.0
     for model in models:

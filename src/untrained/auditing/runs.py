@@ -22,7 +22,7 @@ class Model:
 
 
 ENCODER = "encoder"
-MAJORITY = Model("majority class")
+MAJORITY, CHANCE = Model("majority class"), Model("chance")
 ARCHITECTURE = "architecture"  # the family of the next two
 NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
 

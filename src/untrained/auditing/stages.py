@@ -13,6 +13,7 @@ from untrained.auditing.curves import training_rows
 from untrained.auditing.forecast import rough_time
 from untrained.auditing.runs import (
     ARCHITECTURE,
+    CHANCE,
     MAJORITY,
     Evidence,
     Model,
@@ -144,9 +145,14 @@ class Stages:
         self._time(inquiry.evidence, subject.model, subject.source, self._request.tasks)
 
     def _find_baselines(self, inquiry: _Inquiry) -> None:
-        for task in self._request.tasks:
-            kind, names = kind_of(task, self._main), [*self._scope.baselines]
-            names += kind.baselines if self._scope.adds_baselines else []
+        kinds = {task: kind_of(task, self._main) for task in self._request.tasks}
+        special = {name for kind in kinds.values() for name in kind.baselines}
+        for task, kind in kinds.items():
+            wanted = [
+                *self._scope.baselines,
+                *(kind.baselines if self._scope.adds_baselines else ()),
+            ]
+            names = [name for name in wanted if name in kind.baselines or name not in special]
             width = inquiry.evidence.costs[inquiry.subject.model, task.name]["width"]
             inquiry.blueprints[task] = inquiry.baselines.on(kind, width, names)
 
@@ -225,7 +231,7 @@ class Stages:
                 ):
                     self._time(evidence, model, blueprints[model], [task])
             for protocol in request.protocols:
-                evidence.runs += _majority_runs(task, protocol, self._seeds(MAJORITY))
+                evidence.runs += _guesses(task, protocol, self._seeds(MAJORITY))
         if any(finding.is_leak for finding in evidence.findings):
             keep = partial(_keep_findings, evidence)
             self._ask(subject.source, keep, evaluator=Choice.of(checks.LeakWorth))
@@ -269,9 +275,10 @@ def _best_of_each_family(models: Models, preferred: Models | None = None) -> lis
     return [*{m.family: m for m in ranked if m.family not in ("", ARCHITECTURE)}.values()]
 
 
-def _majority_runs(task: Task, protocol: Protocol, seeds: Sequence[int]) -> list[Run]:
-    guess = kind_of(task, protocol).guess()
+def _guesses(task: Task, protocol: Protocol, seeds: Sequence[int]) -> list[Run]:
+    kind = kind_of(task, protocol)
+    guess = kind.guess()
     if (predictions := guess.predictions) is None:
         return []
-    where = MAJORITY, task.name, protocol.standardise
+    where = MAJORITY if kind.has_classifier else CHANCE, task.name, protocol.standardise
     return [Run(*where, seed, *guess.main, predictions) for seed in seeds]

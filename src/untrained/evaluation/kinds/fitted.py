@@ -64,7 +64,7 @@ class Fitted(Kind):
         return "dev" in self.task.splits and not self.budget
 
     def doubts(self) -> list[str]:
-        if "test" not in self.task.splits:
+        if "test" not in self.task.splits or not self.task.rules.own:
             return []
         numbers = self.task.text_numbers
         if (share := np.isin(numbers["test"], numbers["train"]).mean()) > _MOST_COPIED:
