@@ -76,6 +76,7 @@ def test_the_latex_compiles(report, tmp_path, packages):
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
 
 
+@pytest.mark.slow
 def test_a_store_gives_the_same_bytes_as_its_export_and_strict_fails(report, tmp_path, capsys):
     for result in (result for group in RUNS for result in group):
         Store(tmp_path / "store").write(result)

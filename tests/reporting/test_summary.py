@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.reporting.scores import GLOVE, scored, table_of
+from untrained.reporting.overview import settings_section, summary_section, what_was_run
 from untrained.results.summary import summarise
 
 REVISION = "c9745ed1d9f207416be6d2e6f8de32d1f16199bf"
@@ -81,3 +82,11 @@ SETTINGS = st.fixed_dictionaries(
 def test_rows_that_differ_have_different_labels(settings):
     runs = [scored(tasks="CR", dev=1, test=1, seeds=[1], **own) for own in settings]
     assert len(set(titles(*runs))) == len(settings)
+
+
+def test_results_that_hold_no_score_still_make_a_report():
+    results = table_of(scored("none", "CR", None, 61.7, seeds=[0], vectors={}, dim=0))
+    (measures,) = summarise(results)
+    assert measures.rows[0].entries["CR"].mean == 61.7
+    assert what_was_run(results) == "1 result, none of which is an encoder's score."
+    assert (summary_section(results).hidden, settings_section(results, []).hidden) == (True, True)

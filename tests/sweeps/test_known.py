@@ -32,6 +32,7 @@ def test_known_cells_are_not_planned(exports, tmp_path, capsys, form, known):
     assert re.search(rf"all +{known} +0 +0 +0 +{3 - known}", capsys.readouterr().out)
 
 
+@pytest.mark.slow
 def test_a_sweep_runs_the_rest_and_shows_all(exports, tmp_path, capsys):
     assert main(["run", *SMALL, "seed=1,3", f"store={tmp_path}", f"known={exports[0]}"]) == 0
     assert [result.cell.setup.seed for result in Store(tmp_path).results()] == [3]

@@ -61,16 +61,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--dim {arguments.dim} is no width: it must be at least 1.")
     if arguments.out.is_file():
         raise InputError(f"--out {arguments.out} is a file. Name a folder.")
+    exports = {path.resolve() for path in arguments.results}
     for path in arguments.table:
-        if (written := arguments.out / f"{path.stem}.csv").resolve() in map(
-            Path.resolve, arguments.results
-        ):
+        if (written := arguments.out / f"{path.stem}.csv").resolve() in exports:
             raise InputError(f"The table {path} would overwrite the export {written}. Rename it.")
 
     from untrained.paper.conditions import choose_scope
     from untrained.paper.report import PaperReport
     from untrained.reporting.defined import defined_section
-    from untrained.reporting.report import what_was_run, write_report
+    from untrained.reporting.overview import what_was_run
+    from untrained.reporting.report import write_report
     from untrained.results.summary import SYNTHETIC
     from untrained.results.table import read_exports
 

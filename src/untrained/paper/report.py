@@ -10,7 +10,7 @@ from untrained.paper.published import CITATION
 from untrained.paper.study import Study
 from untrained.paper.tables import TABLES
 from untrained.reporting import figures
-from untrained.reporting.report import Section
+from untrained.reporting.section import Section
 from untrained.reporting.sheets import Sheet
 from untrained.results.entries import Table
 
@@ -21,31 +21,17 @@ class PaperReport:
     def __init__(self, scope: Scope, dim: int | None = None) -> None:
         self._scope, study = scope, Study(scope, dim)
         self.tables = [define(study) for define in TABLES]
-        # These rows show Table 1's runs again, which is no reason to put a table on the page.
-        repeated = {"table2": "BOE", "figure1": str(study.width), "table7": "Heuristic"}
-        self._not_run = [
-            table.title
-            for table in self.tables
-            if not any(
-                e.measured and r.label != repeated.get(table.name) for r, _, e in table.entries()
-            )
-        ]
+        self._not_run = [table.title for table in self.tables if not _was_run(table, study)]
         self.comparison = compare(self.tables)
         self.headline = headline(self.comparison)
         self.shortfalls = [f"{t.title}: {shortfall(t)}" for t in self.tables if shortfall(t)]
 
     def sections(self) -> list[Section]:
-        compared = comparison_sheet(self.comparison)
+        numbers, compared = self.comparison, comparison_sheet(self.comparison)
         return [
             self._introduction(),
             *(replace(self._section(t), hidden=t.title in self._not_run) for t in self.tables),
-            Section(
-                compared.name,
-                compared.title,
-                [compared],
-                self.comparison,
-                hidden=self.comparison.empty,
-            ),
+            Section(compared.name, compared.title, [compared], numbers, hidden=numbers.empty),
         ]
 
     def _introduction(self) -> Section:
@@ -83,3 +69,9 @@ class PaperReport:
             marked="fewer seeds or a smaller search than the paper's",
         )
         return replace(Section.of(table, draw), folded=True)
+
+
+def _was_run(table: Table, study: Study) -> bool:
+    """Rows that show Table 1's runs again are no reason to put a table on the page."""
+    repeated = {"table2": "BOE", "figure1": str(study.width), "table7": "Heuristic"}.get(table.name)
+    return any(entry.measured and row.label != repeated for row, _, entry in table.entries())

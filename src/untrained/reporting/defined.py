@@ -11,7 +11,7 @@ import pandas as pd
 from untrained.errors import InputError, unknown, warn
 from untrained.reporting import figures
 from untrained.reporting.definition import Conditions, Definition, read_definition
-from untrained.reporting.report import Section
+from untrained.reporting.section import Section
 from untrained.results.entries import Entries, Entry, Row, Table, with_average
 from untrained.results.keys import (
     ALL_ROWS,

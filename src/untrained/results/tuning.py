@@ -118,15 +118,15 @@ def ranked(runs: pd.DataFrame, tasks: Sequence[str]) -> Iterator[Winner]:
     """
     # In plain Python, because a report chooses a thousand times among a few rows.
     keys = list(zip(_setting_keys(runs), runs["dim"].tolist(), strict=True))
-    scores = defaultdict(list)
+    scores: dict[Any, dict[str, float]] = defaultdict(dict)
     columns = (runs[name].tolist() for name in ("seed", "task", "dev"))
     for key, seed, task, dev in zip(keys, *columns, strict=True):
         if task in tasks and not math.isnan(dev):
-            scores[key, seed].append(dev)
+            scores[key, seed][task] = dev
     by_seed: dict[Any, dict[int, float]] = defaultdict(dict)
     for (key, seed), own in scores.items():
         if len(own) == len(tasks):
-            by_seed[key][seed] = fmean(own)
+            by_seed[key][seed] = fmean(own.values())
     if not by_seed:
         return
     counts = Counter(seed for own in by_seed.values() for seed in own)

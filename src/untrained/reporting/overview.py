@@ -1,0 +1,91 @@
+"""What every report says, whatever was run: a sentence, the summary and the winning settings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from untrained.reporting import figures, sheets
+from untrained.reporting.section import Section
+from untrained.results.entries import Table
+from untrained.results.keys import BEST_OF, keys_of, labels_of
+from untrained.results.summary import Summary, summarise, with_columns
+from untrained.results.table import SETTING, main_scores
+from untrained.results.tuning import counted, matching
+
+_TASKS_ACROSS, _MOST_NAMES, _MOST_DRAWN_ROWS = 10, 12, 100
+
+
+def what_was_run(results: pd.DataFrame) -> str:
+    scores, count = main_scores(results), counted(results["cell_id"].nunique(), "result")
+    if scores.empty:
+        return f"{count}, none of which is an encoder's score."
+    encoders = labels_of(keys_of(scores).filter(["encoder", "encoder.model"]).drop_duplicates())
+    parts = [
+        _listed(encoders["encoder"].unique(), "encoder"),
+        _listed(with_columns(scores)["task"].unique(), "task"),
+        _listed(sorted(set(scores["seed"])), "seed"),
+    ]
+    return f"{count}, from {parts[0]}, {parts[1]} and {parts[2]}."
+
+
+def _listed(names: Sequence[Any], noun: str) -> str:
+    shown = names if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "..."]
+    return f"{counted(len(names), noun)} ({', '.join(map(str, shown))})"
+
+
+def summary_section(results: pd.DataFrame) -> Section:
+    tables = list(summarise(_fair_scores(results)))
+    numbers = [_long_numbers(table) for table in tables]
+    parts = [part for table in tables for part in _narrow_parts(table)]
+    drawn = [table for table in tables if len(table.rows) <= _MOST_DRAWN_ROWS]
+    return Section(
+        "summary",
+        "Summary",
+        [sheets.table_sheet(replace(part, name=f"summary-{n}")) for n, part in enumerate(parts)],
+        pd.concat(numbers) if numbers else pd.DataFrame(columns=["task", "mean", "std"]),
+        tables,
+        partial(figures.dots, drawn) if drawn else None,
+        hidden=not tables,
+    )
+
+
+def settings_section(results: pd.DataFrame, others: Iterable[Section]) -> Section:
+    """The winner of each model on each task, then those of the `others`' tables."""
+    tables = [_by_model(table) for table in summarise(_fair_scores(results), most_rows=0)]
+    tables += [table for section in others for table in section.tables or ()]
+    listed = [sheet for sheet in map(sheets.settings_sheet, tables) if any(sheet.blocks)]
+    return Section("settings", "Winning settings", listed, folded=True, hidden=not listed)
+
+
+def _fair_scores(results: pd.DataFrame) -> pd.DataFrame:
+    """Pooling over padding leaks labels."""
+    return matching(main_scores(results), {"pool_padding": [None]})
+
+
+def _by_model(summary: Table) -> Table:
+    """Without the labels that a winning setting repeats."""
+    repeated = (BEST_OF, "init", "pooling")
+    rows = [
+        replace(row, details={k: v for k, v in row.details.items() if k not in repeated})
+        for row in summary.rows
+    ]
+    return replace(summary, title="Every model and task", rows=rows)
+
+
+def _long_numbers(summary: Summary) -> pd.DataFrame:
+    """A line for each entry, with all that names it."""
+    names = [*SETTING, "vectors", "protocol", "evaluator", "computation", "column", "metric"]
+    tests = summary.runs.groupby(names)["test"]
+    numbers = pd.DataFrame({"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.size()})
+    numbers = numbers.assign(synthetic=summary.synthetic).reset_index()
+    return numbers.rename(columns={"column": "task"})
+
+
+def _narrow_parts(table: Table) -> Iterator[Table]:
+    for start in range(0, len(table.columns), _TASKS_ACROSS):
+        columns = table.columns[start : start + _TASKS_ACROSS]
+        rows = [replace(row, entries={c: row.entries[c] for c in columns}) for row in table.rows]
+        yield replace(table, rows=[r for r in rows if r.has_results])
