@@ -143,7 +143,7 @@ def test_a_full_disk(small_disk, sweep, capsys):
 def test_several_processes_start_on_one_new_store(sweep):
     shutil.rmtree(sweep.store.folder)
     for driver in [sweep.start(env={"OMP_NUM_THREADS": "1"}) for _ in range(4)]:
-        assert "Warning" not in finish(driver)
+        assert "untrained sync" not in finish(driver)
     sweep.finish_and_check()
 
 

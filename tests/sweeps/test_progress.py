@@ -2,6 +2,9 @@ import re
 
 import pytest
 
+from untrained.errors import UntrainedWarning
+from untrained.results.cell import Cell, Setup
+from untrained.results.store import Result, Store
 from untrained.sweeps import watcher
 from untrained.sweeps.watcher import report
 
@@ -28,3 +31,13 @@ def test_without_a_terminal_progress_comes_by_the_clock(sweep, monkeypatch, caps
     lines = capsys.readouterr().err.splitlines()
     assert any(re.fullmatch(r"3 of 6 cells done after .*; about .* left\.", one) for one in lines)
     assert not any("demo/CR" in line and "accuracy" in line for line in lines)
+
+
+def test_a_warning_that_differs_only_in_its_figures_is_given_once_for_a_task(tmp_path):
+    store, cells = Store(tmp_path), []
+    for seed, task in enumerate(["CR", "CR", "MR"]):
+        cells.append(Cell(Setup("boe", {}, {}, {}, "builtin", seed, True), task, "demo", ""))
+        store.write(Result(cells[-1], [], warnings=[f"it covers {9 + seed}%"]))
+    with pytest.warns(UntrainedWarning) as warned:
+        watcher.Watcher(store, cells, "sweep")
+    assert [str(one.message) for one in warned] == ["CR: it covers 9%.", "MR: it covers 11%."]

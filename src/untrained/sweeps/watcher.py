@@ -1,6 +1,7 @@
 """Follows a sweep through its files: shows its progress, and copies its results into MLflow."""
 
 import math
+import re
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -28,6 +29,7 @@ class Watcher:
         self.errors: dict[str, str] = {}
         self._jobs: dict[JobFile, list[str]] = {}
         self._unlogged: list[Result] = []
+        self._warned: set[tuple[str, str]] = set()
         for cell_id in self.cells:
             self._collect(cell_id)
 
@@ -98,7 +100,10 @@ class Watcher:
             result = self.results[cell_id] = without_rows(result)
             self._unlogged.append(result)
             for message in result.warnings:
-                warn(f"{result.cell.task}: {message}.")
+                # Hundreds of cells may give one warning, each with its own figures.
+                if (kind := (result.cell.task, re.sub(r"\d+", "0", message))) not in self._warned:
+                    self._warned.add(kind)
+                    warn(f"{result.cell.task}: {message}.")
 
 
 def report(total: int, done: int, failed: int, new: int, seconds: float) -> str:

@@ -92,7 +92,7 @@ class Slurm(Launcher):
 
     def _merged_with(self, given: dict[str, Any]) -> dict[str, Any]:
         """Submitit's options. What the user has set, in either place, comes before a default."""
-        options = {"setup": [*_SETUP, *given.get("setup", [])]}
+        options: dict[str, Any] = {"setup": [*_SETUP, *given.get("setup", [])]}
         for name, option in _OPTIONS.items():
             value = getattr(self, name)
             rivals = _RIVALS.get(name, set()) & given.keys()

@@ -54,7 +54,7 @@ class Supervisor:
         environment = {**os.environ, **dict.fromkeys(_THREAD_VARIABLES, str(self.threads))}
         if self.gpus:
             environment["CUDA_VISIBLE_DEVICES"] = self.gpus[number % len(self.gpus)]
-        worker, errors = _Worker(environment), {}
+        worker, errors = _Worker(environment), dict[str, str]()
         try:
             for job in self.jobs:
                 try:
