@@ -51,6 +51,12 @@ def prefix_tree(steps: list[np.ndarray]) -> Iterator[_Level]:
         yield _Level(last_words, parents, distinct_parents, places, nodes)
 
 
+def prefix_tree_on(device: torch.device, steps: list[np.ndarray]) -> Iterator[_Level]:
+    """The same on a device. The whole tree goes at once, so that no step waits for the host."""
+    fields = [on_device(field, device) for field in zip(*prefix_tree(steps), strict=True)]
+    return map(_Level, *fields)
+
+
 @dataclass(eq=False, kw_only=True)
 class RecurrentEncoder(WordEncoder):
     """The first half of the features reads forward, and the second backward."""
@@ -107,11 +113,8 @@ class RecurrentEncoder(WordEncoder):
         buffers = _Buffers(words, at_once)
 
         def states(steps: list[np.ndarray]) -> Iterator[Tensor]:
-            fields = [
-                on_device(field, words.device) for field in zip(*prefix_tree(steps), strict=True)
-            ]
             hidden = memory = None
-            for depth, level in enumerate(map(_Level, *fields)):
+            for depth, level in enumerate(prefix_tree_on(words.device, steps)):
                 previous = None
                 if hidden is not None:  # taken first, because the next drive overwrites it
                     previous = buffers.select("previous", hidden, level.distinct_parents)

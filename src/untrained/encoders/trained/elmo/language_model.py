@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from untrained.devices import working_bytes
-from untrained.encoders.random.recurrent import prefix_tree
+from untrained.encoders.random.recurrent import prefix_tree_on
 from untrained.encoders.trained.elmo.characters import END, START, CharacterCNN
 from untrained.encoders.trained.elmo.options import LSTMOptions
 from untrained.encoders.trained.elmo.weights import cell_name
-from untrained.encoders.words import Reader, WordEncoder, on_device, word_projector
+from untrained.encoders.words import Reader, WordEncoder, word_projector
 
 
 class _Cell(NamedTuple):
@@ -55,8 +55,8 @@ class LanguageModel(WordEncoder):
         def states(steps: list[np.ndarray]) -> Iterator[Tensor]:
             hidden = [words.new_zeros(1, self.vectors.dim) for _ in cells]
             memory = [words.new_zeros(1, self.options.dim) for _ in cells]
-            for level in prefix_tree([np.full_like(steps[0], len(words) - 1), *steps]):
-                level = type(level)(*on_device(level, words.device))
+            boundaries = np.full_like(steps[0], len(words) - 1)
+            for level in prefix_tree_on(words.device, [boundaries, *steps]):
                 layers = [words[level.words]]
                 for depth, cell in enumerate(cells):
                     below = layers[-1]
