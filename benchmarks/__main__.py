@@ -11,6 +11,7 @@ from benchmarks import encoders, jobs, probes
 
 PARTS = {
     "probes": probes.compare,
+    "backends": probes.compare_backends,
     "scaling": probes.scaling,
     "encoders": encoders.compare,
     "esn-grid": encoders.grid,

@@ -4,6 +4,7 @@ import itertools
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,14 @@ from benchmarks.harness import (
 )
 from tests.encoders.plain import torch_lstm
 from untrained import ESN, RandLSTM
+from untrained.devices import find_device
 from untrained.encoders.random.products import multiply
 from untrained.evaluation.rows import Rows
 from untrained.io.files import canonical_json
 from untrained.text import Sentence, distinct
 
 VECTORS = HashedVectors(300)
+DIRECTIONS = ("forward", "backward")
 PEERS_STRIDE = 10  # a peer encodes every tenth batch, unless --whole is given
 
 
@@ -45,10 +48,11 @@ def product_rate(device: str) -> float:
 def needed_gflop(encoder: Any, sentences: Sequence[Sentence]) -> float:
     """One product for each distinct word, and for each distinct prefix that is continued."""
     words = set(itertools.chain(*sentences))
-    total = 0
-    for weights, step in zip(encoder._weights, (1, -1), strict=True):
+    total, state = 0, encoder.state()
+    for direction, step in zip(DIRECTIONS, (1, -1), strict=True):
         continued = {s[::step][:length] for s in sentences for length in range(1, len(s))}
-        total += len(continued) * weights.recurrent.numel() + len(words) * weights.input.numel()
+        total += len(continued) * state[f"{direction}/recurrent"].numel()
+        total += len(words) * state[f"{direction}/input"].numel()
     return 2 * total / 1e9
 
 
@@ -68,7 +72,7 @@ def against_the_limit(kind: Any, options: Namespace) -> tuple[Measured, float, f
 
 
 def packed_lstm(encoder: Any) -> Callable[[list[torch.Tensor]], torch.Tensor]:
-    lstm = torch_lstm(encoder).to(encoder._device)
+    lstm = torch_lstm(encoder).to(encoder.torch_device)
 
     def encode(batch: list[torch.Tensor]) -> torch.Tensor:
         states = lstm(pack_sequence(batch, enforce_sorted=False))[0]
@@ -86,7 +90,8 @@ def looped_esn(encoder: Any) -> Callable[[list[torch.Tensor]], torch.Tensor]:
             total = total + state * (step < lengths)
         return total / lengths
 
-    forward, backward = (weights[:2] for weights in encoder._weights)
+    state = encoder.state()
+    forward, backward = ((state[f"{way}/input"], state[f"{way}/recurrent"]) for way in DIRECTIONS)
     return lambda batch: torch.cat(
         [read(batch, *forward), read([words.flip(0) for words in batch], *backward)], dim=1
     )
@@ -122,6 +127,8 @@ def esn_grid(options: Namespace) -> tuple[float, float]:
         "pooling": ["mean", "max"],
     }
 
+    allocate = partial(torch.empty, device=find_device(options.device))
+
     def encode(seed: int, grid: dict[str, list[Any]]) -> None:
         passes = defaultdict(list)
         for values in itertools.product(*grid.values()):
@@ -132,7 +139,7 @@ def esn_grid(options: Namespace) -> tuple[float, float]:
             passes[canonical_json(esn.shared_identity)].append(esn)
         while passes:
             lead = (variants := passes.popitem()[1])[0]
-            for features in lead.embed_variants(variants, sentences, lead._in_memory):
+            for features in lead.embed_variants(variants, sentences, allocate):
                 features[0, 0].item()
 
     singles = [timed(lambda seed=seed: encode(seed, {})).seconds for seed in (1, 2)]
@@ -143,8 +150,8 @@ def compare(options: Namespace) -> None:
     heading("Encoding MR at 4,096.", "encoder", "time", "GFLOP/s", "limit", "share", "peak GB")
     for kind in (RandLSTM, ESN):
         ours, rate, limit = in_fresh_process(against_the_limit, kind, options)
-        cells = f"{ours.seconds:.1f} s", f"{rate:.0f}", f"{limit:.0f}", f"{rate / limit:.0%}"
-        row(kind.__name__, *cells, f"{ours.peak_gb:.1f}")
+        entries = f"{ours.seconds:.1f} s", f"{rate:.0f}", f"{limit:.0f}", f"{rate / limit:.0%}"
+        row(kind.__name__, *entries, f"{ours.peak_gb:.1f}")
     scaled = "" if options.whole else " Peers ran every tenth batch, scaled by tokens."
     heading(
         f"Encoding SICK at 4,096 for both tasks.{scaled}",

@@ -102,5 +102,5 @@ def heading(title: str, *columns: str) -> None:
     row(*["---"] * len(columns))
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+def row(*entries: object) -> None:
+    print("| " + " | ".join(map(str, entries)) + " |", flush=True)

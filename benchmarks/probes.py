@@ -5,8 +5,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -14,8 +12,8 @@ import numpy as np
 import sklearn.model_selection
 import torch
 from sklearn.model_selection import StratifiedKFold
-from untrained.evaluation.scoring import protocol_for, score
 
+from benchmarks import backends
 from benchmarks.harness import (
     HashedVectors,
     Measured,
@@ -27,15 +25,18 @@ from benchmarks.harness import (
 )
 from tests.probes import plain
 from untrained import BOE
+from untrained.devices import find_device
 from untrained.evaluation.encoding import encode_tasks
+from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.senteval import original
+from untrained.evaluation.trial import Trial
 from untrained.probes import schemes
+from untrained.probes.backends import backend_for
 from untrained.probes.cpu import fused
 from untrained.probes.features import Features
 from untrained.probes.fitting import NO_ROWS, Fit, Problem
 from untrained.probes.protocol import Protocol
-from untrained.tasks.sources import SentEvalData, find_tasks
 
 SEED = 1111
 # The task, the width, and for a peer: how many of the ten top-level folds it runs, and the
@@ -58,17 +59,15 @@ def first_folds(count: int, rows: int, modules: list[Any]) -> Iterator[None]:
             return itertools.islice(super().split(x, y), count if len(y) == rows else None)
 
     with ExitStack() as stack:
-        # Rows of the folds that are left out have no prediction to put back in order.
-        stack.enter_context(patch.object(Rows, "in_file_order", lambda self, values, _: values))
         for module in modules:
             stack.enter_context(patch.object(module, "StratifiedKFold", Fewer))
         yield
 
 
-def plain_score(rows: Rows, features: Features) -> float:
-    sets = [(features.take(own), rows.targets[own]) for own in rows.of.values()]
-    settings = protocol_for(rows.task, Protocol()), SEED, len(rows.task.classes) or None
-    if not rows.task.classes:
+def plain_score(rows: Rows, problem: Problem) -> float:
+    sets = [(problem.features.take(own), rows.targets[own]) for own in rows.of.values()]
+    settings = problem.protocol, SEED, problem.classes
+    if not problem.classes:
         _, predict = plain.fit(*sets[0], sets[1], 0, *settings)
         return 100 * np.corrcoef(predict(sets[2][0]), sets[2][1])[0, 1]
     if len(sets) == 2:
@@ -76,18 +75,23 @@ def plain_score(rows: Rows, features: Features) -> float:
     return (plain.nested if len(sets) == 1 else plain.split)(*sets, *settings)[1]
 
 
+def our_score(rows: Rows, problem: Problem) -> float:
+    validation = schemes.Validation(problem, backend_for(problem), rows.task.name)
+    test = validation.run(*map(rows.of.get, ("train", "dev", "test"))).test
+    return test if problem.classes else 100 * test
+
+
 def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> Measured:
     """The value is the test score on the first `folds` folds. Only ours is timed on all."""
-    rows, protocol = Rows(read_task(name, options.data)), Protocol(usepytorch=side != "sklearn")
-    encoder = BOE(HashedVectors(dim), device=options.device)
-    ((features,),) = encode_tasks([encoder], [rows], [protocol], SEED)
-    root = Path(find_tasks(name, SentEvalData(options.data))[0].location["root"])
-
-    def ours() -> float:
-        return score(rows, features, protocol, SEED).main[1]
+    task, protocol = read_task(name, options.data), Protocol(usepytorch=side != "sklearn")
+    rows, kind = Rows(task), kind_of(task, protocol)
+    trial = Trial(BOE(HashedVectors(dim), device=options.device), task, protocol, SEED)
+    ((features,),) = encode_tasks([trial.encoder], [rows], SEED)
+    features = replace(features, vectors=features.vectors.to(trial.encoder.torch_device))
+    problem = Problem(features, rows.targets, len(task.classes) or None, kind.settings, SEED)
 
     def senteval() -> float:
-        return original.score(options.senteval, name, root, rows, features, protocol, SEED).main[1]
+        return original.OriginalSentEval(options.senteval).score(trial, rows, features).main[1]
 
     modules: list[Any] = [sklearn.model_selection, plain]
     if options.senteval:
@@ -95,14 +99,14 @@ def measure(side: str, name: str, dim: int, folds: int, options: Namespace) -> M
             modules.append(package.tools.validation)
     fewer_folds = first_folds(folds, len(rows.of["train"]), modules)
     if side == "ours":
-        import_module("untrained.probes.backends")  # like the peer's imports, outside the clock
-        fused.load_kernel()
-        whole = timed(ours)
+        fused.load_kernel()  # compiling, for either device, is outside the clock
+        backend_for(problem)
+        whole = timed(lambda: kind.score(rows, features, SEED).main[1])
         with fewer_folds:
-            return replace(whole, value=ours() if folds < 10 else whole.value)
-    fallback = ours if side == "sklearn" else lambda: plain_score(rows, features)
+            return replace(whole, value=our_score(rows, problem) if folds < 10 else whole.value)
+    fallback = our_score if side == "sklearn" else plain_score
     with fewer_folds:
-        return timed(senteval if options.senteval else fallback)
+        return timed(senteval if options.senteval else lambda: fallback(rows, problem))
 
 
 def compare(options: Namespace) -> None:
@@ -120,8 +124,9 @@ def compare(options: Namespace) -> None:
         for side in ("torch", "sklearn") if name == "CR" else ("torch",):
             theirs = in_fresh_process(measure, side, name, dim, folds, options)
             seconds = theirs.seconds * factor
+            mode = ", peer in scikit-learn mode" if side == "sklearn" else ""
             row(
-                f"{name}, {dim:,}" + ", peer in scikit-learn mode" * (side == "sklearn"),
+                f"{name}, {dim:,}{mode}",
                 f"{ours.seconds:.1f} s",
                 f"{seconds:,.0f} s",
                 f"{seconds / ours.seconds:.1f}×",
@@ -129,6 +134,16 @@ def compare(options: Namespace) -> None:
                 f"{ours.value:.2f}, {theirs.value:.2f}",
                 f"{ours.peak_gb:.1f}, {theirs.peak_gb:.1f}",
             )
+
+
+def compare_backends(options: Namespace) -> None:
+    heading(f"The classifier's back ends. {backends.LEGEND}", *backends.COLUMNS)
+    for name, case in backends.CASES.items():
+        if not options.only or any(word in name for word in options.only):
+            first, *others = backends.timings(case, find_device(options.device))
+            row(name, *first.beside(first))
+            for timing in others:
+                row("", *timing.beside(first))
 
 
 def seconds_per_epoch(rows: int, width: int, classes: int, threads: int) -> float:
