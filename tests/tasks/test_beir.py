@@ -96,13 +96,19 @@ def test_what_could_change_a_score_is_counted(write, added, warning, score):
         ({"qrels/test.tsv": "q9\td1\t1\n"}, r"\(such as 'q9'\) of 3 judged queries have no text"),
         ({"qrels/test.tsv": "q1\td1\t2\n"}, "line 5: .* another relevance"),
         ({"qrels/test.tsv": "q1\td2\t0.5\n"}, "'0.5' is not a whole number"),
-        ({"qrels/test.tsv": "q1 0 d2 1\n"}, "line 5: expected a query's id"),
+        ({"qrels/test.tsv": "q1 0 d2 1\n"}, "line 5: expected query-id, corpus-id, score"),
         ({"qrels/test.tsv": "q1\td2\t999999\n"}, "over the limit"),
     ],
 )
 def test_damage_is_refused(write, added, message):
     with pytest.raises(UntrainedError, match=message):
         read(write(added))
+
+
+def test_the_header_of_the_judgements_says_where_the_columns_are(write):
+    expected = read(write()).fingerprint
+    rows = "\tcorpus_id\tquery_id\tscore\n0\td1\tq1\t1.0\n1\td2\tq2\t2\n2\td1\tq2\t-1\n"
+    assert read(write(files={"qrels/test.tsv": rows})).fingerprint == expected
 
 
 def test_what_is_no_such_task_is_refused(write, tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ CORPUS = "corpus.jsonl"
 MOST_BYTES = 8_000_000_000  # of one file, unpacked
 LONGEST_LINE = 10_000_000  # bytes
 
+_COLUMNS = ["query-id", "corpus-id", "score"]
 _WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}(\.0*)?")
 _DAMAGE = (OSError, EOFError, RuntimeError, NotImplementedError, zlib.error, zipfile.BadZipFile)
 
@@ -111,7 +112,7 @@ def _lines(file: File) -> Iterator[tuple[str, str]]:
             if size > MOST_BYTES:
                 raise InputError(f"{name} is over the limit of {MOST_BYTES:,} bytes.")
             try:
-                text = line.decode().removeprefix("\ufeff").strip()
+                text = line.decode().removeprefix("\ufeff").rstrip()
             except UnicodeDecodeError:
                 raise InputError(f"{where}: this is not UTF-8 text. Save it as UTF-8.") from None
             if text:
@@ -152,17 +153,8 @@ def _record(where: str, line: str) -> tuple[str, str]:
 def _judgements(file: File) -> dict[str, dict[str, int]]:
     judgements: dict[str, dict[str, int]] = {}
     repeats = 0
-    for number, (where, line) in enumerate(_lines(file)):
-        fields = [_unquoted(field) for field in line.split("\t")]
-        if len(fields) != 3:
-            raise InputError(
-                f"{where}: expected a query's id, a document's id and a relevance, "
-                "with tabs between."
-            )
-        query, document, written = fields
+    for where, query, document, written in _judged_rows(file):
         if not _WHOLE_NUMBER.fullmatch(written):
-            if written[:1].isalpha() and (number == 0 or query == "query-id"):
-                continue  # the header, which some files lack and joined files repeat
             raise InputError(f"{where}: the relevance {written[:40]!r} is not a whole number.")
         own, relevance = judgements.setdefault(query, {}), int(float(written))
         repeats += document in own
@@ -171,6 +163,20 @@ def _judgements(file: File) -> dict[str, dict[str, int]]:
     if repeats:
         warn(f"{file}: {repeats:,} judgements repeat an earlier one. Each counts once.")
     return judgements
+
+
+def _judged_rows(file: File) -> Iterator[tuple[str, ...]]:
+    """Each row's place and `_COLUMNS`. Some files lack the header, and joined ones repeat it."""
+    header = _COLUMNS
+    for number, (where, line) in enumerate(_lines(file)):
+        fields = [_unquoted(field) for field in line.split("\t")]
+        names = [field.lower().replace("_", "-") for field in fields]
+        if set(_COLUMNS) <= set(names):
+            header = names
+        elif len(fields) != len(header):
+            raise InputError(f"{where}: expected {', '.join(header)}, with tabs between.")
+        elif number or not fields[-1][:1].isalpha():  # else a header with other names
+            yield where, *(fields[header.index(name)] for name in _COLUMNS)
 
 
 def _unquoted(field: str) -> str:
@@ -184,6 +190,6 @@ def _warn_of_unjudged(root: File, queries: Mapping[str, str], judged: Mapping[st
     """One file holds the queries of all splits, so those that another split judges are expected."""
     known = set(judged)
     for file in _qrels_in(root) if queries.keys() - known else ():
-        known.update(_unquoted(line.partition("\t")[0]) for _, line in _lines(file))
+        known.update(query for _, query, *_ in _judged_rows(file))
     if unjudged := [query for query in queries if query not in known]:
         warn(f"{root}: {counted(unjudged, queries)} queries have no judgements, and are left out.")

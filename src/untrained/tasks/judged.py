@@ -33,12 +33,14 @@ def searched_splits(
     if not asked or not documents:
         raise InputError(f"{source} has no {'documents' if asked else 'judged queries'}.")
     numbers = {document: number for number, document in enumerate(sorted(documents))}
+    barred = {query for query in asked if ignore_identical_ids and query in numbers}
     rows, lost, hopeless = [], [], []
     for number, query in enumerate(asked):
         own = judgements[query]
         findable: Collection[str] = numbers
         if candidates is not None:
-            findable = _candidates(source, query, candidates, numbers)
+            offered = set(candidates.get(query, ())) - (barred & {query})
+            findable = _candidates(source, query, offered, numbers)
             own = {**dict.fromkeys(findable, 0), **own}
         for place, (document, relevance) in enumerate(sorted(own.items())):
             if relevance > MOST_RELEVANT:
@@ -66,24 +68,19 @@ def searched_splits(
     for what, texts, ids in (("documents", documents, numbers), ("queries", queries, asked)):
         if empty := [one for one in ids if not texts[one].strip()]:
             warn(f"{source}: {counted(empty, ids)} {what} are empty. They are kept.")
-    barred = [numbers.get(query, -1) if ignore_identical_ids else -1 for query in asked]
+    targets = np.array([numbers[query] if query in barred else -1 for query in asked])
     return {
         "documents": Split(
             ([RawText(documents[one], "document") for one in numbers],), np.zeros(len(numbers), int)
         ),
-        "test": Split(
-            ([RawText(queries[one], "query") for one in asked],), np.array(barred), table
-        ),
+        "test": Split(([RawText(queries[one], "query") for one in asked],), targets, table),
     }
 
 
-def _candidates(
-    source: str, query: str, candidates: Mapping[str, Collection[str]], known: Collection[str]
-) -> dict[str, None]:
-    own = dict.fromkeys(candidates.get(query, ()))
+def _candidates(source: str, query: str, own: set[str], known: Collection[str]) -> set[str]:
     if not own:
         raise InputError(f"{source}: the query {query[:40]!r} has no candidates.")
-    if unknown := [document for document in own if document not in known]:
+    if unknown := sorted(document for document in own if document not in known):
         raise InputError(
             f"{source}: {counted(unknown, own)} candidates of the query {query[:40]!r} are not "
             "in the corpus."
