@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from untrained import HubEncoder
 from untrained.encoders.trained import pretrained
 from untrained.errors import InputError
+from untrained.raw_text import RawText
 
 
 @pytest.fixture
@@ -181,3 +182,26 @@ def test_bad_settings_get_their_message(tiny_bert, monkeypatch):
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install '.\[hub\]'"):
         HubEncoder(tiny_bert)
+
+
+def test_queries_and_documents_get_their_own_prompts(tiny_bert, texts, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    query, passage, other = (f"{text} " for text in texts[:3])
+    prompts = {"query": query, "passage": passage}
+    model = SentenceTransformer(str(tiny_bert), prompts=prompts, similarity_fn_name="dot")
+    model.save(str(tmp_path), create_model_card=False)
+    sentences = [RawText(texts[3], role) for role in ("query", "document", "")]
+    for settings, used in [
+        ({}, [query, passage, ""]),
+        ({"pooling": "mean"}, [query, passage, ""]),
+        ({"query_prompt": other, "document_prompt": ""}, [other, "", ""]),
+        ({"prefix": other, "document_prompt": query}, [other, query, other]),
+    ]:
+        encoder = HubEncoder(tmp_path, **settings)
+        expected = model.encode([prompt + texts[3] for prompt in used])
+        with torch.no_grad():
+            np.testing.assert_allclose(encoder.embed(sentences), expected, atol=1e-5)
+        assert encoder.uses_dot_product == ("pooling" not in settings)
+        for key in ("query_prompt", "document_prompt"):
+            assert encoder.shared_identity.get(key) == settings.get(key)

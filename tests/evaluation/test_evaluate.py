@@ -230,7 +230,8 @@ def test_texts_with_the_same_tokens_reach_a_foreign_encoder_apart():
         def encode(self, texts):
             return [[9.0 * text.count(" ") - 4] for text in texts]
 
-    table = pd.DataFrame({"text": ["good!", "good !"] * 400, "label": ["a", "b"] * 400})
+    texts = [f"good{number}{space}!" for number in range(400) for space in ("", " ")]
+    table = pd.DataFrame({"text": texts, "label": ["a", "b"] * 400})
     protocol = {"kfold": 2, "optim": "adam,lr=0.1"}
     assert untrained.evaluate(Spaces(), table, protocol=protocol).test[0] == 100
 

@@ -244,3 +244,22 @@ def test_few_shot_classification_takes_shots_folds_and_pairs(demo_vectors):
         accuracy("Banking77", train_size=50)
     with pytest.raises(UntrainedError, match="protocol=mteb is for classes"):
         accuracy("STSB")
+
+
+def test_a_search_uses_an_objects_own_methods_and_similarity():
+    class Asymmetric:
+        def encode(self, texts):
+            raise AssertionError("a search has only queries and documents")
+
+        def encode_query(self, texts):
+            return [[1.0, 0.0]] * len(texts)
+
+        def encode_document(self, texts):
+            return [{"long": [9.0, 9.0], "aligned": [1.0, 0.0]}[text] for text in texts]
+
+    frame = pd.DataFrame({"query": "q", "document": ["long", "aligned"], "label": [1, 0]})
+    tasks = [{"frame": frame, "kind": kind} for kind in ("retrieval", "reranking")]
+    for name, reciprocal_rank in (("cosine", 50), ("dot", 100)):
+        Asymmetric.similarity_fn_name = name
+        scores = untrained.evaluate(Asymmetric(), tasks).set_index("metric")["test"]
+        assert list(scores["mrr_at_10"]) == [reciprocal_rank] * 2
