@@ -3,12 +3,16 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from untrained import defaults
+
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def add_store(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument("--store", default="store", metavar="DIR", help="the results (store)")
+    parser.add_argument(
+        "--store", default=defaults.STORE, metavar="DIR", help="the results (%(default)s)"
+    )
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from untrained import defaults
 from untrained.cli.options import add_store
 
 # The fields of `Recipe`, which is too slow to import for --help and which holds the defaults.
@@ -35,8 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--vectors",
         help="glove, fasttext, word2vec, hub, demo or a file (glove; demo for the demo)",
     )
-    parser.add_argument("--dim", type=int, default=4096, help="of the sentence vector (4096)")
-    parser.add_argument("--seed", type=int, default=10, help="(10)")
+    parser.add_argument(
+        "--dim", type=int, default=defaults.DIM, help="the encoder's width (%(default)s)"
+    )
+    parser.add_argument("--seed", type=int, default=defaults.SEED, help="(%(default)s)")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N (auto)")
     add_store(parser)
     recipe = parser.add_argument_group("recipe", argument_default=argparse.SUPPRESS)

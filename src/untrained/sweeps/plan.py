@@ -8,6 +8,7 @@ from functools import cache
 from itertools import product
 from typing import Any
 
+from untrained import defaults
 from untrained.encoders.base import Encoder
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
@@ -18,7 +19,7 @@ from untrained.results.cell import Cell, Setup
 from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.parts import Parts
-from untrained.sweeps.request import SEEDS, Blueprint, Request, part_of, protocol_in
+from untrained.sweeps.request import Blueprint, Request, part_of, protocol_in
 from untrained.tasks.sources import find_tasks
 from untrained.tasks.task import Origin, Task
 from untrained.vectors.published import PUBLICATIONS
@@ -118,7 +119,7 @@ class Planner:
         if reads_words and blueprint.vectors.name == "auto" and not synthetic:
             _announce_glove()
         config = with_vectors(blueprint, synthetic).as_config()
-        return self.parts.encoder(config | {"seed": SEEDS[0], "device": "cpu"})[0]
+        return self.parts.encoder(config | {"seed": defaults.SEED, "device": "cpu"})[0]
 
     def plan(self, requests: Iterable[Request]) -> list[Work]:
         planned: dict[str, Work] = {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+from untrained import defaults
 from untrained.encoders.base import Encoder
 from untrained.encoders.pooling import Pooling
 from untrained.errors import InputError
@@ -22,7 +23,7 @@ from untrained.vectors.keys import name_of
 
 T = TypeVar("T", Budget, Machine)
 
-SEEDS = (10, 100, 1000, 10000, 100000)  # the first alone, unless more are asked for
+SEEDS = (defaults.SEED, 100, 1000, 10000, 100000)  # the paper's five
 AUTOMATIC = Choice("auto", None)  # demo vectors for generated tasks, and GloVe for all others
 
 
@@ -32,7 +33,7 @@ class Blueprint:
 
     encoder: Choice
     vectors: Choice = AUTOMATIC
-    dim: Count = 4096
+    dim: Count = defaults.DIM
     init: Init = "heuristic"
     pooling: Pooling | None = None  # the encoder's own
     project_to: Count | None = None  # a width: the features times a random matrix

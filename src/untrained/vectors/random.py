@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from untrained import defaults
 from untrained.errors import InputError
 from untrained.initialisers import Init, generator_for, random_matrix
 from untrained.settings import Count, Natural, Positive, Settings
@@ -24,7 +25,7 @@ class RandomVectors(Settings, WordVectors):
 
     dim: Count = 300
     init: Init = "heuristic"
-    seed: Natural = 10
+    seed: Natural = defaults.SEED
     normal_std: Positive = 1.0
     heuristic: Literal["uniform", "normal"] = "uniform"
 

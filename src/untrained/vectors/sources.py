@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
+from untrained import defaults
 from untrained.errors import InputError
 from untrained.settings import Positive, Settings
 from untrained.vectors.base import WordVectors
@@ -70,7 +71,7 @@ class HubVectors(VectorSource):
     because SentEval's classifier is sensitive to scale. None leaves it as it is.
     """
 
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    model: str = defaults.HUB_MODEL
     revision: str | None = None
     std: Positive | None = 0.38
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from untrained import defaults
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Allocate, Encoder
 from untrained.errors import InputError
@@ -28,8 +29,8 @@ class Projected(Encoder):
 
     encoder: Any
     _: KW_ONLY
-    dim: Count = 4096
-    seed: Natural = None  # type: ignore[assignment]  # the encoder's, or else 10
+    dim: Count = defaults.DIM
+    seed: Natural = None  # type: ignore[assignment]  # the encoder's, if it has one
     device: str = field(default="auto", init=False)  # the encoder's
 
     _not_settings = ("encoder", "seed")
@@ -38,7 +39,7 @@ class Projected(Encoder):
         self.encoder = as_encoder(self.encoder)
         self.device = self.encoder.device
         if self.seed is None:
-            self.seed = getattr(self.encoder, "seed", 10)
+            self.seed = getattr(self.encoder, "seed", defaults.SEED)
         self._drawn: Tensor | None = None
         super().__post_init__()
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
+from untrained import defaults
 from untrained.encoders.pooling import Pooling
 from untrained.encoders.words import WordEncoder
 from untrained.initialisers import Init, generator_for, random_matrix
@@ -15,10 +16,10 @@ from untrained.settings import Count, Natural, Positive
 
 @dataclass(eq=False, kw_only=True)
 class FeedForward(WordEncoder):
-    dim: Count = 4096
+    dim: Count = defaults.DIM
     init: Init = "heuristic"
     pooling: Pooling = "max"
-    seed: Natural = 10
+    seed: Natural = defaults.SEED
     normal_std: Positive = 1.0  # for init="normal"
 
     _label: ClassVar[str]  # of a matrix's generator, with {} for the matrix's name

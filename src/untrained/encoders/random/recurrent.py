@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from untrained import defaults
 from untrained.devices import working_bytes
 from untrained.encoders.random.products import multiply
 from untrained.encoders.words import Reader, WordEncoder, on_device, word_projector
@@ -64,8 +65,8 @@ class RecurrentEncoder(WordEncoder):
     dim_step = 2
     _rebuilt = ("_weights",)
 
-    dim: Count = 4096
-    seed: Natural = 10
+    dim: Count = defaults.DIM
+    seed: Natural = defaults.SEED
 
     def __post_init__(self) -> None:
         super().__post_init__()

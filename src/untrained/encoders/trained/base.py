@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from untrained import defaults
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.settings import Natural
@@ -13,7 +14,7 @@ class TrainedEncoder(Encoder):
     """`weights="random"` gives the same architecture, with weights drawn from `seed`."""
 
     weights: Literal["trained", "random"] = "trained"
-    seed: Natural = 10
+    seed: Natural = defaults.SEED
 
     @property
     def ignores_seed(self) -> bool:

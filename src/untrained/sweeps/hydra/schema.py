@@ -5,22 +5,23 @@ from typing import Any
 
 from hydra.core.config_store import ConfigStore
 
+from untrained import defaults
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
 from untrained.settings import Natural, Settings, setting_names
 from untrained.sweeps.choices import defaults_of
-from untrained.sweeps.request import SEEDS, Blueprint
+from untrained.sweeps.request import Blueprint
 
 
 @dataclass
 class _Point:
-    seed: Natural = SEEDS[0]
+    seed: Natural = defaults.SEED
     tasks: Any = "downstream"
 
 
 @dataclass(eq=False)
 class WholeSweep(Settings):
-    store: str = "store"
+    store: str = defaults.STORE
     known: str | list[str] | None = None  # exports, whose cells count as done
     dry_run: bool = False
 
