@@ -34,6 +34,12 @@ def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:
     return InputError(f"Unknown {what} {value!r}.{hint} Choices: {listed}.")
 
 
+def check_format(source: object, found: int, newest: int) -> None:
+    """Refuses what a later release wrote, which this one would misread."""
+    if found > newest:
+        raise InputError(f"{source} has format {found}, which needs a newer version of untrained.")
+
+
 def describe(error: BaseException) -> str:
     """One message for any failure, with no traceback."""
     if isinstance(error, UntrainedError):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
-from untrained.errors import InputError
+from untrained.errors import InputError, check_format
 from untrained.io.files import write_bytes
 
 if TYPE_CHECKING:
@@ -38,10 +38,7 @@ def open_tensors(
     try:
         with safe_open(path, "pt") as file:
             about = json.loads(file.metadata()[kind])
-            if (version := about.pop("format")) > newest:
-                raise InputError(
-                    f"{path} has format {version}, which needs a newer version of untrained."
-                )
+            check_format(path, about.pop("format"), newest)
             yield file, about
     except InputError:
         raise

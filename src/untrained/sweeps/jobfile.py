@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from untrained.errors import InputError
+from untrained.errors import check_format
 from untrained.io.files import write_text
 from untrained.results.cell import Cell
 from untrained.results.store import Store
@@ -81,8 +81,7 @@ class JobFile:
 
     def entries(self) -> list[dict[str, Any]]:
         content = json.loads(self.path.read_bytes())
-        if content["format"] > FORMAT:
-            raise InputError(f"{self.path} has a format that needs a newer version of untrained.")
+        check_format(self.path, content["format"], FORMAT)
         return [{**entry, "cell": Cell.from_json(entry["cell"])} for entry in content["cells"]]
 
     def cells(self) -> list[Cell]:
