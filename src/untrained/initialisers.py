@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from collections.abc import Callable
 from typing import Literal
 
 import torch
@@ -47,8 +46,7 @@ def random_matrix(
     }
     if init in bounds:
         return uniform((rows, columns), bounds[init], generator)
-    fills: dict[str, Callable[[Tensor], Tensor]] = {
-        "normal": lambda matrix: matrix.normal_(std=normal_std, generator=generator),
-        "orthogonal": lambda matrix: nn.init.orthogonal_(matrix, generator=generator),
-    }
-    return fills[init](torch.empty(rows, columns, dtype=torch.float32))
+    matrix = torch.empty(rows, columns, dtype=torch.float32)
+    if init == "normal":
+        return matrix.normal_(std=normal_std, generator=generator)
+    return nn.init.orthogonal_(matrix, generator=generator)

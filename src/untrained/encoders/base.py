@@ -137,9 +137,7 @@ class Encoder(Settings, ABC):
 
     def copy_to_fit(self) -> "Encoder":
         """An equal encoder whose fitting leaves this one as it is."""
-        if type(self).prepare is Encoder.prepare:
-            return self
-        return deepcopy(self, {id(self.word_vectors): self.word_vectors})
+        return self if type(self).prepare is Encoder.prepare else deepcopy(self)
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         """Statistics may come from `training` only; a vocabulary may come from `everything`."""

@@ -21,7 +21,7 @@ from untrained.encoders.shadowing import is_ours
 from untrained.errors import InputError
 from untrained.io.tensors import open_tensors, write_tensors
 from untrained.settings import build, setting_names
-from untrained.vectors.base import WordVectors
+from untrained.vectors.base import WordVectors, content_of
 from untrained.vectors.keys import as_keys
 
 FORMAT = 1  # every earlier format must go on loading, with the same vectors
@@ -84,9 +84,7 @@ def saved_vectors(path: Path) -> tuple[dict[str, Any], str | None]:
 
 
 def _identity_of(vectors: WordVectors | None) -> dict[str, Any]:
-    identity = vectors.identity if vectors else {}
-    # A model's name and the way accents are looked up do not make them other vectors.
-    return {name: value for name, value in identity.items() if name not in ("model", "composed")}
+    return content_of(vectors.identity) if vectors else {}
 
 
 def _check_loadable(encoder: Encoder) -> None:

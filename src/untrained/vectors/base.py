@@ -39,3 +39,11 @@ class WordVectors(ABC):
         if not known[0]:
             raise KeyError(word)
         return matrix[0]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WordVectors":
+        return self  # they never change, and an encoder is copied for each task or fold
+
+
+def content_of(identity: dict[str, Any]) -> dict[str, Any]:
+    """Without a model's name and the way accents are looked up, which make no other vectors."""
+    return {name: value for name, value in identity.items() if name not in ("model", "composed")}

@@ -93,9 +93,6 @@ class FileVectors(WordVectors):
         return f"<{len(self):,} word vectors of width {self.dim}>"
 
     def __copy__(self) -> "FileVectors":
-        return self  # they never change
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "FileVectors":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -64,9 +64,6 @@ class TableVectors(WordVectors):
                 matrix[row], known[row] = self._table[pieces].mean(axis=0), True
         return matrix * self._scale, known
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "TableVectors":
-        return self  # it never changes, and scikit-learn copies an encoder for every fold
-
 
 def open_hub_vectors(model: str, revision: str | None, std: float | None) -> TableVectors:
     """Opens a model by its name on the hub, or from a folder."""

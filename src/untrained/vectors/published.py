@@ -5,6 +5,7 @@ from typing import Literal
 
 from untrained.errors import InputError
 from untrained.io.downloads import Download, exclusively, fetch
+from untrained.vectors.base import WordVectors
 from untrained.vectors.cache import FileVectors, is_converted, open_vector_file
 
 Published = Literal["glove", "fasttext", "word2vec"]
@@ -47,20 +48,21 @@ class Publication:
         if not (path.is_file() and is_converted(path)):
             return None
         vectors = open_vector_file(path)
-        return vectors if self._is_whole(vectors) else None
+        return vectors if self.is_whole(vectors) else None
 
     def _open_download(self, download: Download) -> FileVectors:
         vectors = open_vector_file(download.path)
-        if not self._is_whole(vectors):
+        if not self.is_whole(vectors):
             raise InputError(
                 f"it holds {len(vectors):,} words of width {vectors.dim}, "
                 f"not {self.words:,} of width {self.dim}."
             )
         return vectors
 
-    def _is_whole(self, vectors: FileVectors) -> bool:
+    def is_whole(self, vectors: WordVectors) -> bool:
         # Not exact, because the published counts include a few words that occur twice.
-        return vectors.dim == self.dim and abs(len(vectors) - self.words) <= self.words // 10_000
+        words = len(vectors) if isinstance(vectors, FileVectors) else 0
+        return vectors.dim == self.dim and abs(words - self.words) <= self.words // 10_000
 
 
 PUBLICATIONS: dict[str, Publication] = {

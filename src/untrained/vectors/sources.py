@@ -4,7 +4,6 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 from untrained import defaults
 from untrained.errors import InputError
@@ -18,20 +17,15 @@ def load_vectors(path: str | os.PathLike[str], member: str | None = None) -> Wor
     """Opens a word-vector file, or downloads "glove", "fasttext" or "word2vec".
 
     "hub:MODEL" is the embedding table of a hub model or a model's folder, and "hub" is MiniLM's.
-    `member` chooses among the files of a zip.
+    A file comes before a name that is spelled the same. `member` chooses among the files of a zip.
     """
-    return source_of(path, member).open()
-
-
-def source_of(name: str | os.PathLike[str], member: str | None = None) -> "VectorSource":
-    """What `load_vectors` opens. A file comes before a name that is spelled the same."""
-    if isinstance(name, str) and not (member or os.path.isfile(name)):  # noqa: PTH113
-        if name in PUBLICATIONS:
-            return PublishedVectors(cast(Published, name))
-        kind, _, model = name.partition(":")
+    if isinstance(path, str) and not (member or os.path.isfile(path)):  # noqa: PTH113
+        if path in PUBLICATIONS:
+            return PUBLICATIONS[path].open()
+        kind, _, model = path.partition(":")
         if kind == "hub":
-            return HubVectors(model or HubVectors.model)
-    return VectorFile(os.fspath(name), member)
+            return HubVectors(model or HubVectors.model).open()
+    return VectorFile(os.fspath(path), member).open()
 
 
 @dataclass(eq=False)

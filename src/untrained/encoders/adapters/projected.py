@@ -82,7 +82,7 @@ class Projected(Encoder):
                 yield torch.mm(features.to(projected.device), matrix.T, out=projected)
 
     def _project_sparse(self, features: Any, out: Tensor) -> Tensor:
-        columns = self._matrix.T.contiguous().cpu().numpy()
+        columns = self._matrix.T.contiguous().numpy()
         for start in range(0, len(out), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             out[rows] = torch.from_numpy(features[rows] @ columns)
@@ -90,15 +90,12 @@ class Projected(Encoder):
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {**self.encoder.identity, "dim": self.dim, "projected_from": self.encoder._width}
+        return {**self.encoder.identity, "dim": self.dim, "projected_from": self.encoder.width}
 
     @property
     def shared_identity(self) -> dict[str, Any]:
-        return {
-            "dim": self.dim,
-            "projected": self.encoder.shared_identity,
-            "from": self.encoder._width,
-        }
+        inner = self.encoder
+        return {"dim": self.dim, "projected": inner.shared_identity, "from": inner.width}
 
     def copy_to_fit(self) -> Encoder:
         copied = copy(self)
@@ -119,7 +116,7 @@ class Projected(Encoder):
 
     @property
     def _weight_bytes(self) -> int:
-        return self.encoder._weight_bytes + 4 * self.dim * self.encoder._width
+        return self.encoder._weight_bytes + 4 * self.dim * self.encoder.width
 
     # The rest is the encoder's own.
     name: ClassVar[Any] = _forwarded("name")

@@ -1,7 +1,7 @@
 """Smooth inverse frequency (Arora, Liang and Ma, 2017)."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.encoders.lexical.weighted import WeightedAverage
+from untrained.encoders.lexical.weighted import Frequencies, WeightedAverage
 from untrained.errors import InputError
 from untrained.settings import Natural, Positive
 from untrained.text import Sentence
@@ -39,11 +39,9 @@ class SIF(WeightedAverage):
                 f"it must be below the word vectors' width, {self.dim}."
             )
 
-    def _counted(self, sentence: Sentence) -> Iterable[str]:
-        return sentence
-
-    def _total(self, counts: Counter[str], sentences: int) -> int:
-        return counts.total()
+    def _count(self, corpus: Sequence[Sentence]) -> Frequencies:
+        counts = Counter(word for sentence in corpus for word in sentence)
+        return Frequencies(counts, counts.total())
 
     def _weight(self, counts: np.ndarray, total: int) -> np.ndarray:
         return self.smoothing / (self.smoothing + counts / total)

@@ -1,14 +1,14 @@
 """The tf-idf weighted average of word vectors."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from torch import Tensor
 
-from untrained.encoders.lexical.weighted import WeightedAverage
+from untrained.encoders.lexical.weighted import Frequencies, WeightedAverage
 from untrained.text import Sentence
 
 
@@ -21,11 +21,9 @@ class TFIDF(WeightedAverage):
 
     name = "tfidf"
 
-    def _counted(self, sentence: Sentence) -> Iterable[str]:
-        return dict.fromkeys(sentence)
-
-    def _total(self, counts: Counter[str], sentences: int) -> int:
-        return sentences
+    def _count(self, corpus: Sequence[Sentence]) -> Frequencies:
+        counts = Counter(word for sentence in corpus for word in dict.fromkeys(sentence))
+        return Frequencies(counts, len(corpus))
 
     def _weight(self, counts: np.ndarray, total: int) -> np.ndarray:
         return 1 + np.log((1 + total) / (1 + counts))

@@ -1,8 +1,7 @@
 """Averages of word vectors, weighted by how often each word occurs in a corpus."""
 
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,21 +26,16 @@ class WeightedAverage(BOE):
     _frequencies: Frequencies | None = field(default=None, init=False, repr=False)
 
     @abstractmethod
-    def _counted(self, sentence: Sentence) -> Iterable[str]:
-        """The words that `sentence` adds one to the count of."""
-
-    @abstractmethod
-    def _total(self, counts: Counter[str], sentences: int) -> int: ...
+    def _count(self, corpus: Sequence[Sentence]) -> Frequencies: ...
 
     @abstractmethod
     def _weight(self, counts: np.ndarray, total: int) -> np.ndarray: ...
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         super().prepare(training, everything)
-        counts = Counter(word for sentence in training for word in self._counted(sentence))
-        if not counts:
+        if not any(training):
             raise InputError(f"{self.name} cannot be fitted on a corpus without words.")
-        self._frequencies = Frequencies(dict(counts), self._total(counts, len(training)))
+        self._frequencies = self._count(training)
 
     @property
     def _fitted(self) -> Frequencies:

@@ -35,6 +35,7 @@ class BOREP(FeedForward):
 
     @cached_property
     def _projection(self) -> Tensor:
+        """Pickles of version 0.1.0 hold W under this name."""
         return self._weights["input"]
 
     def _readers(self, words: Tensor) -> Iterator[Reader]:

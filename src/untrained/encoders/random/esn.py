@@ -56,7 +56,7 @@ class ESN(RecurrentEncoder):
 
     @property
     def _units(self) -> int:
-        return self.dim // 2 - self.concat_input * self.vectors.dim
+        return self.dim // 2 - (self.vectors.dim if self.concat_input else 0)
 
     @property
     def _is_homogeneous(self) -> bool:
@@ -66,9 +66,8 @@ class ESN(RecurrentEncoder):
     def _draw(self, direction: str) -> Weights:
         name, units = f"esn/{direction}", self._units
         scale = 1.0 if self._is_homogeneous else self.input_scale
-        inputs = uniform(
-            (units, self.vectors.dim), scale, generator_for(self.seed, f"{name}/input")
-        )
+        generator = generator_for(self.seed, f"{name}/input")
+        inputs = uniform((units, self.vectors.dim), scale, generator)
         measured_sparsity = 0.0 if self.radius_before_sparsity else self.sparsity
         radius = _reservoir_radius(self.seed, name, units, measured_sparsity)
         recurrent = _reservoir(self.seed, name, units, self.sparsity).contiguous()
@@ -86,11 +85,8 @@ class ESN(RecurrentEncoder):
 
     @property
     def shared_identity(self) -> dict[str, Any]:
-        return (
-            {**super().shared_identity, "input_scale": 1.0}
-            if self._is_homogeneous
-            else super().shared_identity
-        )
+        shared = super().shared_identity
+        return {**shared, "input_scale": 1.0} if self._is_homogeneous else shared
 
     @property
     def _weight_bytes(self) -> int:
@@ -124,6 +120,5 @@ def _reservoir_radius(seed: int, name: str, units: int, sparsity: float) -> floa
         return 0.0
     # The eigenvalues crowd a circle. Asked for only one, ARPACK settles on a smaller one.
     start = np.ones(units, np.float32)
-    return float(
-        np.abs(eigs(matrix, k=6, ncv=80, tol=1e-4, v0=start, return_eigenvectors=False)).max()
-    )
+    largest = eigs(matrix, k=6, ncv=80, tol=1e-4, v0=start, return_eigenvectors=False)
+    return float(np.abs(largest).max())

@@ -24,7 +24,7 @@ from untrained.encoders.words import WordNumbers
 from untrained.errors import InputError, warn
 from untrained.initialisers import generator_for, uniform
 from untrained.text import Sentence
-from untrained.vectors.cache import FileVectors
+from untrained.vectors.base import content_of
 from untrained.vectors.published import PUBLICATIONS
 
 
@@ -100,12 +100,10 @@ class InferSent(TrainedEncoder, LSTMEncoder):
         if name := _VERSIONS[self.version].vectors:
             own = f"vectors={name}"
             # Their content's hash is not known, so they are recognised by their size.
-            same = isinstance(self.vectors, FileVectors) and PUBLICATIONS[name]._is_whole(
-                self.vectors
-            )
+            same = PUBLICATIONS[name].is_whole(self.vectors)
         else:
-            own, ignored = f"the word vectors {trained.vectors}", {"composed": None}
-            same = (trained.vectors or {}) | ignored == self.vectors.identity | ignored
+            own = f"the word vectors {trained.vectors}"
+            same = content_of(trained.vectors or {}) == content_of(self.vectors.identity)
         if trained.input_width != self.vectors.dim:
             raise InputError(
                 f"InferSent {self.version} needs word vectors of width {trained.input_width}, "
@@ -132,10 +130,9 @@ class InferSent(TrainedEncoder, LSTMEncoder):
         if self._trained:
             return self._trained.tensors
         units = self.dim // 2
+        bound = 1 / math.sqrt(units)
         return {
-            name: uniform(
-                shape, 1 / math.sqrt(units), generator_for(self.seed, f"infersent/{name}")
-            )
+            name: uniform(shape, bound, generator_for(self.seed, f"infersent/{name}"))
             for name, shape in lstm_shapes(units, self.vectors.dim).items()
         }
 
