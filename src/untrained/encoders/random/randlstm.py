@@ -37,10 +37,10 @@ class LSTMEncoder(RecurrentEncoder):
     def _advance(self, drive: Tensor, memory: Tensor | None) -> tuple[Tensor, Tensor]:
         i, f, g, o = drive.chunk(4, dim=1)
         if memory is None:
-            cell = i.sigmoid_() * g.tanh_()
+            memory = i.sigmoid_() * g.tanh_()
         else:
-            cell = memory.mul_(f.sigmoid_()).addcmul_(i.sigmoid_(), g.tanh_())
-        return o.sigmoid_().mul_(torch.tanh(cell, out=g)), cell
+            memory.mul_(f.sigmoid_()).addcmul_(i.sigmoid_(), g.tanh_())
+        return o.sigmoid_().mul_(torch.tanh(memory, out=g)), memory
 
     @property
     def batch_order(self) -> BatchOrder | None:

@@ -13,15 +13,15 @@ from untrained.devices import working_bytes
 from untrained.encoders.random.recurrent import prefix_tree_on
 from untrained.encoders.trained.elmo.characters import END, START, CharacterCNN
 from untrained.encoders.trained.elmo.options import LSTMOptions
-from untrained.encoders.trained.elmo.weights import cell_name
+from untrained.encoders.trained.elmo.weights import lstm_name
 from untrained.encoders.words import Reader, WordEncoder, word_projector
 
 
-class _Cell(NamedTuple):
-    input: Tensor  # [width, 4 cells]
-    recurrent: Tensor  # [width, 4 cells]
+class _LSTM(NamedTuple):
+    input: Tensor  # [width, 4 units]
+    recurrent: Tensor  # [width, 4 units]
     bias: Tensor
-    projection: Tensor  # [cells, width]
+    projection: Tensor  # [units, width]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -49,40 +49,40 @@ class LanguageModel(WordEncoder):
 
     def _reader(self, words: Tensor, backward: bool) -> Reader:
         """The last row of `words` is the boundary token."""
-        cells = [self._cell(backward, layer) for layer in range(self.options.n_layers)]
-        project = word_projector(words, cells[0].input.T, cells[0].bias)
+        lstms = [self._lstm(backward, layer) for layer in range(self.options.n_layers)]
+        project = word_projector(words, lstms[0].input.T, lstms[0].bias)
 
         def states(steps: list[np.ndarray]) -> Iterator[Tensor]:
-            hidden = [words.new_zeros(1, self.vectors.dim) for _ in cells]
-            memory = [words.new_zeros(1, self.options.dim) for _ in cells]
+            hidden = [words.new_zeros(1, self.vectors.dim) for _ in lstms]
+            memory = [words.new_zeros(1, self.options.dim) for _ in lstms]
             boundaries = np.full_like(steps[0], len(words) - 1)
             for level in prefix_tree_on(words.device, [boundaries, *steps]):
                 layers = [words[level.words]]
-                for depth, cell in enumerate(cells):
+                for depth, lstm in enumerate(lstms):
                     below = layers[-1]
-                    drive = cell.bias.addmm(below, cell.input) if depth else project(level.words)
-                    product = hidden[depth][level.distinct_parents] @ cell.recurrent
+                    drive = lstm.bias.addmm(below, lstm.input) if depth else project(level.words)
+                    product = hidden[depth][level.distinct_parents] @ lstm.recurrent
                     drive += product[level.parent_places]
                     hidden[depth], memory[depth] = self._advance(
-                        cell, drive, memory[depth][level.parents]
+                        lstm, drive, memory[depth][level.parents]
                     )
                     layers.append(hidden[depth] + below if depth else hidden[depth])
                 yield self._mixed(layers)[level.nodes]
 
-        # A sentence needs about four drives of 4 × cells floats at a time.
+        # A sentence needs about four drives of 4 × units floats at a time.
         at_once = max(256, working_bytes(words.device) // (64 * self.options.dim))
         return Reader(lambda steps: islice(states(steps), 1, None), at_once, backward)
 
-    def _cell(self, backward: bool, layer: int) -> _Cell:
-        weights, name = self.vectors.weights, cell_name(backward, layer)
+    def _lstm(self, backward: bool, layer: int) -> _LSTM:
+        weights, name = self.vectors.weights, lstm_name(backward, layer)
         inputs, recurrent = weights[f"{name}/W_0"].chunk(2)
-        return _Cell(inputs, recurrent, weights[f"{name}/B"], weights[f"{name}/W_P_0"])
+        return _LSTM(inputs, recurrent, weights[f"{name}/B"], weights[f"{name}/W_P_0"])
 
-    def _advance(self, cell: _Cell, drive: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+    def _advance(self, lstm: _LSTM, drive: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         i, g, f, o = drive.chunk(4, dim=1)
         memory.mul_(f.add_(1).sigmoid_()).addcmul_(i.sigmoid_(), g.tanh_())
         memory.clamp_(-self.options.cell_clip, self.options.cell_clip)
-        hidden = o.sigmoid_().mul_(memory.tanh()) @ cell.projection
+        hidden = o.sigmoid_().mul_(memory.tanh()) @ lstm.projection
         return hidden.clamp_(-self.options.proj_clip, self.options.proj_clip), memory
 
     def _mixed(self, layers: list[Tensor]) -> Tensor:

@@ -18,12 +18,12 @@ Tensors = dict[str, Tensor]
 _CHARACTERS = 261  # the bytes, and five markers
 
 
-def cell_name(backward: bool, layer: int) -> str:
+def lstm_name(backward: bool, layer: int) -> str:
     return f"RNN_{backward:d}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"
 
 
 def weight_shapes(options: Options) -> dict[str, tuple[int, ...]]:
-    cnn, cells, width = options.char_cnn, options.lstm.dim, options.lstm.projection_dim
+    cnn, units, width = options.char_cnn, options.lstm.dim, options.lstm.projection_dim
     filters = sum(count for _, count in cnn.filters)
     shapes: dict[str, tuple[int, ...]] = {"char_embed": (_CHARACTERS, cnn.embedding.dim)}
     for index, (span, count) in enumerate(cnn.filters):
@@ -36,10 +36,10 @@ def weight_shapes(options: Options) -> dict[str, tuple[int, ...]]:
     shapes |= {"CNN_proj/W_proj": (filters, width), "CNN_proj/b_proj": (width,)}
     for backward in (False, True):
         for layer in range(options.lstm.n_layers):
-            cell = cell_name(backward, layer)
-            shapes[f"{cell}/W_0"] = 2 * width, 4 * cells
-            shapes[f"{cell}/B"] = (4 * cells,)
-            shapes[f"{cell}/W_P_0"] = cells, width
+            lstm = lstm_name(backward, layer)
+            shapes[f"{lstm}/W_0"] = 2 * width, 4 * units
+            shapes[f"{lstm}/B"] = (4 * units,)
+            shapes[f"{lstm}/W_P_0"] = units, width
     return shapes
 
 
@@ -74,9 +74,8 @@ def check_weights(path: Path, options: Options) -> Path:
             if (found := getattr(file.get(name), "shape", None)) != shape:
                 state = f"has the shape {found}, not {shape}" if found else "is missing"
                 raise InputError(f"{path} does not fit ELMo's options: {name} {state}.")
-        if cell_name(False, options.lstm.n_layers) in file or (
-            f"CNN_high_{options.char_cnn.n_highway}" in file
-        ):
+        beyond = lstm_name(False, options.lstm.n_layers), f"CNN_high_{options.char_cnn.n_highway}"
+        if any(name in file for name in beyond):
             raise InputError(f"{path} does not fit ELMo's options: it has more layers.")
     return path
 
