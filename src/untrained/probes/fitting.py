@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, get_args
 
 import numpy as np
@@ -94,9 +95,7 @@ class Problem:
         generator = torch.Generator().manual_seed(self.seed)
         hidden = [self.protocol.nhid] if self.protocol.nhid else []
         layers = []
-        for inputs, outputs in zip(
-            [self.features.width, *hidden], [*hidden, self.outputs], strict=True
-        ):
+        for inputs, outputs in pairwise([self.features.width, *hidden, self.outputs]):
             weight = torch.empty(outputs, inputs, dtype=torch.float32)
             nn.init.kaiming_uniform_(weight, a=math.sqrt(5), generator=generator)
             bound = 1 / math.sqrt(inputs)

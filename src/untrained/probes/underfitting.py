@@ -24,16 +24,13 @@ def underfitting(
     if not problem.classes or not problem.protocol.usepytorch:
         return []
     tested = train if test is None else test
-    gains: list[
-        int
-    ] = []  # for each row: 1 if only the class means get it right, -1 if only they fail
+    gains: list[int] = []  # 1 for a row that only the class means get right, -1 for the reverse
     for fold in outcome.folds or [np.arange(len(tested))]:
         places = _sample(fold)
         rows, targets = tested[places], problem.targets[tested[places]]
         nearest = _nearest_class_mean(problem, _sample(np.setdiff1d(train, tested[fold])), rows)
-        gains += np.subtract(
-            nearest == targets, outcome.predictions[places] == targets, dtype=int
-        ).tolist()
+        trained = outcome.predictions[places]
+        gains += np.subtract(nearest == targets, trained == targets, dtype=int).tolist()
         if len(gains) >= _ROWS:
             break
     gap = sum(gains) / len(gains)

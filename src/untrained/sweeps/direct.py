@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from untrained.encoders.adapters.foreign import as_encoder
-from untrained.encoders.base import Encoder
 from untrained.errors import warn
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Loop
@@ -19,7 +18,7 @@ from untrained.results.store import Result
 from untrained.settings import checked, checked_seed
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.provenance import result_of
-from untrained.sweeps.request import Request
+from untrained.sweeps.request import Blueprint, Request
 from untrained.tasks.sources import data_source, load_tasks
 
 
@@ -83,11 +82,10 @@ def score_here(*requests: Request) -> list[dict[Trial, Scores]]:
 
 
 def _trials(request: Request) -> list[Trial]:
-    objects, beside = [one for one in request.encoders if isinstance(one, Encoder)], None
+    objects, beside = [one for one in request.encoders if not isinstance(one, Blueprint)], None
     if not objects:
         return []
-    for case in product(request.tasks, request.protocols, request.budgets):
-        request.evaluator.make("evaluator").check(*case)
+    request.check()
     if request.beside:
         rest = {"seed": request.seeds[0], "device": request.machine.device}
         beside, _ = Parts().encoder(request.beside.as_config() | rest)

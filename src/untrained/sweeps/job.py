@@ -53,9 +53,8 @@ class _Job:
         if self.unfinished:
             config = next(iter(self.unfinished.values()))["config"]
             evaluator = Choice.from_config(config["evaluator"]).make("evaluator")
-            Loop(evaluator, part_of(config, Machine), self._save, self._guard).run(
-                [*self.unfinished]
-            )
+            loop = Loop(evaluator, part_of(config, Machine), self._save, self._guard)
+            loop.run(list(self.unfinished))
 
     def _open(self, entry: dict[str, Any]) -> Trial:
         cell, config = entry["cell"], entry["config"]
@@ -66,9 +65,8 @@ class _Job:
         if (setup.id, task.fingerprint) != (cell.setup.id, cell.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")
         # The cells of a job with the same settings get the same features.
-        if (
-            variant := digest(setup.settings | {"beside": None})
-        ) not in self.encoders and setup.settings:
+        variant = digest(setup.settings | {"beside": None})
+        if setup.settings and variant not in self.encoders:
             self.encoders[variant] = self.parts.encoder(config)[0]
         encoder: Any = self.encoders.get(variant)  # none, where the task alone is read
         beside = self.parts.encoder(config | config["beside"])[0] if "beside" in config else None

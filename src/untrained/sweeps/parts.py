@@ -9,10 +9,9 @@ from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.io.files import canonical_json
-from untrained.results.cell import SHARED_SETTINGS
 from untrained.settings import build, setting_names
 from untrained.sweeps.choices import Choice, Config
-from untrained.sweeps.request import Blueprint
+from untrained.sweeps.request import FROM_THE_TOP, Blueprint
 from untrained.tasks.demo import demo_vectors_file
 from untrained.tasks.sources import Reference
 from untrained.tasks.task import Task
@@ -45,7 +44,7 @@ class Parts:
         """The encoder of a blueprint's config with a seed and a device; its vectors' identity."""
         blueprint, seed = Blueprint.from_config(config), config["seed"]
         choice, identity = blueprint.encoder, dict[str, Any]()
-        offered = {name: config[name] for name in (*SHARED_SETTINGS, "seed", "device")}
+        offered = {name: config[name] for name in FROM_THE_TOP}
         if "args" in choice.settings:
             encoder = _custom(choice, {name: offered[name] for name in ("seed", "dim", "device")})
         elif isinstance(choice.kind, type) and issubclass(choice.kind, Encoder):

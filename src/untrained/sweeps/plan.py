@@ -65,26 +65,16 @@ def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]
     if choice.kind.reads == "task":
         return Setup("none", {}, {}, {"name": "paper"}, choice.name, 0, synthetic), choice.name
     encoder, vectors = parts.encoder(config)
-    setup = Setup(
-        encoder.name,
-        {**encoder.identity, "dim": encoder.width},
-        vectors,
-        _protocol_identity(
-            canonical_json(config["protocol"]), part_of(config, Budget), config["tf32"]
-        ),
-        choice.name,
-        config["seed"],
-        synthetic,
-    )
+    settings, budget = {**encoder.identity, "dim": encoder.width}, part_of(config, Budget)
+    protocol = _protocol_identity(canonical_json(config["protocol"]), budget, config["tf32"])
+    setup = Setup(encoder.name, settings, vectors, protocol, choice.name, config["seed"], synthetic)
     seed = None if encoder.ignores_seed and "init" not in vectors else setup.seed
     shared = {"settings": encoder.shared_identity, "protocol": None, "seed": seed}
     key = digest([setup.as_json() | shared, vars(part_of(config, Machine))])
     if config.get("beside"):
         other, vectors = parts.encoder(config | config["beside"])
-        beside = {"beside": {**other.identity, "vectors": vectors}}
-        setup = replace(
-            setup, encoder=f"{encoder.name}+{other.name}", settings=setup.settings | beside
-        )
+        joined = {**settings, "beside": {**other.identity, "vectors": vectors}}
+        setup = replace(setup, encoder=f"{encoder.name}+{other.name}", settings=joined)
     return setup, key
 
 
@@ -130,7 +120,10 @@ class Planner:
 
     def cells_of(self, request: Request) -> list[Work]:
         """The cells of the request's blueprints."""
-        self._check(request)
+        scored = *request.tasks, *request.protocols, *request.budgets
+        if (key := (canonical_json(request.evaluator.as_config()), scored)) not in self._checked:
+            request.check()  # once for all the points of a sweep that differ in other ways
+            self._checked.add(key)
         blueprints = [one for one in request.encoders if isinstance(one, Blueprint)]
         shared = {"evaluator": request.evaluator.as_config(), **vars(request.machine)}
         if request.beside:
@@ -155,13 +148,6 @@ class Planner:
             config, setup, job_key = setups[synthetic]
             cell = Cell(setup, task.name, task.origin.data, task.fingerprint)
             yield Work(cell, config, task.origin, job_key)
-
-    def _check(self, request: Request) -> None:
-        evaluator = canonical_json(request.evaluator.as_config())
-        for case in product(request.tasks, request.protocols, request.budgets):
-            if (case, evaluator) not in self._checked:
-                request.evaluator.make("evaluator").check(*case)
-                self._checked.add((case, evaluator))
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

@@ -20,7 +20,7 @@ _LIBRARIES = ("torch", "numpy", "numba", "scipy", "scikit-learn")
 
 def result_of(cell: Cell, trial: Trial, scores: Scores, **rest: Any) -> Result:
     encoder = trial.encoder
-    libraries = encoder.innermost.libraries if encoder else ()
+    libraries = encoder.libraries if encoder else ()
     device = encoder.torch_device.type if encoder else "cpu"
     return Result(
         cell,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.loop import Machine
 from untrained.initialisers import Init
 from untrained.probes.protocol import Protocol
+from untrained.results.cell import SHARED_SETTINGS
 from untrained.settings import Count, build
 from untrained.sweeps.choices import Choice, Config, option_names
 from untrained.tasks.task import Task
@@ -24,6 +26,7 @@ from untrained.vectors.keys import name_of
 T = TypeVar("T", Budget, Machine)
 
 SEEDS = (defaults.SEED, 100, 1000, 10000, 100000)  # the paper's five
+FROM_THE_TOP = (*SHARED_SETTINGS, "seed", "device")  # an encoder's settings that are top-level keys
 AUTOMATIC = Choice("auto", None)  # demo vectors for generated tasks, and GloVe for all others
 
 
@@ -65,6 +68,12 @@ class Request:
     machine: Machine = Machine()  # noqa: RUF009
     budgets: Sequence[Budget] = (Budget(),)
     beside: Blueprint | None = None  # an encoder whose features are joined to each one's
+
+    def check(self) -> None:
+        """Refuses, before any work, a task that cannot be scored as it is asked for."""
+        evaluator = self.evaluator.make("evaluator")
+        for case in product(self.tasks, self.protocols, self.budgets):
+            evaluator.check(*case)
 
 
 def protocol_in(config: Config) -> Protocol:

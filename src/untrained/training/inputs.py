@@ -1,4 +1,4 @@
-"""What `--data` and `--vectors` name."""
+"""The sentence pairs that `--data` names."""
 
 from pathlib import Path
 

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import asdict
 from itertools import islice
@@ -157,12 +157,8 @@ class Trainer:
         write_checkpoint(self.checkpoint, lstm, about)
 
 
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        try:
-            held.enter_context(file_lock(folder / ".lock", timeout=0))
-        except Timeout:
-            raise InputError(f"Another training is running in {folder}.") from None
-        yield
+def _alone_in(folder: Path) -> AbstractContextManager[object]:
+    try:
+        return file_lock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another training is running in {folder}.") from None

@@ -1,6 +1,7 @@
 """From the command line and experiments to the resolved config of each point of a sweep."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,10 +16,10 @@ from omegaconf import OmegaConf
 
 from untrained.devices import check_device_name
 from untrained.errors import InputError, unknown
-from untrained.results.cell import SHARED_SETTINGS
 from untrained.settings import checked
 from untrained.sweeps.choices import Choice, Config, defaults_of
 from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS
+from untrained.sweeps.request import FROM_THE_TOP
 
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
 
@@ -31,7 +32,7 @@ def add_defaults(config: Config) -> Config:
     for group in (*GROUPS, "launcher"):
         choice = Choice.from_config(config[group])
         if choice.target and "args" not in choice.settings:  # else the class is a user's own
-            from_top = (*SHARED_SETTINGS, "seed", "device") if group == "encoder" else ("seed",)
+            from_top = FROM_THE_TOP if group == "encoder" else ("seed",)
             with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
                 own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
                 config[group] = {"_target_": choice.target, **own, **config[group]}
@@ -107,7 +108,8 @@ class Grids:
         for grid in grids:
             own = grid.get("encoder")
             wanted = [e for e in self.given["encoder"] if not own or e in own or e not in named]
-            picked += [{**grid, "encoder": wanted}] if wanted else []
+            if wanted:
+                picked.append({**grid, "encoder": wanted})
         return picked
 
     def _point(self, experiment: str | None, values: dict[str, Any]) -> Config:
@@ -162,7 +164,7 @@ class Grids:
 
     def _no_such_setting(self, key: str) -> InputError:
         group, _, setting = key.partition(".")
-        if group == "encoder" and setting in (*SHARED_SETTINGS, "seed", "device"):
+        if group == "encoder" and setting in FROM_THE_TOP:
             return InputError(f"Write {setting}=..., not {key}=...")
         in_use = [config[group] for config in self._composed.values()]
         if any("args" in own for own in in_use):
@@ -190,15 +192,13 @@ def _with(values: Any, path: str, value: Any) -> dict[str, Any]:
 
 
 def _check_axes(axes: Axes) -> None:
-    count = 1
     for key, values in axes.items():
         group, _, setting = key.partition(".")
         if key != WINNERS and group not in (GROUPS if setting else set(KEYS) - set(SWEEP_KEYS)):
             raise unknown("key", key, [name for name in KEYS if name not in SWEEP_KEYS])
         if not values:
             raise InputError(f"The sweep is empty: {key} has no values.")
-        count *= len(values)
-    if count > _MOST_POINTS:
+    if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
         raise InputError(f"A grid has {count:,} points; the limit is {_MOST_POINTS:,}.")
 
 

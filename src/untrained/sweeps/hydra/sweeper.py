@@ -36,9 +36,8 @@ def _without_collections() -> Iterator[None]:
 
 
 def show_config(config: DictConfig, arguments: Sequence[str]) -> None:
-    if any(
-        one.is_sweep_override() for one in OverridesParser.create().parse_overrides([*arguments])
-    ):
+    overrides = OverridesParser.create().parse_overrides(list(arguments))
+    if any(override.is_sweep_override() for override in overrides):
         raise InputError("To print a config, give each key one value.")
     values: Any = OmegaConf.to_container(config)
     del values["hydra"]
