@@ -26,10 +26,12 @@ def embed(vectors, tokens):
 
 def torch_lstm(encoder):
     lstm = torch.nn.LSTM(encoder.vectors.dim, encoder.dim // 2, bidirectional=True)
-    state = {}
-    for weights, suffix in zip(encoder._weights, ("l0", "l0_reverse"), strict=True):
-        state[f"weight_ih_{suffix}"], state[f"weight_hh_{suffix}"] = weights[:2]
-        state[f"bias_ih_{suffix}"], state[f"bias_hh_{suffix}"] = weights.bias, 0 * weights.bias
+    state, weights = {}, encoder.state()
+    for direction, suffix in (("forward", "l0"), ("backward", "l0_reverse")):
+        state[f"weight_ih_{suffix}"] = weights[f"{direction}/input"]
+        state[f"weight_hh_{suffix}"] = weights[f"{direction}/recurrent"]
+        state[f"bias_ih_{suffix}"] = weights[f"{direction}/bias"]
+        state[f"bias_hh_{suffix}"] = torch.zeros_like(weights[f"{direction}/bias"])
     lstm.load_state_dict(state)
     return lstm.requires_grad_(False)
 
@@ -43,9 +45,10 @@ def lstm_features(encoder, tokens):
 def esn_features(encoder, tokens):
     activation = {"none": lambda x: x, "relu": lambda x: np.maximum(x, 0), "tanh": np.tanh}
     words, halves = embed(encoder.vectors, tokens), []
-    for weights, read in zip(encoder._weights, (words, words[::-1]), strict=True):
-        inputs, recurrent = weights.input.double().numpy(), weights.recurrent.double().numpy()
-        if encoder._is_homogeneous:  # kept at scale 1
+    weights = {name: tensor.double().numpy() for name, tensor in encoder.state().items()}
+    for direction, read in (("forward", words), ("backward", words[::-1])):
+        inputs, recurrent = weights[f"{direction}/input"], weights[f"{direction}/recurrent"]
+        if encoder.activation != "tanh" and not encoder.concat_input:  # kept at scale 1
             inputs = inputs * encoder.input_scale
         assert 0.9 * encoder.input_scale < abs(inputs).max() <= encoder.input_scale * 1.0001
         state, states = np.zeros(len(recurrent)), []

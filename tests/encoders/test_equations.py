@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -28,7 +29,7 @@ def test_boe_pools_word_vectors(demo_vectors, sentences, pooling):
 @pytest.mark.parametrize("dim", [24, 4100])
 def test_borep_pools_projections_and_then_applies_its_relu(demo_vectors, sentences, pooling, dim):
     encoder = BOREP(demo_vectors, dim=dim, pooling=pooling, relu=True, device="cpu")
-    weight = encoder._projection.numpy()
+    weight = encoder.state()["input"].numpy()
 
     def features(tokens):
         return plain.pool(plain.embed(demo_vectors, tokens) @ weight.T, pooling).clip(min=0)
@@ -46,7 +47,7 @@ def test_borep_adds_sinusoids_to_the_words(demo_vectors, sentences):
     def features(tokens):
         words = plain.embed(demo_vectors, tokens)
         words = words + [position(place + 1) for place in range(len(words))]
-        return (words @ encoder._projection.numpy().T).max(0)
+        return (words @ encoder.state()["input"].numpy().T).max(0)
 
     assert_matches(encoder, sentences, features)
 
@@ -90,15 +91,15 @@ def radius(matrix):
 def test_esn_radius_is_that_of_dense_eigenvalues(demo_vectors, units, seed):
     encoder = ESN(demo_vectors, dim=2 * units, seed=seed, spectral_radius=0.9, sparsity=0.25)
     for direction in ("forward", "backward"):
-        recurrent = encoder._draw(direction).recurrent
+        recurrent = encoder.state()[f"{direction}/recurrent"].cpu()
         assert radius(recurrent) == pytest.approx(0.9, rel=1e-4)
         assert set((recurrent == 0).sum(0).tolist()) == {math.ceil(units / 4)}
 
 
 def test_esn_can_be_scaled_before_its_zeros_are_set(demo_vectors):
     settings = {"dim": 600, "spectral_radius": 1.0, "radius_before_sparsity": True}
-    dense = ESN(demo_vectors, sparsity=0, **settings)._draw("forward").recurrent
-    sparse = ESN(demo_vectors, sparsity=0.75, **settings)._draw("forward").recurrent
+    dense = ESN(demo_vectors, sparsity=0, **settings).state()["forward/recurrent"].cpu()
+    sparse = ESN(demo_vectors, sparsity=0.75, **settings).state()["forward/recurrent"].cpu()
     assert radius(dense) == pytest.approx(1, rel=1e-4)
     assert torch.equal(sparse[sparse != 0], dense[sparse != 0])
     assert radius(sparse) == pytest.approx(0.5, rel=0.1)
@@ -120,13 +121,12 @@ def test_initialisers_are_pytorchs(init):
 
 def test_lstm_heuristic_is_by_hidden_size_and_always_draws_the_biases(demo_vectors):
     heuristic, normal = (
-        RandLSTM(demo_vectors, dim=200, init=init)._draw("forward")
-        for init in ("heuristic", "normal")
+        RandLSTM(demo_vectors, dim=200, init=init).state() for init in ("heuristic", "normal")
     )
-    assert float(heuristic.input.abs().max()) == pytest.approx(0.1, rel=0.01)
-    assert float(normal.recurrent.std()) == pytest.approx(1, rel=0.02)
-    assert torch.equal(heuristic.bias, normal.bias)
-    assert 0.15 < normal.bias.abs().max() <= 0.2  # the sum of two
+    assert float(heuristic["forward/input"].abs().max()) == pytest.approx(0.1, rel=0.01)
+    assert float(normal["forward/recurrent"].std()) == pytest.approx(1, rel=0.02)
+    assert torch.equal(heuristic["forward/bias"], normal["forward/bias"])
+    assert 0.15 < normal["forward/bias"].abs().max() <= 0.2  # the sum of two
 
 
 def test_unknown_words_and_long_sentences(tmp_path):
@@ -167,7 +167,7 @@ def test_variants_that_share_a_pass_get_the_bits_that_they_would_alone(demo_vect
     ]
     lead, unique = variants[0], sorted(set(map(tuple, sentences)))
     assert all(variant.shared_identity == lead.shared_identity for variant in variants)
-    shared = lead.embed_variants(variants, unique, lead._in_memory)
+    shared = lead.embed_variants(variants, unique, partial(torch.empty, device=lead.torch_device))
     for variant, features in zip(variants, shared, strict=True):
         assert np.array_equal(features.cpu(), variant.encode(unique))
     assert ESN(demo_vectors, activation="tanh", input_scale=2).shared_identity["input_scale"] == 2

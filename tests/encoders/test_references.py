@@ -59,7 +59,7 @@ def test_statistics_come_from_the_latest_training_sentences_alone(kind, demo_vec
 def test_dan_follows_its_equation(demo_vectors, sentences, name, activate):
     encoder = DAN(demo_vectors, dim=12, layers=3, activation=name, init="he")
     hidden = np.array([embedded(demo_vectors, sentence).mean(0) for sentence in sentences])
-    assert len(encoder._weights) == 3
+    assert len(encoder.state()) == 3
     for weight in encoder.state().values():
         hidden = activate(hidden @ weight.numpy().T)
     np.testing.assert_allclose(encoder.encode(sentences), hidden, atol=1e-5)
@@ -69,7 +69,7 @@ def test_dan_follows_its_equation(demo_vectors, sentences, name, activate):
 def test_the_transformer_matches_pytorchs_layer(demo_vectors, sentences, positions, monkeypatch):
     monkeypatch.setattr(randtransformer, "working_bytes", lambda device: 4000)  # ten tokens
     encoder = RandTransformer(demo_vectors, dim=12, heads=3, layers=2, positions=positions)
-    weights, stack = encoder._weights, torch.nn.Sequential()
+    weights, stack = encoder.state(), torch.nn.Sequential()
     for number in range(2):
         own = {name[2:]: value for name, value in weights.items() if name[0] == str(number)}
         layer = torch.nn.TransformerEncoderLayer(12, 3, 12, dropout=0, bias=False)
@@ -86,7 +86,7 @@ def test_the_transformer_matches_pytorchs_layer(demo_vectors, sentences, positio
 
 def test_projecting_the_mean_word_vector_is_linear(demo_vectors, sentences):
     encoder = Projected(BOE(demo_vectors), dim=200, seed=3)
-    matrix = encoder._matrix.numpy()
+    matrix = encoder.state()["projection"].numpy()
     assert np.abs(matrix).max() == pytest.approx(demo_vectors.dim**-0.5, rel=0.01)
     expected = BOE(demo_vectors).encode(sentences) @ matrix.T
     np.testing.assert_allclose(encoder.encode(sentences), expected, atol=1e-5)
@@ -102,6 +102,6 @@ def test_projected_job_mates_get_the_features_they_would_alone(demo_vectors, sen
         variant.shared_identity == lead.shared_identity != variant.encoder.shared_identity
         for variant in variants
     )
-    shared = lead.embed_variants(variants, as_sentences(sentences), lead._in_memory)
+    shared = lead.embed_variants(variants, as_sentences(sentences), torch.empty)
     for variant, features in zip(variants, shared, strict=True):
         np.testing.assert_allclose(features, variant.encode(sentences), atol=1e-6)

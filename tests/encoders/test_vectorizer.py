@@ -33,7 +33,8 @@ def test_a_copy_is_fitted_on_a_column(demo_vectors, sentences):
         vectorizer.transform(texts)
     features = vectorizer.fit(pd.DataFrame({"text": texts[:20]})).transform(pd.Series(texts))
     np.testing.assert_array_equal(features, TFIDF(demo_vectors).fit(texts[:20]).encode(texts))
-    assert vectorizer.encoder._frequencies is None
+    with pytest.raises(InputError, match="not fitted"):
+        vectorizer.encoder.encode(texts)
     with pytest.raises(InputError, match="one column"):
         vectorizer.transform(pd.DataFrame({"text": texts, "label": 1}))
     with pytest.raises(InputError, match="Did you mean 'encoder__max_tokens'"):

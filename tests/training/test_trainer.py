@@ -84,9 +84,12 @@ def test_the_checkpoint_and_the_model_are_the_best_epochs(make, start, task, mon
     accuracies = iter([40, 60, 50])
     monkeypatch.setattr(trainer, "accuracy", lambda split: next(accuracies))
     sentences = task.splits["test"].columns[0]
+    everything = list(task.sentences())
+    numbers_of = dict(zip(everything, start.word_numbers(everything)[1], strict=True))
+    numbered = [numbers_of[sentence] for sentence in sentences]
 
     def features():
-        return trainer.model.encode(trainer._splits["test"].first).detach().numpy()
+        return trainer.model.encode(numbered).detach().numpy()
 
     trainer.run(lambda state: seen.append(features()))
     loaded = InferSent(start.vectors, checkpoint=trainer.checkpoint).encode(sentences)
