@@ -4,3 +4,4 @@ DIM = 4096  # the width of a sentence vector
 SEED = 10
 STORE = "store"
 HUB_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+HUB_STD = 0.38  # the standard deviation of GloVe's entries

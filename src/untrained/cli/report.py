@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from untrained import defaults
 from untrained.cli.options import add_mlflow, add_store, stored_results
 from untrained.errors import InputError, UntrainedError
 
@@ -17,7 +18,7 @@ _CONDITION = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store(parser)
-    parser.set_defaults(store=None, usual_store=parser.get_default("store"))
+    parser.set_defaults(store=None)  # so that a named store can be told from none
     parser.add_argument(
         "--results",
         type=Path,
@@ -76,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     stored = None
     if arguments.store is not None or arguments.mlflow or not arguments.results:
-        arguments.store = arguments.usual_store if arguments.store is None else arguments.store
+        arguments.store = defaults.STORE if arguments.store is None else arguments.store
         stored = stored_results(arguments)
     results = read_exports(arguments.results, stored)
     wanted = {name: getattr(arguments, name) for name in _CONDITION}

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from untrained import defaults
 from untrained.errors import InputError
 from untrained.results.cell import COMPUTATION
 from untrained.results.keys import protocol_keys
@@ -17,7 +18,6 @@ RULE = (
     "real data before demo data, then the paper's protocol, then GloVe, then the newest "
     "computation, then the most results; and of each task's data, the version with most results"
 )
-_HUB_STD = 0.38  # as in conf/vectors/hub.yaml
 
 
 @cache
@@ -85,7 +85,7 @@ class Condition:
             "evaluator": self.evaluator,
         }
         usual = {**asdict(Condition()), "vectors": "demo" if self.data == "demo" else "glove"}
-        usual["vectors.std"] = str(_HUB_STD)
+        usual["vectors.std"] = str(defaults.HUB_STD)
         return [
             f"{key}='{value}'" if "," in value else f"{key}={value}"
             for key, value in values.items()

@@ -62,10 +62,8 @@ class Study:
         self.wide: int = WIDE if WIDE in run or self.width == WIDTH else wider
         self.widths = sorted(run.union(WIDTHS if self.width == WIDTH else [self.width]))
         self.word_width = json.loads(self.condition.vectors_settings).get("dim", WORD_WIDTH)
-        texts = [
-            text for text in set(scores["vectors_settings"]) if vectors_family(text) == "random"
-        ]
-        drawn = {json.loads(text)["dim"] for text in texts}
+        texts = set(scores["vectors_settings"])
+        drawn = {json.loads(text)["dim"] for text in texts if vectors_family(text) == "random"}
         narrowest = min(drawn - {self.width}, default=WORD_WIDTH)
         self.random_word_width: int = WORD_WIDTH if WORD_WIDTH in drawn else narrowest
 

@@ -26,12 +26,10 @@ _ESN_REUSES = "The ESN keeps Table 1's winner, unless more settings were run at 
 
 
 def table1(study: Study) -> Table:
-    rows = [
-        _sized(
-            Row(name, _tuned(study, encoder, study.width), published(1, name)), _dim(study, encoder)
-        )
-        for encoder, name in NAMES.items()
-    ]
+    rows = []
+    for encoder, name in NAMES.items():
+        row = Row(name, _tuned(study, encoder, study.width), published(1, name))
+        rows.append(_sized(row, _dim(study, encoder)))
     infersent = [
         _sized(study.trained((1, label, ""), **model), 4096)
         for label, model in {

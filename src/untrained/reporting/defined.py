@@ -51,12 +51,10 @@ class _Filling:
         self._keys = keys_of(scores).assign(seed=scores["seed"].map(str))
         self._x = None if definition.x is None else self._key(definition.x)
         self._headings = _columns(definition.tasks, scores)
-        self._deciding = (
-            [] if definition.best_on is None else [*_columns(definition.best_on, scores)]
-        )
-        self._scores = scores[
-            scores["column"].isin([*self._headings, *self._deciding])
-        ].sort_index()
+        best_on = definition.best_on
+        self._deciding = [] if best_on is None else list(_columns(best_on, scores))
+        is_needed = scores["column"].isin([*self._headings, *self._deciding])
+        self._scores = scores[is_needed].sort_index()
         self._shown: list[pd.DataFrame] = []
 
     def table(self, name: str) -> Table:
@@ -128,9 +126,7 @@ class _Filling:
         for given, wanted in (own | {k: v for k, v in shared.items() if k not in own}).items():
             column = self._keys[key := self._key(given)]
             fits = column.isin([text for text in set(column) if _fits(text, as_list(wanted))])
-            if (
-                given not in own
-            ):  # as in a sweep, an encoder ignores a setting that it does not have
+            if given not in own:  # as in a sweep, an encoder ignores a setting that it lacks
                 option = self._keys["vectors" if key.startswith("vectors.") else "encoder"]
                 fits |= (column == "").groupby(option).transform("all")
             if len(runs) and not fits[runs.index].any():
@@ -155,9 +151,8 @@ class _Filling:
     def _entries(self, line: Row, runs: pd.DataFrame) -> Entries:
         entries = dict.fromkeys(self._headings.values(), Entry())
         for column, own in runs[runs["column"].isin(self._headings)].groupby("column"):
-            best, about = chosen(
-                runs if self._deciding else own, self._keys, self._deciding or [column]
-            )
+            rivals = runs if self._deciding else own
+            best, about = chosen(rivals, self._keys, self._deciding or [column])
             if best.empty:
                 raise InputError(
                     f"the row {line.title!r} has several settings, and none has dev scores on "

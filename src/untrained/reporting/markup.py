@@ -74,9 +74,8 @@ def wrapped(text: str) -> str:
 def as_markdown(sheet: Sheet) -> str:
     def entry(text: Text) -> str:
         value = markdown_text(text.value)
-        return (
-            (f"**{value}**" if text.bold else value) + text.spread.replace("±", " ± ") + text.marks
-        )
+        shown = f"**{value}**" if text.bold else value
+        return shown + text.spread.replace("±", " ± ") + text.marks
 
     parts = [f"**{sheet.title}.** {markdown_text(sheet.caption)}".strip()]
     if sheet.blocks:

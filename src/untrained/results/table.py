@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from untrained.errors import InputError, warn
+from untrained.errors import InputError, check_format, warn
 from untrained.io.decoding import read_text
 from untrained.io.files import canonical_json, write_text
 from untrained.results.cell import SHARED_SETTINGS
@@ -158,8 +158,8 @@ def _conflicts(disputed: pd.DataFrame) -> str:
 def read_export(path: Path) -> pd.DataFrame:
     """Also reads an export that a spreadsheet has saved again, if its values are intact."""
     text = _fields(path)
-    if "format" in text and (pd.to_numeric(text["format"], errors="coerce") > FORMAT).any():
-        raise InputError(f"{path} has a format that needs a newer version of untrained.")
+    if "format" in text:
+        check_format(path, pd.to_numeric(text["format"], errors="coerce").max(), FORMAT)
     if "metric" in text and "format" in text and (text["format"] == "1").all():
         main = text["metric"].isin(_MAIN_IN_FORMAT_1).astype(int).astype(str)
         text = text.assign(**dict.fromkeys(_NEW_IN_FORMAT_2, "") | {"main": main})
@@ -194,9 +194,8 @@ def _fields(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is not a CSV file from `untrained export`: {error}") from None
     table = table.apply(lambda column: column.str.strip(" \xa0"))
     header, table.index = table.iloc[0], table.index + titles + 1
-    table = table[
-        table.fillna("").ne("").any(axis="columns") & table.ne(header).any(axis="columns")
-    ]
+    is_filled = table.fillna("").ne("").any(axis="columns")
+    table = table[is_filled & table.ne(header).any(axis="columns")]
     if len(short := table[table.isna().any(axis="columns")]):
         count = short.iloc[0].count()
         raise InputError(f"{path}, line {short.index[0]} has {count} fields, not {len(header)}.")

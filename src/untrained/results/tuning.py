@@ -160,9 +160,8 @@ def fullest_width(runs: pd.DataFrame, preferred: int) -> int | None:
 
 
 def _setting_keys(runs: pd.DataFrame) -> list[tuple[str, ...]]:
-    return list(
-        zip(*(runs[name].tolist() for name in ("init", "pooling", "settings")), strict=True)
-    )
+    columns = (runs[name].tolist() for name in ("init", "pooling", "settings"))
+    return list(zip(*columns, strict=True))
 
 
 @cache

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
+from untrained import defaults
 from untrained.io.files import as_argument, cache_folder
 from untrained.vectors.base import WordVectors
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.published import PUBLICATIONS
-from untrained.vectors.sources import HubVectors
 
 
 def name_of(vectors: FileVectors) -> str | None:
@@ -31,4 +31,4 @@ def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) ->
     if not {"model", "std"} <= identity.keys():
         return None
     keys, std = f"vectors=hub vectors.model={shlex.quote(identity['model'])}", identity["std"]
-    return keys if std == HubVectors.std else f"{keys} vectors.std={json.dumps(std)}"
+    return keys if std == defaults.HUB_STD else f"{keys} vectors.std={json.dumps(std)}"

@@ -67,7 +67,7 @@ class HubVectors(VectorSource):
 
     model: str = defaults.HUB_MODEL
     revision: str | None = None
-    std: Positive | None = 0.38
+    std: Positive | None = defaults.HUB_STD
 
     def open(self) -> WordVectors:
         from untrained.vectors.hub import open_hub_vectors  # slow to import
