@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.commands import ROOT
-from untrained import ESN, SIF
+from untrained import ESN, SIF, NGrams
 from untrained.cli import encode, main
 from untrained.errors import InputError
 from untrained.io.lines import stream_lines
@@ -31,6 +31,13 @@ def test_an_encoder_is_fitted_saved_and_used_again(lines, demo_vectors):
     expected = SIF(demo_vectors).fit(lines).encode(lines)
     for options in (["encoder=sif", "--fit", "in.txt", "--save", "sif"], ["--load", "sif"]):
         assert main([*TEXT, "vectors=demo", *options]) == 0
+        np.testing.assert_allclose(np.load("out.npy"), expected, atol=1e-6)
+
+
+def test_sparse_features_are_written_and_need_no_word_vectors(lines):
+    expected = NGrams().fit(lines).encode(lines).toarray()
+    for options in (["encoder=ngrams", "--fit", "in.txt", "--save", "own"], ["--load", "own"]):
+        assert main([*TEXT, *options]) == 0
         np.testing.assert_allclose(np.load("out.npy"), expected, atol=1e-6)
 
 

@@ -3,10 +3,10 @@
 import argparse
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from untrained.cli.options import add_data, listed
-from untrained.errors import InputError
+from untrained.errors import InputError, warn
 
 if TYPE_CHECKING:
     from untrained.encoders.base import Encoder
@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="what to write")
     add_data(parser)
-    parser.add_argument("--fit", type=Path, metavar="FILE", help="the corpus for tfidf and sif")
+    parser.add_argument(
+        "--fit", type=Path, metavar="FILE", help="the corpus for tfidf, sif or ngrams"
+    )
     parser.add_argument("--save", type=Path, metavar="FILE", help="save the encoder")
     parser.add_argument("--load", type=Path, metavar="FILE", help="use a saved encoder")
     parser.add_argument(
@@ -96,27 +98,29 @@ def _encode(arguments: argparse.Namespace) -> None:
 
 
 def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
-    from untrained.encoders.saving import load_encoder
+    from untrained.encoders.saving import load_encoder, saved_vectors
     from untrained.sweeps.choices import Choice
     from untrained.sweeps.hydra.embedded import ENCODER_KEYS, check_keys, group_of, single_config
     from untrained.sweeps.parts import Parts
 
     check_keys(keys, ["vectors", "device", *(() if saved else ENCODER_KEYS)])
-    if saved and not any(group_of(key) == "vectors" for key in keys):
-        _require_glove(saved)
     config = single_config(keys, vectors=Choice.named("vectors", "glove"))
-    if saved:
-        vectors, _ = Parts().vectors(Choice.from_config(config["vectors"]), config["seed"])
-        return load_encoder(saved, vectors, device=config["device"])
-    return Parts().encoder(config)[0]
+    if not saved:
+        return Parts().encoder(config)[0]
+    identity, saved_keys = saved_vectors(saved)
+    if not identity:  # it reads no word vectors
+        return load_encoder(saved, device=config["device"])
+    if "vectors" not in map(group_of, keys):
+        _require_glove(saved, identity, saved_keys)
+    vectors, _ = Parts().vectors(Choice.from_config(config["vectors"]), config["seed"])
+    return load_encoder(saved, vectors, device=config["device"])
 
 
-def _require_glove(saved: Path) -> None:
+def _require_glove(saved: Path, identity: dict[str, Any], keys: str | None) -> None:
     """Keeps the default vectors from being downloaded for an encoder that needs others."""
-    from untrained.encoders.saving import saved_vectors
     from untrained.vectors.published import PUBLICATIONS
 
-    (identity, keys), glove = saved_vectors(saved), PUBLICATIONS["glove"]
+    glove = PUBLICATIONS["glove"]
     if keys == "vectors=glove" or (glove.state() == "whole" and glove.open().identity == identity):
         return
     raise InputError(
@@ -128,7 +132,6 @@ def _require_glove(saved: Path) -> None:
 def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> None:
     import numpy as np
 
-    from untrained.errors import warn
     from untrained.evaluation.encoding import coverage_warnings
     from untrained.io.files import replacing
     from untrained.io.lines import stream_lines
@@ -139,7 +142,8 @@ def _write_features(encoder: "Encoder", text: Path, rows: int, out: Path) -> Non
     with replacing(out) as draft, draft.open("wb") as file, progress(str(text), rows) as advance:
         for start in range(0, rows, at_once):
             sentences = list(islice(lines, at_once))
-            features = encoder.encode(sentences)
+            encoded: Any = encoder.encode(sentences)
+            features = encoded.toarray() if encoder.sparse else encoded
             if len(features) != min(at_once, rows - start):
                 raise InputError(f"{text} changed while it was being read.")
             if len(bad := np.flatnonzero(~np.isfinite(features).all(axis=1))):
