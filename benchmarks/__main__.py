@@ -7,7 +7,7 @@ import tempfile
 
 import torch
 
-from benchmarks import encoders, jobs, probes
+from benchmarks import encoders, jobs, probes, tracking
 
 PARTS = {
     "probes": probes.compare,
@@ -18,6 +18,7 @@ PARTS = {
     "planning": jobs.planning,
     "ten-tasks": jobs.ten_tasks,
     "memory": jobs.memory,
+    "tracking": tracking.sync,
 }
 
 

@@ -60,6 +60,8 @@ def install_libraries(folder: Path, python: str, machine: str) -> None:
         if python == THIS_PYTHON:  # pip reads the pins' conditions for the Python that runs it
             options += ["--constraint", str(ROOT / "constraints.txt")]
         subprocess.run([*pip, "install", *options, *requirements()], check=True)
+        # For ELMo's tests. It needs only NumPy, which must stay the machine's own.
+        subprocess.run([*pip, "install", *options, "--no-deps", "h5py"], check=True)
 
 
 def makefile(versions: list[str]) -> str:

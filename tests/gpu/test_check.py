@@ -17,7 +17,7 @@ from untrained.encoders.base import Encoder
 from untrained.probes import batched
 
 CUDA = torch.device("cuda")
-NOT_IN_THE_BUNDLE = "h5py huggingface_hub matplotlib mlflow pyarrow tokenizers transformers"
+NOT_IN_THE_BUNDLE = "huggingface_hub matplotlib mlflow pyarrow tokenizers transformers"
 
 
 def test_it_fails_without_a_gpu(tmp_path, capsys):
