@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -277,3 +278,18 @@ class TextEncoder(Encoder):
         if not isinstance(sentences, str):
             sentences = [(one,) if isinstance(one, str) else one for one in sentences]
         return as_sentences(sentences)
+
+
+class SparseEncoder(TextEncoder):
+    """Has a column for each term that fitting found. It must be fitted before it encodes."""
+
+    sparse = True
+
+    def encode(self, sentences: Sentences) -> Any:
+        """A float32 CSR matrix with a row for each sentence."""
+        return self.embed(self._as_sentences(sentences))
+
+    def embed_variants(
+        self: E, variants: Sequence[E], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Any]:
+        return repeat(self.embed(sentences), len(variants))  # only this one has been fitted

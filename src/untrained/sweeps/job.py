@@ -13,8 +13,9 @@ from untrained.evaluation.trial import Scores, Trial
 from untrained.io.files import digest
 from untrained.progress import say
 from untrained.results.cell import Cell
+from untrained.results.connection import TrackingError
 from untrained.results.store import Result
-from untrained.results.tracking import Tracker, TrackingError
+from untrained.results.tracking import Tracker
 from untrained.sweeps.choices import Choice
 from untrained.sweeps.jobfile import JobFile, Status
 from untrained.sweeps.parts import Parts

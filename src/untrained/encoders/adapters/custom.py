@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from untrained import defaults
 from untrained.encoders.adapters.fingerprints import code_hashes, file_hashes, weight_hashes
 from untrained.encoders.adapters.foreign import ForeignEncoder
 from untrained.encoders.adapters.global_seeds import globally_seeded
@@ -49,8 +50,8 @@ class Custom(TextEncoder):
     target: str
     args: dict[str, Any] = field(default_factory=dict)
     version: str | int | float | None = None
-    seed: Natural = 10
-    dim: Count = 4096
+    seed: Natural = defaults.SEED
+    dim: Count = defaults.DIM
     # A job takes its plan's, since weights that are computed round differently on other machines.
     weights_hash: str | None = None
 

@@ -1,14 +1,13 @@
 """BM25, computed by bm25s, as sparse vectors whose dot product is its score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from untrained.encoders.base import Allocate, Sentences, TextEncoder
+from untrained.encoders.base import Allocate, Sentences, SparseEncoder
 from untrained.errors import InputError, unknown
 from untrained.progress import progress
 from untrained.raw_text import RawText, role_of
@@ -23,7 +22,7 @@ class _Index(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True)
-class BM25(TextEncoder):
+class BM25(SparseEncoder):
     """A query is its terms' counts, and a document idf(t) tf / (tf + k1 (1 - b + b length / mean)).
 
     idf(t) = ln(1 + (N - df(t) + 0.5) / (df(t) + 0.5)), as in Lucene, over the N documents given to
@@ -32,7 +31,6 @@ class BM25(TextEncoder):
     """
 
     name = "bm25"
-    sparse = True
     uses_dot_product = True
     libraries = ("bm25s", "PyStemmer")
 
@@ -87,18 +85,9 @@ class BM25(TextEncoder):
     def _width(self) -> int:
         return len(self._index.terms) if self._index else 0
 
-    def encode(self, sentences: Sentences) -> Any:
-        """A float32 CSR matrix with a row for each document."""
-        return self.embed(self._as_sentences(sentences))
-
     def encode_query(self, sentences: Sentences) -> Any:
-        """The same for queries: `encode_query(queries) @ encode(documents).T` are their scores."""
+        """A row for each query: `encode_query(queries) @ encode(documents).T` are their scores."""
         return self.embed([RawText(as_text(one), "query") for one in self._as_sentences(sentences)])
-
-    def embed_variants(
-        self, variants: Sequence["BM25"], sentences: Sequence[Sentence], allocate: Allocate
-    ) -> Iterator[Any]:
-        return repeat(self.embed(sentences), len(variants))  # only this one has been fitted
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Any:
         from scipy.sparse import vstack

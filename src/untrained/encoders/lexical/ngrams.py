@@ -1,16 +1,16 @@
 """Tf-idf on the word and character n-grams of the raw text."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import chain
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
 from pydantic import Field
 
-from untrained.encoders.base import Allocate, Sentences, TextEncoder
+from untrained.encoders.base import Allocate, SparseEncoder
 from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.settings import Count
@@ -28,7 +28,7 @@ class _Vocabulary(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True)
-class NGrams(TextEncoder):
+class NGrams(SparseEncoder):
     """h = [unit(x_words), unit(x_characters)], with x_g = (1 + ln count(g)) idf(g) for n-gram g.
 
     idf(g) = 1 + ln((1 + N) / (1 + df(g))), where df(g) of the N sentences given to `fit` contain g.
@@ -37,7 +37,6 @@ class NGrams(TextEncoder):
     """
 
     name = "ngrams"
-    sparse = True
 
     word_range: Range | None = field(default_factory=lambda: [1, 2])  # None leaves words out
     char_range: Range | None = field(default_factory=lambda: [2, 4])
@@ -103,15 +102,6 @@ class NGrams(TextEncoder):
         kept = sorted(sorted(common, key=counts.__getitem__, reverse=True)[: self.max_features])
         idf = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[ngram] for ngram in kept])))
         return _Vocabulary(kept, idf.astype(np.float32))
-
-    def encode(self, sentences: Sentences) -> Any:
-        """A float32 CSR matrix with a row for each sentence."""
-        return self.embed(self._as_sentences(sentences))
-
-    def embed_variants(
-        self, variants: Sequence["NGrams"], sentences: Sequence[Sentence], allocate: Allocate
-    ) -> Iterator[Any]:
-        return repeat(self.embed(sentences), len(variants))  # only this one has been fitted
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Any:
         from scipy.sparse import csr_matrix, hstack, vstack

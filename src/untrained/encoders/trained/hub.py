@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from untrained import defaults
 from untrained.encoders.base import Allocate, TextEncoder
 from untrained.encoders.batches import batches_of_one_length
 from untrained.encoders.pooling import Pooling, pool
@@ -46,7 +47,7 @@ class HubEncoder(TrainedEncoder, TextEncoder):
     _cheap = ("pooling", "layer", "prompt")
     _rebuilt = ("_model",)
 
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    model: str = defaults.HUB_MODEL
     _: KW_ONLY
     revision: str | None = None
     pooling: Pooling | None = None
