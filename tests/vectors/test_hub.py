@@ -9,6 +9,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from untrained.errors import InputError
+from untrained.vectors.keys import as_keys
 from untrained.vectors.sources import HubVectors, load_vectors
 
 TABLE = np.array([[9, 9], [1, 2], [3, 6], [5, 0]], np.float32)
@@ -76,6 +77,12 @@ def test_a_static_models_table(tmp_path, name, subfolder):
     vectors = HubVectors(str(tmp_path), std=None).open()
     assert (vectors["cats"].tolist(), vectors.nbytes) == ([2, 4], TABLE.nbytes)
     assert vectors.source.open().identity == vectors.identity
+
+
+def test_the_keys_of_a_folders_table_name_its_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    vectors = HubVectors(save_model(tmp_path / "models" / "own"), std=None).open()
+    assert as_keys(vectors) == "vectors=hub vectors.model=models/own vectors.std=null"
 
 
 def test_model2vec_shares_and_weighs_rows(tmp_path):

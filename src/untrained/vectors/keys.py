@@ -27,8 +27,9 @@ def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) ->
             return f"vectors={name}"
         member = f" vectors.member={shlex.quote(vectors.member)}" if vectors.member else ""
         return f"vectors=file vectors.path={spell(vectors.path)}{member}"
-    identity = vectors.identity
-    if not {"model", "std"} <= identity.keys():
+    if not (hub := vectors.source):
         return None
-    keys, std = f"vectors=hub vectors.model={shlex.quote(identity['model'])}", identity["std"]
-    return keys if std == defaults.HUB_STD else f"{keys} vectors.std={json.dumps(std)}"
+    model = spell(Path(hub.model)) if Path(hub.model).is_absolute() else shlex.quote(hub.model)
+    revision = f" vectors.revision={shlex.quote(hub.revision)}" if hub.revision else ""
+    std = "" if hub.std == defaults.HUB_STD else f" vectors.std={json.dumps(hub.std)}"
+    return f"vectors=hub vectors.model={model}{revision}{std}"
