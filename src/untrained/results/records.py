@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from untrained.errors import InputError
+from untrained.errors import check_format
 from untrained.io.files import canonical_json, digest
 from untrained.results.cell import SHARED_SETTINGS, Cell, Setup
 from untrained.results.store import Result
@@ -123,8 +123,7 @@ def results_in(tags: Mapping[str, str], values: Mapping[str, float]) -> Iterator
     """The results that a run holds. Someone else's run holds none."""
     if "setup_id" not in tags:
         return
-    if int(tags["format"]) > FORMAT:
-        raise InputError("MLflow holds runs in a format that needs a newer version of untrained.")
+    check_format("A run in MLflow", int(tags["format"]), FORMAT)
     setup = Setup(**json.loads(tags["setup"]))
     for record in (json.loads(text) for name, text in tags.items() if name.startswith(CELL)):
         task = record["task"]

@@ -12,6 +12,7 @@ from untrained.results.cell import Cell
 from untrained.results.connection import import_mlflow
 from untrained.results.store import Store
 from untrained.results.tracking import TrackingError, server_address
+from untrained.results.tuning import counted
 from untrained.sweeps.activity import Activity
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.base import Launcher
@@ -41,13 +42,13 @@ class Driver:
         self._to_run = [work for work in self._missing() if work.cell.id not in self._queued]
 
     def plan(self) -> str:
-        counts = [_counted(len(self.cells) + self._known, "cell")]
+        counts = [counted(len(self.cells) + self._known, "cell")]
         if self._known:
             counts.append(f"{self._known:,} known from exports")
         counts.append(f"{len(self.watcher.results):,} done")
         if self._queued:
             counts.append(f"{len(self._queued):,} already queued")
-        jobs = _counted(len(pack(self._to_run)), "job")
+        jobs = counted(len(pack(self._to_run)), "job")
         return f"Plan: {', '.join(counts)}, {len(self._to_run):,} to run in {jobs}."
 
     def run(self, launcher: Launcher, catch_up: bool = True) -> dict[Cell, str]:
@@ -117,10 +118,6 @@ class Driver:
             jobs.append(job)
             self._job_count += 1
         return jobs
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _unreported(job: JobFile) -> str:
