@@ -93,8 +93,8 @@ def test_encoders_that_do_and_do_not_know_the_labels(store, reviews, tmp_path):
     assert curve["rows_to_match"].isna().all()
     text = " ".join(str(result).split())
     assert f"On my_reviews, {NAME} is better than" in text
-    assert f"No baseline is shown to be within 1.0 points of {NAME}" in text
-    assert "The fastest baseline shown to be within 1.0 points of hashed is" in text
+    assert f"No faster baseline is shown to be within 1 point of {NAME}" in text
+    assert result.costs.query("encoder == 'hashed'")["at_most"].min() < 1
     pages = (tmp_path / "index.html").read_text() + (tmp_path / "audit.md").read_text()
     assert "<b>50" not in pages
     assert {path.stem for path in tmp_path.glob("*.pdf")} == {"audit", "cost", "curve"}
@@ -107,7 +107,7 @@ def test_encoders_that_do_and_do_not_know_the_labels(store, reviews, tmp_path):
 
 
 def test_a_quick_audit_says_what_it_left_out_and_can_fail_a_build(store, tmp_path, capfd):
-    keys = ["encoder=sif", "--tasks=CR", "--quick"]
+    keys = ["encoder=ngrams", "encoder.char_range=null", "--tasks=CR", "--quick"]
     assert command(store, tmp_path, *keys, "--fail-under=50") == 3
     output, errors = capfd.readouterr()
     assert "--fail-under: the average gain may be as low as" in errors
@@ -239,6 +239,8 @@ def test_a_retrained_encoder_is_scored_again_and_an_unchanged_one_is_not(store, 
     [
         ("", "Name the encoder"),
         ("encoder=boe encoder=boe", "Two of the encoders are called BOE"),
+        ("encoder=boe --baselines hub", "Unknown baseline 'hub'"),
+        ("encoder=boe protocol=mteb --curve", "train_size"),
         ("encoder=boe --layers", "no layers to plot"),
         ("encoder=boe --within -1", "no number of points"),
         ("encoder=boe protocol=converged protocol.nhid=5", "does not use nhid"),

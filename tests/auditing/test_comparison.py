@@ -5,7 +5,7 @@ import pytest
 
 import untrained
 from untrained.auditing.curves import rows_to_reach
-from untrained.auditing.runs import ENCODER, Evidence, Model, Run
+from untrained.auditing.runs import ENCODER, MAJORITY, Evidence, Model, Run
 from untrained.auditing.tables import tabulate
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
@@ -119,6 +119,24 @@ def test_without_dev_scores_an_encoder_must_beat_every_baseline():
     runs += scoring(task, "errs elsewhere", None, 79.9, wrong_first=True)
     row = tables(runs, [task])["gains"].iloc[0]
     assert (row["baseline"], row["verdict"]) == ("close", "not distinguishable")
+    assert row["low"] < 0
+
+
+def test_the_luck_of_choosing_a_baseline_on_test_makes_no_encoder_worse():
+    tasks = [task_called(name) for name in "ab"]
+
+    def verdicts(baselines):
+        runs = [run for task in tasks for run in scoring(task, ENCODER, None, 80)]
+        runs += [run for t in tasks for n in baselines for run in scoring(t, n, None, 80.3)]
+        return tables(runs, tasks)["average"]["verdict"].item()
+
+    assert (verdicts("x"), verdicts("xyz")) == ("worse", "not distinguishable")
+
+
+def test_guessing_is_no_matched_baseline():
+    task = task_called("one")
+    runs = scoring(task, ENCODER, 90, 90) + scoring(task, MAJORITY, 60, 60)
+    assert tables(runs, [task])["gains"]["matched_gain"].isna().all()
 
 
 def test_pairs_of_encoders_are_corrected_together():

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from untrained.auditing.comparison import Case
 from untrained.auditing.intervals import ALPHA, DRAWS, Gain, Resampled, bootstrap, free_share, holm
+from untrained.auditing.pairs import Case
 from untrained.auditing.resampler import Resampler
 from untrained.auditing.runs import ENCODER, Evidence, Model, Run
 from untrained.evaluation.kinds.base import Resampling
@@ -19,7 +19,7 @@ CONVERGED = Protocol.named("converged")
 
 
 def simulated(
-    trial, metric=accuracy, rows=200, copies=1, seeds=(5, 5), effects=(0.7, 0, 0.3), lead=0
+    trial, metric=accuracy, rows=200, copies=1, seeds=(5, 5), effects=(0.7, 0, 0.3), lead=0, rare=0
 ):
     """An encoder and a baseline with the same expected score, on new rows and with new seeds.
 
@@ -27,8 +27,10 @@ def simulated(
     """
     draw = np.random.default_rng(trial)
     shared, labels = draw.normal(size=rows), np.arange(rows) % 4
-    targets = np.tile(shared if metric is pearson else labels, copies)
-    texts = [(str(trial), str(row)) for row in range(rows)] * copies
+    if rare:
+        labels = np.where(np.arange(rows) < rare, 3, np.arange(rows) % 3)
+    targets = np.repeat(shared if metric is pearson else labels, copies)
+    texts = [(str(trial), str(row)) for row in np.repeat(range(rows), copies)]
     splits = {"train": Split(([("x",)],), targets[:1]), "test": Split((texts,), targets)}
     rules = Rules(own=True, metric="macro_f1" if metric is macro_f1 else None)
     kind, classes = ("scores", ()) if metric is pearson else ("classes", tuple("abcd"))
@@ -39,7 +41,7 @@ def simulated(
         for seed in range(count):
             own, luck = errors + effects[2] * draw.normal(size=rows), effects[1] * draw.normal()
             guesses = np.where(shared + own + luck + skill > -1, labels, (labels + 1) % 4)
-            predictions = np.tile(
+            predictions = np.repeat(
                 shared + own * np.exp(luck) if metric is pearson else guesses, copies
             )
             score = metric(np.ones((1, len(targets))), predictions[None], targets).item()
@@ -55,6 +57,8 @@ REGIMES = {
     "50 rows": {"rows": 50, "seeds": (1, 1)},
     "50 rows that are seldom disputed": {"rows": 50, "seeds": (1, 1), "effects": (0.2, 0, 0.1)},
     "repeated rows": {"rows": 100, "copies": 5, "seeds": (1, 1)},
+    "a few often repeated rows": {"rows": 46, "copies": [20] * 6 + [1] * 40, "seeds": (1, 1)},
+    "macro-F1 with a rare class": {"metric": macro_f1, "rare": 3, "seeds": (1, 1)},
     "all three": {"rows": 50, "copies": 5, "seeds": (2, 2), "effects": (0.5, 0.2, 0.3)},
     "correlation": {"metric": pearson, "effects": (0.6, 0.05, 0.3)},
     "correlation on 50 rows": {"metric": pearson, "rows": 50, "seeds": (1, 1)},

@@ -55,6 +55,16 @@ def test_noise_cannot_learn_repeated_rows_by_heart(protocol):
     assert found["test"][0] < 65
 
 
+def test_case_and_spacing_do_not_make_a_text_new():
+    table = random_labels()
+    copies = [
+        table,
+        table.assign(text=table["text"].str.upper()),
+        table.replace(" ", "  ", regex=True),
+    ]
+    assert load_tasks(pd.concat(copies), DemoData())[0].repeated_rows == 200
+
+
 def test_only_a_table_with_repeated_rows_has_a_new_identity():
     def identity(table):
         (task,) = load_tasks(table, DemoData())

@@ -8,7 +8,9 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from untrained import defaults
 from untrained.auditing import baselines as known
+from untrained.auditing.intervals import ENOUGH_SEEDS
 from untrained.auditing.result import Audit
 from untrained.auditing.runs import ENCODER, Evidence
 from untrained.auditing.stages import Scope, Stages
@@ -39,7 +41,7 @@ def audit(
     vectors: Any = None,
     baselines: str | Sequence[str] | None = None,
     protocol: str | Mapping[str, Any] = "converged",
-    store: str | os.PathLike[str] = "store",
+    store: str | os.PathLike[str] = defaults.STORE,
     out: str | os.PathLike[str] | None = None,
     overrides: Sequence[str] = (),
     quick: bool = False,
@@ -79,6 +81,10 @@ def audit(
         request = replace(request, protocols=[main, replace(main, standardise=True)])
     if curve and not any(kind_of(task, main).has_classifier for task in request.tasks):
         raise InputError("A curve needs a task with training rows.")
+    if curve and main.classifier == "mteb":
+        raise InputError("A curve varies train_size, which protocol=mteb fixes by itself.")
+    if 1 < len(request.seeds) < ENOUGH_SEEDS:
+        warn(f"With {len(request.seeds)} seeds, intervals beside random baselines are very wide.")
 
     own_keys = [
         key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
@@ -86,9 +92,14 @@ def audit(
     synthetic = all(task.is_synthetic for task in request.tasks)
     subjects = subjects_of(encoder, own_keys, runner.planner, synthetic)
     words, folder = words if vectors is None else vectors_choice(vectors), runner.store.folder
-    asks_costs = within is not None
     scope = Scope(
-        names, baselines is None, not quick, asks_costs or not quick, asks_costs, curve, layers
+        baselines=names,
+        adds_baselines=baselines is None,
+        bits=not quick,
+        costs=within is not None or not quick,
+        every_family=within is not None,
+        curve=curve,
+        layers=layers,
     )
     evidences = Stages(runner, request, scope).run(
         (one, known.Baselines(one, runner.planner, words, folder / "models")) for one in subjects

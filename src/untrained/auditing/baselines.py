@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from untrained import defaults
 from untrained.auditing.runs import ARCHITECTURE, KEPT_TABLE, NEW_TABLE, Model
 from untrained.auditing.subjects import Subject
 from untrained.encoders.pooling import Pooling
@@ -28,11 +29,17 @@ _TUNED: dict[str, dict[str, dict[str, Any]]] = {
 }
 _POOLINGS: tuple[Pooling, ...] = ("mean", "max")
 _WIDEST = 24576
-_DENSE_WIDTH = 4096  # in place of a sparse encoder's, where features have to be dense
+_DENSE_WIDTH = defaults.DIM  # in place of a sparse encoder's, where features have to be dense
+
+
+def _is_untrained(name: str) -> bool:
+    """Not a user's class, a model with `weights`, or a file of `features`."""
+    choice = Choice.named("encoder", name)
+    return bool(choice.target) and not {"weights", "features"} & {*setting_names(choice.kind)}
 
 
 def checked_names(names: str | Sequence[str]) -> list[str]:
-    choices = list(dict.fromkeys([*DEFAULT, *option_names("encoder")]))
+    choices = list(dict.fromkeys([*DEFAULT, *filter(_is_untrained, option_names("encoder"))]))
     wanted = [names] if isinstance(names, str) else list(names)
     for name in wanted or [""]:
         if name not in choices:

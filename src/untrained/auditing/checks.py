@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -74,21 +75,26 @@ class Cost(Evaluator):
 
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
         encoder, texts = trial.encoder, [*map(as_text, _sample([trial.task], _CHARACTERS_TIMED))]
-        started = time.perf_counter()
-        fit_to_task(encoder, trial.task)
+        fitting = _seconds(encoder, partial(fit_to_task, encoder, trial.task))
         # With no training rows it was fitted on the texts themselves, as an index is.
         is_index = encoder.sparse and "train" not in trial.task.splits
-        indexing = (time.perf_counter() - started) / len(rows.sentences) if is_index else 0.0
         width = encoder.encode(texts[:4]).shape[1]  # which also builds its weights
         timings: list[float] = []
         while sum(timings) < _SECONDS_TIMED:
-            started = time.perf_counter()
-            encoder.encode(texts)
-            timings.append(time.perf_counter() - started)
-        seconds = min(timings) / len(texts) + indexing
+            timings.append(_seconds(encoder, partial(encoder.encode, texts)))
+        seconds = min(timings) / len(texts) + (fitting / len(rows.sentences) if is_index else 0)
         return Scores(
             details={"width": width, "bytes": _size(encoder), "seconds_per_text": seconds}
         )
+
+
+def _seconds(encoder: Encoder, work: Callable[[], object]) -> float:
+    """Time that went to other processes is left out. A user's encoder may be waiting for one."""
+    started, computed = time.perf_counter(), time.process_time()
+    work()
+    passed, computed = time.perf_counter() - started, time.process_time() - computed
+    is_all_here = encoder.innermost.name != "custom" and encoder.torch_device.type == "cpu"
+    return min(passed, computed) if is_all_here and computed else passed
 
 
 def _size(encoder: Encoder) -> int:

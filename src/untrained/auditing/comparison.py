@@ -2,109 +2,28 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
-from typing import Any
 
 import pandas as pd
 
-from untrained.auditing.intervals import ALPHA, Gain, Resampled, free_share, holm
+from untrained.auditing.intervals import free_share, holm
+from untrained.auditing.pairs import ONE_SEED, Case, Pair, Row
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE, Evidence, Model, Models, best, merit
+from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE, Evidence
 from untrained.results.store import unpack
 
-NO_VERDICT, NO_DIFFERENCE = "no verdict", "not distinguishable"
 TWINS = {NEW_TABLE: "random_weights", KEPT_TABLE: "random_weights_table_kept"}  # their columns
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
-    """Two models on the same rows of one task, or averaged over tasks."""
+class _Outcome:
+    """Of one task."""
 
-    first: Resampled
-    second: Resampled
-    guess: Resampled
-    one_draw: bool  # seeds give the second new weights, but not the first
-    doubts: Sequence[str] = ()  # why there can be no verdict
-    others: Sequence["Pair"] = field(default=(), repr=False)  # which the first must also beat
-
-    @classmethod
-    def average(cls, pairs: Sequence["Pair"]) -> "Pair":
-        """Over those that allow a verdict, if any does."""
-        pairs = [pair for pair in pairs if not pair.doubts] or pairs
-        sides = ([getattr(pair, side) for pair in pairs] for side in ("first", "second", "guess"))
-        first, second, guess = map(Resampled.average, sides)
-        return cls(first, second, guess, any(pair.one_draw for pair in pairs), pairs[0].doubts)
-
-    @property
-    def gain(self) -> Gain:
-        return Gain.between(self.first, self.second, self.one_draw)
-
-    @property
-    def p(self) -> float:
-        """With no dev score to choose the second by, it is the best of `others` on test.
-
-        To be better, the first must then beat them all. To be worse, it must lose by more than
-        the luck of that choice explains.
-        """
-        if self.doubts:
-            return 1.0
-        if self.gain.points < 0:
-            return min(1.0, self.gain.p * max(1, len(self.others)))
-        return max(pair.gain.p if pair.gain.points > 0 else 1.0 for pair in [self, *self.others])
-
-    def judged(self, p: float, alpha: float = ALPHA) -> Row:
-        """The gain, its interval at `alpha`, and the verdict at the corrected `p`."""
-        gain, doubts = self.gain, list(self.doubts)
-        if doubts:
-            low = high = p = math.nan
-        else:
-            low, high = gain.interval(alpha)
-        if (
-            p < ALPHA
-            and gain.points > 0
-            and Gain.between(self.first, self.guess).interval()[0] <= 0
-        ):
-            doubts.append("the encoder is not shown to beat guessing")
-        direction = "better" if gain.points > 0 else "worse"
-        verdict = NO_VERDICT if doubts else direction if p < ALPHA else NO_DIFFERENCE
-        numbers = {"gain": gain.points, "low": low, "high": high, "p": p}
-        return {**numbers, "verdict": verdict, "reason": "; ".join(doubts)}
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    """One encoder on one task, with or without standardised features."""
-
-    evidence: Evidence
-    on: Resampler
-    standardised: bool
-
-    @property
-    def baselines(self) -> Models:
-        return self.evidence.baselines(self.on.task.name, self.standardised)
-
-    def against(self, model: Model, rivals: Sequence[Model] = ()) -> Pair:
-        own = self.evidence.own(self.on.task.name, self.standardised)
-        one_draw = model.redrawn and (len(own) == 1 or not own[0].model.redrawn)
-        doubts = self.on.doubts()
-        if len(self.evidence.seeds) == 1 and (model.redrawn or self.on.kind.uses_seed):
-            doubts.append("one seed cannot show how much the scores vary")
-        others = [] if own[0].dev is not None else [self.against(rival) for rival in rivals]
-        sides = self.on(own), self.on(self.baselines[model]), self.on.guess
-        return Pair(*sides, one_draw, doubts, others)
-
-    def chosen(self, matched_only: bool, cases: Sequence["Case"]) -> Model | None:
-        """The best baseline. SentEval's STS tasks, under its protocols, go by the other tasks."""
-        finalists = self.evidence.finalists(self.on.task.name, self.standardised)
-        models = {m: runs for m, runs in finalists.items() if m.matched or not matched_only}
-        tuned = [case.baselines for case in cases if case.on.kind.has_classifier]
-        follows = self.on.task.rules.alternates and not self.on.kind.has_classifier
-        if follows and tuned and self.on.kind.protocol.uses_seed:
-            return max(models, key=lambda m: fmean(merit(o[m]) for o in tuned), default=None)
-        return best(models) if models else None
+    about: Row
+    pair: Pair  # with the best baseline
+    matched: Pair | None  # with the best matched one
 
 
 def compare(evidence: Evidence, tasks: Sequence[Resampler]) -> dict[str, list[Row]]:
@@ -113,47 +32,50 @@ def compare(evidence: Evidence, tasks: Sequence[Resampler]) -> dict[str, list[Ro
     for standardised in sorted({run.standardised for run in evidence.runs}):
         cases = [Case(evidence, on, standardised) for on in tasks]
         heading = {"encoder": evidence.title, "standardised": standardised}
-        rows, pairs, matched = zip(*(_task_row(case, cases) for case in cases), strict=True)
-        for row, pair, near, (p, alpha) in zip(
-            rows, pairs, matched, holm([pair.p for pair in pairs]), strict=True
-        ):
-            wide = pair.judged(p, alpha)
-            corrected = {"holm_low": wide["low"], "holm_high": wide["high"]}
-            tables["gains"].append(heading | row | _columns(pair, near, p) | corrected)
-        groups = {"": list(range(len(cases)))}
-        for index, row in enumerate(rows):
-            groups.setdefault(row["kind"], []).append(index)
-        for kind, places in groups.items():
-            places = [place for place in places if not pairs[place].doubts] or places
-            pair, near = Pair.average([pairs[i] for i in places]), [matched[i] for i in places]
-            twins = {name: fmean(rows[i][name] for i in places) for name in TWINS.values()}
-            row = _columns(pair, Pair.average(near) if all(near) else None, pair.p) | twins
-            row["tasks"] = len(places)
-            tables["kinds" if kind else "average"].append(
-                heading | ({"kind": kind} if kind else {}) | row
-            )
+        outcomes = [_outcome(case, cases) for case in cases]
+        tables["gains"] += [heading | row for row in _task_rows(outcomes)]
+        tables["average"].append(heading | _average_row(outcomes))
+        for kind in dict.fromkeys(outcome.about["kind"] for outcome in outcomes):
+            own = [outcome for outcome in outcomes if outcome.about["kind"] == kind]
+            tables["kinds"].append(heading | {"kind": kind} | _average_row(own))
     return tables
 
 
-def _task_row(case: Case, cases: Sequence[Case]) -> tuple[Row, Pair, Pair | None]:
-    """What describes the task, the pair with the best baseline, and with the best matched one."""
-    baseline, matched, on = case.chosen(False, cases), case.chosen(True, cases), case.on
-    assert baseline
-    row = {"task": on.task.name, "kind": on.kind.title, "metric": on.kind.main_metric}
-    row |= {"rows": on.rows, "baseline": baseline.title}  # type: ignore[dict-item]
+def _outcome(case: Case, cases: Sequence[Case]) -> _Outcome:
+    overall, on = case.against_the_best(cases, matched=False), case.on
+    assert overall
+    matched, near = case.against_the_best(cases, matched=True) or (None, None)
     tests = {m.title: fmean(run.test for run in runs) for m, runs in case.baselines.items()}
-    more: Row = {"matched_baseline": matched and matched.title}
-    more |= {column: tests.get(title, math.nan) for title, column in TWINS.items()}
-    near = case.against(matched) if matched else None
-    return row | more | _bits(case), case.against(baseline, [*case.baselines]), near
+    about = {
+        **{"task": on.task.name, "kind": on.kind.title, "metric": on.kind.main_metric},
+        **{"rows": on.rows, "baseline": overall[0].title},
+        "matched_baseline": matched.title if matched else None,
+        **{column: tests.get(title, math.nan) for title, column in TWINS.items()},
+        **_bits(case),
+    }
+    return _Outcome(about, overall[1], near)
+
+
+def _task_rows(outcomes: Sequence[_Outcome]) -> Iterator[Row]:
+    for one, (p, alpha) in zip(outcomes, holm([one.pair.p for one in outcomes]), strict=True):
+        corrected = dict(zip(("holm_low", "holm_high"), one.pair.interval(alpha), strict=True))
+        yield one.about | _columns(one.pair, one.matched, p) | corrected
+
+
+def _average_row(outcomes: Sequence[_Outcome]) -> Row:
+    outcomes = [one for one in outcomes if not one.pair.doubts] or outcomes
+    pair, matched = Pair.average([one.pair for one in outcomes]), [one.matched for one in outcomes]
+    near = Pair.average([*filter(None, matched)]) if all(matched) else None
+    twins = {name: fmean(one.about[name] for one in outcomes) for name in TWINS.values()}
+    return _columns(pair, near, pair.p) | twins | {"tasks": len(outcomes)}
 
 
 def _columns(pair: Pair, matched: Pair | None, p: float) -> Row:
     row = {"score": pair.first.mean, "baseline_score": pair.second.mean, **pair.judged(p)}
-    free, *ends = free_share(pair.first, pair.second, pair.guess, pair.one_draw)
-    row["free"], row["free_low"], row["free_high"] = (
-        [math.nan] * 3 if pair.doubts else [free, *ends]
-    )
+    free = math.nan, math.nan, math.nan
+    if pair.guess and not pair.doubts:
+        free = free_share(pair.first, pair.second, pair.guess, pair.one_draw)
+    row |= zip(("free", "free_low", "free_high"), free, strict=True)
     near = {"score": matched.second.mean, **matched.judged(matched.p)} if matched else {}
     return row | {f"matched_{k}": near.get(k, math.nan) for k in ("score", "gain", "low", "high")}
 
@@ -191,8 +113,8 @@ def between_encoders(
             if len(first.seeds) == 1 and (
                 on.kind.uses_seed or any(s[0].model.redrawn for s in sides)
             ):
-                doubts.append("one seed cannot show how much the scores vary")
-            own[on.task.name] = Pair(on(sides[0]), on(sides[1]), on.guess, False, doubts)
+                doubts.append(ONE_SEED)
+            own[on.task.name] = Pair(on(sides[0]), on(sides[1]), doubts=doubts)
         if len(own) > 1:
             own[""] = Pair.average([*own.values()])
         pairs += own.values()

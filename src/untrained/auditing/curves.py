@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from untrained.auditing.comparison import Row
-from untrained.auditing.intervals import Gain, Resampled
+from untrained.auditing.intervals import Resampled
+from untrained.auditing.pairs import ONE_SEED, Pair, Row
 from untrained.auditing.resampler import Resampler
 from untrained.auditing.runs import ENCODER, Evidence, Run, by_model
 from untrained.probes.protocol import Protocol
@@ -32,13 +32,15 @@ def curve_rows(evidence: Evidence, tasks: Sequence[Resampler], standardised: boo
         means = {title: [on(own).mean for own in line.values()] for title, line in lines.items()}
         for title, line in lines.items():
             for place, (size, own) in enumerate(line.items()):
-                low, high = Gain.between(on(own), Resampled.constant(0)).interval()
-                if len(evidence.seeds) == 1 or on.doubts():
-                    low = high = math.nan
+                doubts = [*on.doubts(), *([ONE_SEED] if len(evidence.seeds) == 1 else [])]
+                low, high = Pair(on(own), Resampled.constant(0), doubts=doubts).interval()
+                lead = Pair(on(lines[ENCODER][size]), on(own), doubts=doubts)
                 needed = rows_to_reach(means[ENCODER][place], [*line], means[title])
                 yield {
                     **{"encoder": evidence.title, "task": name, "model": title, "train_size": size},
-                    **{"score": means[title][place], "low": low, "high": high},
+                    **{"score": means[title][place], "high": high},
+                    "low": np.maximum(low, min(0, means[title][place])),
+                    "is_behind": lead.interval()[0] > 0,
                     "rows_to_match": math.nan if title == ENCODER else needed,
                 }
 

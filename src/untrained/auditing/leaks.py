@@ -93,7 +93,8 @@ def examine(
 
 def _encode(encoder: Encoder, sentences: Sequence[Sentence]) -> np.ndarray:
     """One call with just these sentences, which `encode` would sort and rid of repeats."""
-    return encoder.embed(sentences).cpu().double().numpy()
+    vectors: Any = encoder.embed(sentences)
+    return vectors.toarray() if encoder.sparse else vectors.cpu().double().numpy()
 
 
 def _changes(encoder: Encoder, sentences: list[Sentence]) -> dict[Leak, float]:
@@ -160,7 +161,7 @@ def _not_finite(sentences: Sequence[Sentence], finite: np.ndarray) -> Iterator[F
 def _constant(
     encoder: Encoder, sentences: Sequence[Sentence], vectors: np.ndarray
 ) -> Iterator[Finding]:
-    if len(vectors) < _FEWEST_FOR_CONSTANTS:
+    if len(vectors) < _FEWEST_FOR_CONSTANTS or encoder.sparse:
         return
     constant = ~_varies(vectors)
     if not constant.all() and np.mean(vectors[:, ~constant] == 0) > 0.5:

@@ -124,7 +124,7 @@ def score_by_speed(audit: Tables) -> Figure:
     panels = figure.subplots(len(audit.titles), sharex=True, squeeze=False)[:, 0]
     for axes, (title, own) in zip(panels, audit.costs.groupby("encoder", sort=False), strict=True):
         for row, colour, marker in zip(own.itertuples(), cycle(_COLOURS), cycle("osD^vPX")):
-            label = f"{row.model}, {row.megabytes:.3g} MB"
+            label = f"{row.model}, {row.megabytes:.3g} MB" if row.megabytes > 0 else row.model
             axes.plot(row.sentences_per_second, row.score, marker, color=colour, label=label)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
         axes.set(title=shortened(str(title), 70), ylabel="Average test score", xscale="log")

@@ -1,5 +1,6 @@
 """One task's test rows, drawn again in the same way for every model."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -31,15 +32,19 @@ class Resampler:
         self.guess = Resampled.constant(guess.main[1])
         if guess.predictions is not None:
             self.guess = replace(self.guess, shifts=shifts[:, -1:])
+        # A few heavy units, such as a rare class in macro-F1, can make most of the variance.
+        # Kish's effective number counts them, and one more disagreement would be of their size.
+        squares = way.steps**2 if way.step else np.ones(self.units)
+        effective = squares.sum() ** 2 / (squares**2).sum()
+        self._unseen = squares.sum() / effective if way.step else 0.0, max(1, effective - 1)
         # Under SentEval's protocols the plain bootstrap is kept wherever it holds, so that audits
         # under them can be repeated to the digit.
-        self._is_plain = protocol.uses_seed and self.units >= _MANY_UNITS
+        if protocol.uses_seed and round(effective) >= _MANY_UNITS:
+            self._unseen = 0.0, math.inf
 
     def __call__(self, runs: Sequence[Run]) -> Resampled:
         shifts = np.array([self._shifts[run] for run in runs]).T
-        plain = Resampled(np.array([run.test for run in runs]), shifts)
-        unseen = (self._way.step / self.units) ** 2, max(1, self.units - 1)
-        return plain if self._is_plain else replace(plain, unseen=unseen)
+        return Resampled(np.array([run.test for run in runs]), shifts, self._unseen)
 
     def doubts(self) -> list[str]:
         doubts = self.kind.doubts()

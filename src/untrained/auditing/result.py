@@ -15,10 +15,10 @@ from untrained.auditing.plots import plots_of
 from untrained.auditing.tables import Tables
 from untrained.io.files import write_files
 from untrained.reporting import figures, markup
+from untrained.reporting.section import PICTURES
 from untrained.reporting.sheets import Sheet
 
 FORMAT = 2  # 1 had one encoder, three tables, and always a verdict
-_PICTURES = ("png", "svg", "pdf")
 
 
 class Audit(Tables):
@@ -55,8 +55,7 @@ class Audit(Tables):
         """Writes index.html, audit.json, audit.tex, audit.md and the plots. Returns the page."""
         plots = plots_of(self)
         images = {
-            name: figures.render(partial(draw, self), _PICTURES)
-            for name, (_, draw) in plots.items()
+            name: figures.render(partial(draw, self), PICTURES) for name, (_, draw) in plots.items()
         }
         main, *standardised = sheets.gain_sheets(self)
         others = [
@@ -87,7 +86,7 @@ class Audit(Tables):
                 tables=tables + appendix,
             ),
         }
-        files = {f"{name}.{kind}": own[kind] for name, own in images.items() for kind in _PICTURES}
+        files = {f"{name}.{kind}": own[kind] for name, own in images.items() for kind in PICTURES}
         write_files(Path(folder), files | {name: text.encode() for name, text in texts.items()})
         return Path(folder, "index.html")
 

@@ -22,7 +22,7 @@ class Model:
 
 
 ENCODER = "encoder"
-MAJORITY, CHANCE = Model("majority class"), Model("chance")
+MAJORITY, CHANCE = Model("majority class", matched=False), Model("chance", matched=False)
 ARCHITECTURE = "architecture"  # the family of the next two
 NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
 

@@ -168,7 +168,7 @@ def cost_sheet(audit: Tables) -> Sheet | None:
         "Behind": lambda row: "" if row.model == ENCODER else signed(row.behind),
         "At most": lambda row: "" if row.model == ENCODER else signed(row.at_most),
         "Texts a second": lambda row: f"{row.sentences_per_second:,.0f}",
-        "MB": lambda row: f"{row.megabytes:,.1f}",
+        "MB": lambda row: points(row.megabytes),
     }
     caption = (
         "Averages over the tasks, with each family's best setting on each. Speed is measured from "

@@ -43,7 +43,7 @@ _ANY_PROTOCOL = Protocol()
 _SMALLEST_SIZE, _SIZE_FACTOR = 32, 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scope:
     """What an audit does besides comparing scores."""
 
@@ -87,7 +87,8 @@ class Stages:
         self._announce()
         self._stage("Checking for leaks", self._check_for_leaks)
         self._stage("Trying every baseline", self._search)
-        self._stage("Giving the best baselines every seed", self._finals)
+        if not self._main.uses_seed:
+            self._stage("Giving the best baselines every seed", self._finals)
         self._stage("Scoring the encoder", self._score_encoder)
         return [inquiry.evidence for inquiry in self._inquiries]
 
@@ -190,7 +191,7 @@ class Stages:
 
     def _finals(self, inquiry: _Inquiry) -> None:
         evidence, seeds = inquiry.evidence, self._request.seeds[1:]
-        for task, blueprints in inquiry.blueprints.items() if not self._main.uses_seed else ():
+        for task, blueprints in inquiry.blueprints.items():
             for protocol in self._request.protocols:
                 models = evidence.baselines(task.name, protocol.standardise)
                 chosen = _contenders(models)
@@ -238,11 +239,13 @@ class Stages:
 
     def _score_curve(self, evidence: Evidence, task: Task, sources: dict[Model, Any]) -> None:
         size = _SMALLEST_SIZE
+        while size < len(task.classes):
+            size *= _SIZE_FACTOR
         while kind_of(task, self._main).has_classifier and size < training_rows(task, self._main):
             budget = Budget(train_size=size)
             with suppress(InputError):  # too few rows for this classifier
                 kind_of(task, self._main, budget).check()
-                for model, source in sources.items() if size >= len(task.classes) else ():
+                for model, source in sources.items():
                     runs, seeds = evidence.curves.setdefault(size, []), self._request.seeds
                     self._score(runs, model, source, tasks=[task], budgets=[budget], seeds=seeds)
             size *= _SIZE_FACTOR
@@ -271,8 +274,14 @@ def _contenders(models: Models) -> list[Model]:
 
 def _best_of_each_family(models: Models, preferred: Models | None = None) -> list[Model]:
     """Not the architecture's, which costs as much as the encoder does."""
-    ranked = sorted(models, key=lambda model: (model in (preferred or ()), merit(models[model])))
-    return [*{m.family: m for m in ranked if m.family not in ("", ARCHITECTURE)}.values()]
+    families: dict[str, Models] = {}
+    for model, runs in models.items():
+        families.setdefault(model.family, {})[model] = runs
+    return [
+        best({model: runs for model, runs in own.items() if model in (preferred or ())} or own)
+        for family, own in families.items()
+        if family not in ("", ARCHITECTURE)
+    ]
 
 
 def _guesses(task: Task, protocol: Protocol, seeds: Sequence[int]) -> list[Run]:
@@ -280,5 +289,6 @@ def _guesses(task: Task, protocol: Protocol, seeds: Sequence[int]) -> list[Run]:
     guess = kind.guess()
     if (predictions := guess.predictions) is None:
         return []
-    where = MAJORITY if kind.has_classifier else CHANCE, task.name, protocol.standardise
+    is_majority = kind.has_classifier and kind.main_metric == "accuracy"
+    where = MAJORITY if is_majority else CHANCE, task.name, protocol.standardise
     return [Run(*where, seed, *guess.main, predictions) for seed in seeds]

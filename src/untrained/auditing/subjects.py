@@ -79,7 +79,9 @@ def _source(given: Any, keys: Sequence[str]) -> Blueprint | Encoder:
         return as_encoder(given).copy_to_fit()
     if given is not None and names_encoder:
         raise InputError(f"Give either the model {given.get('model')} or encoder=NAME, not both.")
-    settings = {k: str(v) if isinstance(v, Path) else v for k, v in (given or {}).items()}
+    settings: dict[str, Any] = {
+        k: str(v) if isinstance(v, Path) else v for k, v in (given or {}).items()
+    }
     pooling = settings.pop("pooling", None)
     defaults = {} if given is None else {"encoder": Choice.named("encoder", "hub", **settings)}
     config, *others = configs(keys, 2, **defaults)

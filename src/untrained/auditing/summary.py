@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from untrained.auditing.comparison import NO_DIFFERENCE, NO_VERDICT
+from untrained.auditing.pairs import NO_DIFFERENCE, NO_VERDICT
 from untrained.auditing.runs import ENCODER, NEW_TABLE
 from untrained.auditing.tables import Tables
 from untrained.reporting.sheets import MISSING, number
@@ -68,7 +68,7 @@ def _verdict(audit: Tables, title: str) -> list[str]:
         f"{where}, {title} {_VERDICTS[row.verdict]} the best untrained baseline: {scores}, "
         f"a gain of {signed(row.gain)} ({span(row.low, row.high)})."
     ]
-    if row.free < 1:
+    if row.free < 1 and row.free_high - row.free_low < 1:
         sentences.append(
             f"The baseline has {share(row)} of its lead over guessing: that much is free."
         )
@@ -87,15 +87,16 @@ def _verdict(audit: Tables, title: str) -> list[str]:
 
 def _cheapest(audit: Tables, title: str, within: float) -> str:
     costs = audit.costs[audit.costs["encoder"] == title].set_index("model")
-    enough = costs[costs["at_most"] <= within]
+    speeds, margin = costs["sentences_per_second"], f"{within:g} point{'' if within == 1 else 's'}"
+    enough = costs[(costs["at_most"] <= within) & (speeds > speeds[ENCODER])]
     if enough.empty:
-        return f"No baseline is shown to be within {within:.1f} points of {title}."
+        return f"No faster baseline is shown to be within {margin} of {title}."
     row = next(enough.sort_values("sentences_per_second", ascending=False).itertuples())
-    ratio = row.sentences_per_second / costs["sentences_per_second"][ENCODER]
     return (
-        f"The fastest baseline shown to be within {within:.1f} points of {title} is {row.Index} "
-        f"({row.settings}). The encoder's lead is {signed(row.behind)}, and at most "
-        f"{signed(row.at_most)}; the baseline encodes at {ratio:,.1f} times its speed."
+        f"The fastest baseline shown to be within {margin} of {title} is {row.Index} "
+        f"({row.settings}), at {row.sentences_per_second / speeds[ENCODER]:,.1f} times its speed. "
+        f"The encoder's average lead is {signed(row.behind)}, and at most {signed(row.at_most)}; "
+        f"it is largest on {row.worst_task}, {signed(row.worst_behind)}."
     )
 
 
@@ -110,18 +111,21 @@ def findings(audit: Tables) -> list[str]:
 
 
 def catching_up(audit: Tables) -> list[str]:
-    """For each curve, how many labels the baseline needs to match the encoder's second point."""
+    """How many labels each baseline needs, at a small size at which it is shown to be behind."""
     lines = []
     for (title, task, model), own in audit.curve.groupby(["encoder", "task", "model"], sort=False):
-        if model != ENCODER:
-            row, most = own.iloc[min(1, len(own) - 2)], own["train_size"].max()
-            needs = f"about {row.rows_to_match:,.0f}"
-            if math.isnan(row.rows_to_match):
-                needs = f"more than {most:,}"
-            elif row.rows_to_match == own["train_size"].min():
-                needs = f"at most {row.rows_to_match:,.0f}"
+        behind, name = own[:-1][own["is_behind"][:-1]], shown(str(model))
+        if behind.empty and model != ENCODER:
+            lines.append(f"On {task}, {name} is not shown to need more labelled rows than {title}.")
+        elif not behind.empty:
+            row, needs = (
+                behind.iloc[min(1, len(behind) - 1)],
+                f"more than {own['train_size'].max():,}",
+            )
+            if not math.isnan(row.rows_to_match):
+                needs = f"about {row.rows_to_match:,.0f}"
             lines.append(
-                f"On {task}, {shown(str(model))} needs {needs} labelled rows to reach what "
-                f"{title} scores with {row.train_size:,}."
+                f"On {task}, {name} needs {needs} labelled rows to reach what {title} scores "
+                f"with {row.train_size:,}."
             )
     return lines

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from untrained.auditing.comparison import Row, between_encoders, compare, mark_changes
+from untrained.auditing.comparison import between_encoders, compare, mark_changes
 from untrained.auditing.costs import cost_rows
 from untrained.auditing.curves import curve_rows, layer_rows
 from untrained.auditing.findings import Finding, low_coverage
+from untrained.auditing.pairs import Row
 from untrained.auditing.resampler import Resampler
 from untrained.auditing.runs import ENCODER, Evidence
 from untrained.evaluation.kinds.classes import CLASS_F1

@@ -80,6 +80,7 @@ def _long_numbers(summary: Summary) -> pd.DataFrame:
     names = [*SETTING, "vectors", "protocol", "evaluator", "computation", "column", "metric"]
     tests = summary.runs.groupby(names)["test"]
     numbers = pd.DataFrame({"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.size()})
+    numbers["std"] = numbers["std"].where(numbers["seeds"] > 1)
     numbers = numbers.assign(synthetic=summary.synthetic).reset_index()
     return numbers.rename(columns={"column": "task"})
 

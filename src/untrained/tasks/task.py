@@ -1,6 +1,7 @@
 """A task in memory, wherever it came from."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -89,12 +90,15 @@ class Task:
 
     @cached_property
     def text_numbers(self) -> dict[str, np.ndarray]:
-        """A number for each row of each split: the same for the same texts, in either order."""
+        """A number for each row of each split: the same for the same texts, in either order.
+
+        Case and spacing do not count, since many encoders cannot see them.
+        """
         numbers: dict[frozenset[str], int] = {}
         return {
             name: np.array(
                 [
-                    numbers.setdefault(frozenset(map(as_text, row)), len(numbers))
+                    numbers.setdefault(frozenset(map(_folded, row)), len(numbers))
                     for row in zip(*split.columns, strict=True)
                 ]
             )
@@ -157,3 +161,7 @@ def _identifying_text(sentence: Sentence) -> str:
 
 def id_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+def _folded(sentence: Sentence) -> str:
+    return " ".join(unicodedata.normalize("NFKC", as_text(sentence)).casefold().split())

@@ -32,7 +32,15 @@ class Resampling:
     strata: Sequence[np.ndarray]  # the score is their mean, so rows are drawn within each
     units: np.ndarray | None = None  # [rows]; rows with one number are drawn together
     fewest_units: int = 30  # below this, an interval cannot be trusted
-    step: float = 100.0  # how far one unit can move the sum of the units' scores
+    step: float = 100.0  # the range of one row's own score
+    weights: np.ndarray | None = None  # [rows]; their shares in the score, if these differ
+
+    @property
+    def steps(self) -> np.ndarray:
+        """How far each unit can move the score."""
+        weights = np.ones(len(self.targets)) if self.weights is None else self.weights
+        units = self.units_of(np.arange(len(weights)))
+        return self.step * np.bincount(units, weights / weights.sum())
 
     def units_of(self, rows: np.ndarray) -> np.ndarray:
         """The rows' units, numbered from 0 as they first appear."""

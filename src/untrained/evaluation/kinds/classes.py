@@ -98,10 +98,12 @@ class Classes(Fitted):
         return scores
 
     def guess(self) -> Scores:
-        """Always the commonest class. For macro-F1, each class as often as it occurs: 1/classes."""
+        """Always the commonest class. For macro-F1, each class at random, as often as it occurs."""
         train, targets = self.task.splits["train"], self.task.tested_targets
         if self.main_metric == "macro_f1":
-            return Scores({"macro_f1": (None, 100 / len(self.task.classes))})
+            drawn = np.random.default_rng(0).choice(train.targets, len(targets))
+            test = macro_f1(np.ones((1, len(targets))), drawn[None], targets).item()
+            return Scores({"macro_f1": (100 / len(self.task.classes), test)}, drawn, targets)
         commonest = np.bincount(train.targets).argmax()
         dev, test = (
             100 * float(np.mean(own == commonest))
@@ -111,7 +113,9 @@ class Classes(Fitted):
 
     def resampling(self) -> Resampling:
         targets, metric = self.task.tested_targets, _METRICS[self.main_metric]
-        return Resampling(metric, targets, [np.arange(len(targets))], self.tested_groups)
+        weights = 1 / np.bincount(targets)[targets] if metric is macro_f1 else None
+        strata = [np.arange(len(targets))]
+        return Resampling(metric, targets, strata, self.tested_groups, weights=weights)
 
     def doubts(self) -> list[str]:
         return super().doubts() + self._one_class()

@@ -44,7 +44,7 @@ class Params(dict[str, Any]):
 class SE:
     """Takes SentEval's parameters, calls `prepare` and `batcher` as it does, and returns its keys.
 
-    One parameter is new: `probe_device` (auto, cpu, cuda, cuda:N) says where classifiers train.
+    One parameter is new: `probe_device` (cpu, auto, cuda, cuda:N) says where classifiers train.
     """
 
     def __init__(
@@ -124,7 +124,7 @@ class SE:
         return Protocol(**settings | {name: self.params[name] for name in ("kfold", "usepytorch")})
 
     def _encode(self, rows: Rows) -> Features:
-        workspace = Workspace(find_device(self.params.probe_device or "auto"), 0, None)
+        workspace = Workspace(find_device(self.params.probe_device or "cpu"), 0, None)
         vectors = None
         with progress(f"Encoding {rows.task.name}", len(rows.sentences)) as advance:
             for batch in rows.batches(self.params.batch_size):

@@ -1,0 +1,141 @@
+"""Two models side by side: the gain, its interval and the verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
+
+from untrained.auditing.intervals import ALPHA, Gain, Resampled
+from untrained.auditing.resampler import Resampler
+from untrained.auditing.runs import Evidence, Model, Models, Run, best, merit
+
+NO_VERDICT, NO_DIFFERENCE = "no verdict", "not distinguishable"
+ONE_SEED = "one seed cannot show how much the scores vary"
+_LEAST_COVERAGE = 0.1
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """On the same rows of one task, or averaged over tasks.
+
+    With no dev score, the second is the best baseline on test. To be better, the first must then
+    beat all the `others` too. To be worse, it must lose by more than the luck of that choice
+    explains, so the upper end of the interval is corrected for the number of `choices`.
+    """
+
+    first: Resampled
+    second: Resampled
+    guess: Resampled | None = None  # which the first must beat to be called better
+    one_draw: bool = False  # seeds give the second new weights, but not the first
+    doubts: Sequence[str] = ()  # why there can be no verdict
+    others: Sequence["Pair"] = field(default=(), repr=False)
+    choices: int = 1
+
+    @classmethod
+    def average(cls, pairs: Sequence["Pair"]) -> "Pair":
+        """Over those that allow a verdict, if any does."""
+        pairs = [pair for pair in pairs if not pair.doubts] or pairs
+        if len(pairs) == 1:
+            return pairs[0]
+        guesses = [pair.guess for pair in pairs if pair.guess]
+        return cls(
+            Resampled.average([pair.first for pair in pairs]),
+            Resampled.average([pair.second for pair in pairs]),
+            Resampled.average(guesses) if guesses else None,
+            any(pair.one_draw for pair in pairs),
+            pairs[0].doubts,
+            choices=math.prod(pair.choices for pair in pairs),
+        )
+
+    @property
+    def gain(self) -> Gain:
+        return Gain.between(self.first, self.second, self.one_draw)
+
+    @property
+    def p(self) -> float:
+        if self.doubts:
+            return 1.0
+        if self.gain.points < 0:
+            return min(1.0, self.gain.p * self.choices)
+        return max(pair.gain.p if pair.gain.points > 0 else 1.0 for pair in [self, *self.others])
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        if self.doubts:
+            return math.nan, math.nan
+        low = min(pair.gain.interval(alpha)[0] for pair in [self, *self.others])
+        high = self.gain.interval(alpha / self.choices)[1]
+        limit = max(100.0, abs(self.gain.points))  # two seeds can give far wider ones
+        return max(low, -limit), min(high, limit)
+
+    def judged(self, p: float, alpha: float = ALPHA) -> Row:
+        """The gain, its interval at `alpha`, and the verdict at the corrected `p`."""
+        points, doubts = self.gain.points, list(self.doubts)
+        low, high = self.interval(alpha)
+        numbers = {"gain": points, "low": low, "high": high, "p": math.nan if doubts else p}
+        verdict = NO_DIFFERENCE if p >= ALPHA else "better" if points > 0 else "worse"
+        if verdict == "better" and self.guess and Pair(self.first, self.guess).interval()[0] <= 0:
+            doubts.append("the encoder is not shown to beat guessing")
+        return {
+            **numbers,
+            "verdict": NO_VERDICT if doubts else verdict,
+            "reason": "; ".join(doubts),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One encoder on one task, with or without standardised features."""
+
+    evidence: Evidence
+    on: Resampler
+    standardised: bool
+
+    @property
+    def own(self) -> list[Run]:
+        return self.evidence.own(self.on.task.name, self.standardised)
+
+    @property
+    def baselines(self) -> Models:
+        return self.evidence.baselines(self.on.task.name, self.standardised)
+
+    def against(self, model: Model) -> Pair:
+        one_draw = model.redrawn and (len(self.own) == 1 or not self.own[0].model.redrawn)
+        doubts = self.on.doubts()
+        if len(self.evidence.seeds) == 1 and (model.redrawn or self.on.kind.uses_seed):
+            doubts.append(ONE_SEED)
+        coverages = [runs[0].result.coverage for runs in self.baselines.values() if runs[0].result]
+        if coverages and all(own is not None and own < _LEAST_COVERAGE for own in coverages):
+            doubts.append("the baselines' word vectors know almost none of its words")
+        return Pair(
+            self.on(self.own), self.on(self.baselines[model]), self.on.guess, one_draw, doubts
+        )
+
+    def against_the_best(self, cases: Sequence["Case"], matched: bool) -> tuple[Model, Pair] | None:
+        """Of all baselines, or of the `matched` ones if there are any."""
+        finalists = self.evidence.finalists(self.on.task.name, self.standardised)
+        models = {model: runs for model, runs in finalists.items() if model.matched or not matched}
+        if not models:
+            return None
+        kind, tuned = (
+            self.on.kind,
+            [case.baselines for case in cases if case.on.kind.has_classifier],
+        )
+        if (
+            tuned
+            and kind.task.rules.alternates
+            and kind.protocol.uses_seed
+            and not kind.has_classifier
+        ):
+            # SentEval's STS tasks, under its protocols, go by the other tasks' dev scores.
+            chosen = max(models, key=lambda model: fmean(merit(own[model]) for own in tuned))
+            return chosen, self.against(chosen)
+        chosen = best(models)
+        pair = self.against(chosen)
+        if self.own[0].dev is not None:
+            return chosen, pair
+        rivals = [m for m in self.baselines if m != chosen and (m.matched or not matched)]
+        others = [self.against(rival) for rival in rivals]
+        close = sum(Gain.between(pair.second, other.second).p >= ALPHA for other in others)
+        return chosen, replace(pair, others=others, choices=1 + close)
