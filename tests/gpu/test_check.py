@@ -17,7 +17,10 @@ from untrained.encoders.base import Encoder
 from untrained.probes import batched
 
 CUDA = torch.device("cuda")
-NOT_IN_THE_BUNDLE = "huggingface_hub matplotlib mlflow pyarrow tokenizers transformers"
+NOT_IN_THE_BUNDLE = """
+    bm25s h5py huggingface_hub hydra matplotlib mlflow omegaconf openpyxl pyarrow Stemmer submitit
+    tokenizers transformers
+"""
 
 
 def test_it_fails_without_a_gpu(tmp_path, capsys):

@@ -9,6 +9,11 @@ pytestmark = [pytest.mark.gpu, pytest.mark.slow]
 QUICK = ["data=demo", "data.rows=100", "dim=16", "protocol.kfold=2", "launcher=serial"]
 
 
+@pytest.fixture(autouse=True)
+def needs_mlflow():
+    pytest.importorskip("mlflow")  # which `make gpu-bundle` leaves out
+
+
 def assert_alike(cpu, gpu):
     """The same cells, with the same scores but for rounding."""
     expected, found = (
