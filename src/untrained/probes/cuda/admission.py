@@ -8,6 +8,7 @@ import math
 from functools import cache
 from importlib.util import find_spec
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -48,21 +49,25 @@ def admits(problem: Problem) -> bool:
         return False
     vectors, protocol = problem.features.vectors, problem.protocol
     sizes = vectors.shape[1], problem.features.parts, problem.classes, protocol.batch_size
-    return _passes(vectors.device, *sizes, protocol.standardise)
+    return _passes(_Variant(vectors.device, *sizes, protocol.standardise))
+
+
+class _Variant(NamedTuple):
+    """What decides which compiled kernel serves a problem."""
+
+    device: torch.device
+    width: int
+    parts: tuple[Part, ...]
+    classes: int | None
+    batch_size: int
+    standardise: bool
 
 
 @cache
-def _passes(
-    device: torch.device,
-    width: int,
-    parts: tuple[Part, ...],
-    classes: int | None,
-    batch_size: int,
-    standardise: bool,
-) -> bool:
+def _passes(variant: _Variant) -> bool:
     with progress("Checking the GPU's classifier (compiled on first use)", None):
         try:
-            error = disagreement(device, width, parts, classes, batch_size, standardise)
+            error = _disagreement(variant)
         except Exception as failure:  # such as an old Triton, or no C compiler for its launcher
             reason = f"cannot run ({describe(failure).strip().splitlines()[0]})"
         else:
@@ -91,17 +96,11 @@ class _Smooth(Problem):
         return next(self._rounds_scored)
 
 
-def disagreement(
-    device: torch.device,
-    width: int,
-    parts: tuple[Part, ...],
-    classes: int | None,
-    batch_size: int,
-    standardise: bool,
-) -> float:
+def _disagreement(variant: _Variant) -> float:
     """The largest difference between the two back ends' predictions, which lie from 0 to 1."""
     from untrained.probes.cuda import trainer
 
+    device, width, parts, classes, batch_size, standardise = variant
     draw, rows = np.random.default_rng(0), np.arange(batch_size + 40)
     vectors = torch.as_tensor(draw.standard_normal((len(rows), width), np.float32), device=device)
     features = Features(vectors, rows, draw.permutation(rows), parts)
