@@ -45,7 +45,7 @@ def test_files_of_format_1_still_open():
 def test_a_newer_format_is_refused_not_overwritten(tmp_path):
     store, saved = Store(tmp_path), result()
     store.write(saved)
-    body = {**json.loads(store.path_of(saved.cell.id).read_text()), "format": 2}
+    body = {**json.loads(store.path_of(saved.cell.id).read_text()), "format": 99}
     del body["checksum"]
     store.path_of(saved.cell.id).write_text(json.dumps({**body, "checksum": digest(body)}))
     with pytest.raises(UntrainedError, match="newer version"):

@@ -29,7 +29,7 @@ Guard = Callable[[Sequence[Trial]], AbstractContextManager[Any]]
 
 @dataclass(frozen=True)
 class Machine:
-    """Where the work is done. Of these, only `tf32` moves a score."""
+    """Where the work is done. Only `tf32` counts in a cell's id: other rounding is slight."""
 
     device: str = "auto"
     probe_device: str = "cpu"  # where the classifiers train

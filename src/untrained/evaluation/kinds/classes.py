@@ -86,7 +86,8 @@ class Classes(Fitted):
         if self.task.rules.reports_f1:
             hits, positives = (predictions * targets).sum(), (predictions + targets).sum()
             scores.metrics["f1"] = None, round(float(200 * hits / max(1, positives)), 2)
-        if self.task.rules.own:
+        # Under SentEval's protocols a table keeps the metrics that it always had, unless it asks.
+        if self.task.rules.own and (self.protocol.converged or self.main_metric == "macro_f1"):
             once = np.ones((1, len(targets)))
             others = {
                 n: way(once, predictions[None], targets).item() for n, way in _METRICS.items()
