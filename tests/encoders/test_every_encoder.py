@@ -106,7 +106,6 @@ def test_odd_sentences_give_finite_vectors(case, make, odd_sentences):
     encoder = make()
     if case == "bm25":  # it weighs only the documents that it has indexed
         encoder.fit(odd_sentences)
-    encoder = encoder
     assert np.isfinite(encoded(encoder, odd_sentences)).all()
     assert np.isfinite(encoded(encoder, [[]])).all()
 
