@@ -98,7 +98,8 @@ def as_dense(features: Features, memory_gb: float | None) -> Features:
 def check_finite(features: Features, rows: Rows) -> None:
     if not isinstance(features.vectors, Tensor):  # our sparse features are counts
         return
-    usable = torch.cat([_usable(part) for part in features.vectors.split(1024)]).cpu().numpy()
+    largest = torch.maximum(features.vectors.amax(1), -features.vectors.amin(1))  # abs() would copy
+    usable = (largest <= _LARGEST_FEATURE).cpu().numpy()  # false for NaN
     if usable.all():
         return
     bad = np.flatnonzero(~usable[np.concatenate([features.first, features.second][: rows.columns])])
@@ -107,10 +108,6 @@ def check_finite(features: Features, rows: Rows) -> None:
         f"{rows.task.name}: the features of {len(bad):,} sentences are NaN, infinite or above "
         f"{_LARGEST_FEATURE:g}, such as those of {as_text(example)[:80]!r}."
     )
-
-
-def _usable(vectors: Tensor) -> Tensor:
-    return vectors.abs().amax(1) <= _LARGEST_FEATURE  # false for NaN
 
 
 def coverage_warnings(coverage: float | None) -> list[str]:

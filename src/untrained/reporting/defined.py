@@ -25,7 +25,7 @@ from untrained.results.keys import (
 from untrained.results.summary import chosen, metrics_in, over_seeds, with_columns
 from untrained.results.table import main_scores
 from untrained.results.tuning import as_list, as_typed
-from untrained.tasks.catalogue import ENTRIES, SUITES
+from untrained.tasks.catalogue import ALL_ENTRIES, SUITES
 
 _OTHER_NAMES = {"encoder._target_": "encoder.model"}  # as sweeps and as results call them
 
@@ -182,7 +182,11 @@ def _columns(tasks: Any, scores: pd.DataFrame) -> dict[str, str]:
     for given, heading in wanted.items():
         for task in SUITES.get(str(given), [str(given)]):
             name = next((name for name in (task, f"demo/{task}") if name in columns), task)
-            if name not in columns and name not in ENTRIES and name not in set(scores["column"]):
+            if (
+                name not in columns
+                and name not in ALL_ENTRIES
+                and name not in set(scores["column"])
+            ):
                 raise unknown("task", task, columns.index)
             for column in columns.get(name, [name]):
                 headings[column] = column.replace(name, str(heading), 1) if heading else column

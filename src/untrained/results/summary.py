@@ -9,7 +9,7 @@ from untrained.results.entries import Entry, Row, Table
 from untrained.results.keys import BEST_OF, assigned, is_tunable, keys_of, labelled
 from untrained.results.table import NO_ENCODER, main_scores
 from untrained.results.tuning import best_on_dev
-from untrained.tasks.catalogue import ENTRIES
+from untrained.tasks.catalogue import ALL_ENTRIES
 
 SYNTHETIC = "SYNTHETIC demo data: these scores say nothing about real text."
 
@@ -19,6 +19,9 @@ _METRIC_NAMES = {
     "macro_f1": "macro-F1",
     "ndcg_at_10": "nDCG@10",
     "v_measure": "V-measure",
+    "map": "MAP",
+    "ap": "average precision",
+    "f1": "F1",
 }
 
 
@@ -50,7 +53,7 @@ def summarise(table: pd.DataFrame, most_rows: int = 40) -> Iterator[Summary]:
 
 def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
     """Names each score's column, in SentEval's order. Two versions of a task's data are two."""
-    place = {name: index for index, name in enumerate(ENTRIES)}
+    place = {name: index for index, name in enumerate(ALL_ENTRIES)}
     versions = scores.groupby("task")["data_id"].transform("nunique")
     names = scores["task"].where(versions == 1, scores["task"] + " " + scores["data_id"].str[:6])
     places = [place.get(task.removeprefix("demo/"), len(place)) for task in scores["task"]]

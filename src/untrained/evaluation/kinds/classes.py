@@ -142,6 +142,8 @@ class FewShot(Classes):
                 raise InputError(f"{task.name} has too few different texts. Lower protocol.kfold.")
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
+        if features.beside:
+            raise InputError("protocol=mteb takes one encoder's features. Use protocol=converged.")
         plan = {"draws": DRAWS, "shots": SHOTS, **self.task.rules.mteb}
         plan["shots"] = self.budget.shots or plan["shots"]
         filed, labels = rows.as_filed("train"), self.task.splits["train"].targets

@@ -51,11 +51,12 @@ class Similarity(Kind):
         scores = Scores({}, rows.in_file_order(cosines(features)), self.task.tested_targets)
         subsets = self.resampling().strata
         for name in dict.fromkeys([self.main_metric, *_METRICS]):
-            *each, pooled = correlations(scores, name, [*subsets, np.concatenate(subsets)])
+            each = correlations(scores, name, subsets)
             scores.metrics[name] = None, fmean(each)
             if len(subsets) > 1:
                 weighted = float(np.average(each, weights=[*map(len, subsets)]))
                 scores.metrics[f"{name}_weighted"] = None, weighted
+                (pooled,) = correlations(scores, name, [np.concatenate(subsets)])
                 scores.metrics[f"{name}_pooled"] = None, pooled
         return scores
 
