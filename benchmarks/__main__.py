@@ -7,7 +7,7 @@ import tempfile
 
 import torch
 
-from benchmarks import encoders, jobs, probes, tracking
+from benchmarks import encoders, jobs, kinds, probes, tracking
 
 PARTS = {
     "probes": probes.compare,
@@ -19,6 +19,9 @@ PARTS = {
     "ten-tasks": jobs.ten_tasks,
     "memory": jobs.memory,
     "tracking": tracking.sync,
+    "published": kinds.published,
+    "kinds": kinds.speed,
+    "million": kinds.million,
 }
 
 
