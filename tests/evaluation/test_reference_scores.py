@@ -45,6 +45,7 @@ def test_scores_are_sentevals(entry, task_path):
     expected = entry["expected"]
     if "all" in found:
         for measure, averages in expected.items():
+            del found["all"][measure]["all"]  # only SimCSE's fork has it
             assert found["all"][measure] == pytest.approx(averages, abs=0.001)
         return
     assert found.keys() - {"yhat"} == expected.keys()
