@@ -35,10 +35,10 @@ def evaluate(
     """Returns a row for each task and metric, with the columns task, metric, dev, test, coverage.
 
     encoder   one of ours, or any object whose `encode` takes a list of strings
-    tasks     a suite, a task's name, a table's path, a DataFrame, a dict that names a table's
-              columns (a DataFrame goes under "frame"), or a list of these
+    tasks     a suite, a task's name, "mteb:NAME", a table's or BEIR folder's path, a DataFrame, a
+              Dataset, a dict of a table's settings (a DataFrame goes under "frame"), or a list
     data      SentEval's data folder, or "demo"; by default tasks are downloaded
-    protocol  "paper", "prototyping", "converged", or a dict of what differs from the paper's
+    protocol  "paper", "prototyping", "converged", "mteb", or a dict of changes to the paper's
     seed      the classifier's; by default the encoder's own, else SentEval's 1111
     train_size, shots    train on so many rows, or so many of each class, drawn with `seed`
 
