@@ -15,7 +15,11 @@ import numpy as np
 
 import untrained
 from benchmarks.harness import command, heading, in_fresh_process, read_task, row
+from untrained.encoders.adapters.foreign import as_encoder
+from untrained.probes.protocol import Protocol
 from untrained.results.store import Store
+from untrained.sweeps.direct import score_here
+from untrained.sweeps.request import Request
 from untrained.tasks.catalogue import SUITES
 from untrained.text import as_text
 
@@ -83,7 +87,7 @@ def _cpu_timed(function: Callable[..., Any], *arguments: Any, **named: Any) -> t
 
 
 def speed(options: argparse.Namespace) -> None:
-    """Our time includes reading the task's files; the package has its rows in memory."""
+    """Both sides have the task's rows in memory."""
     import datasets
 
     from tests.mteb_peer import as_mteb, peer_scores
@@ -95,15 +99,14 @@ def speed(options: argparse.Namespace) -> None:
     for name in options.only or SUITES["embedding"]:
         task = read_task(name, options.data)
         model = Given(list(dict.fromkeys(map(as_text, task.sentences()))))
-        ours, found = _cpu_timed(
-            untrained.evaluate, model, name, data=options.data, protocol="mteb"
-        )
+        request = Request([as_encoder(model)], [task], [Protocol.named("mteb")], [0])
+        ours, (found,) = _cpu_timed(score_here, request)
         theirs, expected = _cpu_timed(peer_scores, model, as_mteb(task))
-        scores = found["test"][0], 100 * expected["default"]["main_score"]
+        scores = next(iter(found.values())).main[1], 100 * expected["default"]["main_score"]
         row(
             name,
-            f"{ours:.2f}",
-            f"{theirs:.2f}",
+            f"{ours:.3f}",
+            f"{theirs:.3f}",
             f"{theirs / ours:.1f}",
             *(f"{x:.3f}" for x in scores),
         )
