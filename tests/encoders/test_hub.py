@@ -205,3 +205,18 @@ def test_queries_and_documents_get_their_own_prompts(tiny_bert, texts, tmp_path)
         assert encoder.uses_dot_product == ("pooling" not in settings)
         for key in ("query_prompt", "document_prompt"):
             assert encoder.shared_identity.get(key) == settings.get(key)
+
+
+def test_a_default_prompt_for_queries_stays_off_the_documents(tiny_bert, texts, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    prompts = {"query": f"{texts[0]} "}
+    model = SentenceTransformer(str(tiny_bert), prompts=prompts, default_prompt_name="query")
+    model.save(str(tmp_path), create_model_card=False)
+    text = texts[1]
+    expected = [model.encode_query(text), model.encode_document(text), model.encode(text)]
+    with torch.no_grad():
+        ours = HubEncoder(tmp_path).embed(
+            [RawText(text, role) for role in ("query", "document", "")]
+        )
+    np.testing.assert_allclose(ours, expected, atol=1e-5)

@@ -89,13 +89,14 @@ def _candidates(source: str, query: str, own: set[str], known: Collection[str]) 
 
 
 def splits_of_rows(
-    source: str, rows: Iterable[tuple[str, str, int]], reranking: bool
+    source: str, rows: Iterable[tuple[str, str, int]], corpus: Iterable[str] | None
 ) -> dict[str, Split]:
     """For rows of a query, a document and its relevance. Equal texts are one query or document.
 
-    A text's id is its hash, so that the order of the rows cannot decide a tie.
+    A query searches the `corpus`, or without one its own candidates. A text's id is its hash, so
+    that the order of the rows cannot decide a tie.
     """
-    texts: tuple[dict[str, str], dict[str, str]] = {}, {}
+    texts: tuple[dict[str, str], dict[str, str]] = {}, {id_of(text): text for text in corpus or ()}
     judgements: dict[str, dict[str, int]] = {}
     repeats = 0
     for *pair, relevance in rows:
@@ -110,7 +111,14 @@ def splits_of_rows(
             f"{source}: {repeats:,} rows repeat an earlier query and document. Each such pair "
             "counts once, with its highest relevance."
         )
-    return searched_splits(source, *texts, judgements, judgements if reranking else None)
+    if corpus is not None:
+        return searched_splits(source, *texts, judgements)
+    if certain := [query for query, own in judgements.items() if min(own.values()) > 0]:
+        warn(
+            f"{source}: {counted(certain, judgements, texts[0])} queries have only relevant "
+            "candidates. Each has an average precision of 100 with every encoder."
+        )
+    return searched_splits(source, *texts, judgements, judgements)
 
 
 def counted(some: list[str], among: Collection[object], texts: Texts | None = None) -> str:

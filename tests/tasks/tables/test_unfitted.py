@@ -63,7 +63,45 @@ def test_queries_and_documents_make_a_corpus():
 
 
 def test_a_table_that_was_classes_still_is():
-    assert of({"query": ["a", "b"], "text": ["c", "d"], "label": [0, 1]}).kind == "classes"
+    with pytest.warns(UntrainedWarning, match="For a search, set `kind`"):
+        assert of({"query": ["a", "b"], "text": ["c", "d"], "label": [0, 1]}).kind == "classes"
+
+
+@pytest.mark.parametrize("name", ["labels", "is_relevant", "is_selected", "grade", "clicked"])
+def test_relevance_is_never_dropped_in_silence(name):
+    columns = {"query": list("qqrr"), "document": list("abab"), name: [1, 0, 0, 1]}
+    expected = [("q", "a", 1), ("q", "b", 0), ("r", "a", 0), ("r", "b", 1)]
+    assert judged(of(columns, label=name)) == expected
+    if name in ("grade", "clicked"):
+        with pytest.warns(UntrainedWarning, match=f"counts as relevant. If '{name}' says"):
+            of(columns)
+    else:
+        assert judged(of(columns)) == expected
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"document": ["a", "d"], "negatives": LISTS["negatives"]},
+        {"positive": ["a", "d"], "hard_negatives": LISTS["negatives"]},
+        {"positive": ["a", "d"], "negatives": ['[ "b", "c" ]', '[\n  "a"\n]']},
+    ],
+)
+def test_negatives_are_candidates_however_they_are_written(columns):
+    assert of({"query": list("qr"), **columns}).fingerprint == of(LONG).fingerprint
+
+
+@pytest.mark.parametrize("none", [[], None, "", "[ ]"])
+def test_a_query_without_negatives_is_counted(none):
+    with pytest.warns(UntrainedWarning, match="1 .such as 'q'. of 2 queries have only relevant"):
+        task = of({**LISTS, "negatives": [none, ["a"]]})
+    assert judged(task) == [("q", "a", 1), ("r", "a", 0), ("r", "d", 1)]
+
+
+def test_the_splits_share_one_corpus():
+    task = of({"query": list("pqr"), "document": list("abc"), "split": ["train", "dev", "test"]})
+    assert judged(task) == [("r", "c", 1)]
+    assert sorted(map(as_text, task.splits["documents"].columns[0])) == ["a", "b", "c"]
 
 
 def test_the_other_kinds_keep_their_text_raw():
@@ -102,7 +140,13 @@ def test_only_test_rows_count_where_there_are_any(tmp_path):
         ({"query": ["q"], "candidate": ["a"]}, {}, "of labels or negatives"),
         ({**LONG, "label": [0] * 5}, {}, "no query has a relevant document"),
         ({**LONG, "label": [0.5] * 5}, {}, "'0.5' is not yes, no or a whole number"),
-        ({**LISTS, "negatives": [[], ["a"]]}, {}, "skip_incomplete"),
+        ({**LISTS, "positives": [[], ["a"]]}, {}, "skip_incomplete"),
+        (
+            {**LISTS, "negatives": [["b"], ["a", " "]]},
+            {},
+            "position 1: a query or document is empty",
+        ),
+        ({**LISTS, "x": [0, 1]}, {"label": "x"}, "`label` does not apply to positives"),
         (LONG, {"ignore_identical_ids": True}, "does not apply to a DataFrame"),
     ],
 )
@@ -130,3 +174,26 @@ def test_hugging_face_datasets_are_tables():
     assert read({"frame": datasets.Dataset.from_dict(PAIRS), "kind": "bitext"}).kind == "bitext"
     with pytest.raises(UntrainedError, match="is a stream"):
         read(parts["train"].to_iterable_dataset())
+
+
+@pytest.mark.parametrize("hidden", [{"label": [-1.0] * 3}, {"label": [None] * 3}, {}])
+def test_a_split_with_hidden_labels_is_left_out(hidden):
+    datasets = pytest.importorskip("datasets")
+    parts = {"test": PAIRS | hidden, "validation": {**PAIRS, "label": [1.0, 2.5, 3.0]}}
+    data = datasets.DatasetDict({k: datasets.Dataset.from_dict(v) for k, v in parts.items()})
+    with pytest.warns(UntrainedWarning, match="'test' is left out"):
+        task = read({"frame": data, "kind": "similarity"})
+    assert task.tested_targets.tolist() == [1.0, 2.5, 3.0]
+
+
+def test_two_named_classes_are_no_and_yes():
+    datasets = pytest.importorskip("datasets")
+
+    def answers(names):
+        data = datasets.Dataset.from_dict({**PAIRS, "label": [0, 1, 1]})
+        data = data.cast_column("label", datasets.ClassLabel(names=names))
+        return read({"frame": data, "kind": "duplicates"}).tested_targets.tolist()
+
+    assert answers(["yes", "no"]) == [1, 0, 0]
+    with pytest.warns(UntrainedWarning, match="'other' counts as no, and 'same' as yes"):
+        assert answers(["other", "same"]) == [0, 1, 1]

@@ -22,7 +22,7 @@ from untrained.io.files import cache_folder, digest, write_text
 from untrained.io.snapshots import Snapshot
 
 LIBRARIES = ("sentence-transformers", "transformers")
-_SIZES_FORMAT = 2
+_SIZES_FORMAT = 3
 _PROMPT_NAMES = {"query": ["query"], "document": ["document", "passage", "corpus"]}
 
 # From each layer's states [texts, tokens, width] to features [texts, some width].
@@ -38,7 +38,7 @@ class Sizes(NamedTuple):
     prompt: str  # what it puts before each text by default
     has_pooling: bool  # False where sentence-transformers would choose one, by its own version
     uses_chat_template: bool
-    search_prompts: dict[str, str]  # for a query and a document, where it has its own
+    search_prompts: dict[str, str]  # for a query and a document; the default prompt is for neither
     uses_dot_product: bool
 
 
@@ -146,9 +146,8 @@ def _measure(snapshot: Snapshot) -> Sizes:
             has_pooling=not (_is_plain(snapshot) and is_for_chat),
             uses_chat_template="message" in _modalities(model),
             search_prompts={
-                role: prompt
+                role: next(filter(None, map(model.prompts.get, names)), "")
                 for role, names in _PROMPT_NAMES.items()
-                for prompt in filter(None, map(model.prompts.get, reversed(names)))
             },
             uses_dot_product=model.similarity_fn_name == "dot",
         )

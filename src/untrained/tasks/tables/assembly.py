@@ -1,6 +1,7 @@
 """Makes a task of one table, or of a table for each split."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -119,7 +120,7 @@ def _held_out(tables: Sequence[Table], marks: np.ndarray) -> Table:
     table, own = next(
         pair for pair in zip(tables, np.split(marks, ends[:-1]), strict=True) if split in pair[1]
     )
-    table.rows = list(compress(table.rows, own == split))
+    table = replace(table, rows=list(compress(table.rows, own == split)), whole=tables)
     if len(table.rows) < len(marks):
         say(f"{table.source}: nothing is trained; only {len(table.rows):,} {split} rows count.")
     return table

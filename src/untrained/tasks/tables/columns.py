@@ -23,8 +23,9 @@ _ANSWERS = ("isduplicate", "duplicate", "quality")
 _QUERIES = ("query", "question", "anchor")
 _CANDIDATES = ("candidate", "answer")
 _DOCUMENTS = ("document", "passage", "context", *_CANDIDATES)
-_POSITIVES, _NEGATIVES = ("positives", "positive", "pos"), ("negatives", "negative", "neg")
-_RELEVANCE = ("relevance", "relevant", "label", "score")
+_POSITIVES = ("positives", "positive", "pos")
+_NEGATIVES = ("negatives", "negative", "neg", "hardnegatives", "hardnegative")
+_RELEVANCE = ("relevance", "relevant", "isrelevant", "isselected", "label", "labels", "score")
 _SPLITS = ("split", "set", "subset", "partition")
 
 
@@ -42,6 +43,10 @@ class Columns:
     target_role: Literal["label", "score"]
     kind: str  # what the columns suggest, if the user names none
     lists: bool = False  # a query's positives and perhaps negatives, several in a field
+
+    @property
+    def negatives(self) -> int | None:
+        return self.sentences[2] if len(self.sentences) == 3 else None
 
     @property
     def places(self) -> list[int]:
@@ -77,8 +82,12 @@ class Header:
             return self._usual(usual) if name is None else self._named(name)
 
         found = {"query": find("query", _QUERIES)}
-        negatives = find("negatives", _NEGATIVES)
-        if lists := options.document is None and find("positives", _POSITIVES):
+        negatives, lists = find("negatives", _NEGATIVES), find("positives", _POSITIVES)
+        if negatives:  # beside them, a document is the positive
+            lists = lists or self._usual(_DOCUMENTS)
+        if lists := [] if options.document is not None else lists:
+            if unused := options.given(["label", "score"]):
+                raise InputError(f"{self._source}: `{unused[0]}` does not apply to positives.")
             found |= {"positives": lists} | ({"negatives": negatives} if negatives else {})
         else:
             found["document"] = find("document", _DOCUMENTS) or self._usual(_TEXTS[:2])
@@ -88,7 +97,8 @@ class Header:
         sentences = tuple(places[0] for places in found.values())
         has_candidates = "negatives" in found or self._keys[sentences[1]] == "candidate"
         kind = options.kind or ("reranking" if has_candidates else "retrieval")
-        labels = [] if lists else find("label" if options.score is None else "score", _RELEVANCE)
+        option = "label" if options.score is None else "score"
+        labels = [] if lists else find(option, _RELEVANCE)
         if kind == "reranking" and not labels and "negatives" not in found:
             raise self._missing("of labels or negatives", "Set `label`, or `negatives`.")
         for option, places in {**found, "label": labels}.items():

@@ -1,15 +1,17 @@
 """A Hugging Face `Dataset` or `DatasetDict` as tables."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
 from untrained.errors import InputError, warn
 from untrained.tasks.tables import limits
+from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.fields import SPLIT_NAMES
-from untrained.tasks.tables.options import SPLITS, Options
+from untrained.tasks.tables.options import SEARCHES, SPLITS, Options
 from untrained.tasks.tables.table import Table, from_columns
+from untrained.tasks.tables.targets import parse_answer
 
 
 def is_dataset(item: object) -> bool:
@@ -27,8 +29,15 @@ def read_dataset(data: Any, options: Options) -> dict[str, Table]:
         if split is None or split in tables:
             warn(f"{source} is left out: only one train, one dev and one test split are read.")
             continue
-        table = _read(part, source, options)
-        if table.columns.target is not None and set(table.fields(table.columns.target)) == {None}:
+        try:
+            table = _read(part, source, options)
+        except MissingColumnError:
+            if not any({*part.column_names} < {*other.column_names} for other in data.values()):
+                raise
+            warn(f"{source} is left out: it lacks a column that another split has.")
+            continue
+        target = table.columns.target
+        if target is not None and all(field in (None, -1) for field in table.fields(target)):
             warn(f"{source} is left out: its labels are hidden.")
         else:
             tables[split] = table
@@ -47,15 +56,32 @@ def _read(data: Any, source: str, options: Options) -> Table:
 
     def column(place: int, most: int | None) -> list[Any]:
         feature = data.features[names[place]]
-        if most and getattr(feature, "dtype", "") not in ("string", "large_string"):
-            return []  # other columns may hold images or vectors
+        if most and not _is_small(feature):
+            return []
         values = arrow.select_columns(names[place])[:most].column(0).to_pylist()
         if not hasattr(feature, "names"):
             return values
-        # A ClassLabel, where -1 hides a label. Stars and the like are scores by their numbers.
-        labels = (
-            range(len(feature.names)) if options.kind in ("scores", "similarity") else feature.names
-        )
+        labels = feature.names if most else _labels(feature.names, source, options)
         return [None if value is None or value < 0 else labels[value] for value in values]
 
     return from_columns(source, "position", names, count(), column, options)
+
+
+def _is_small(feature: Any) -> bool:
+    """Text, lists of texts and numbers; not images or vectors."""
+    if hasattr(feature, "feature"):
+        return "string" in getattr(feature.feature, "dtype", "")
+    return type(feature).__name__ in ("Value", "ClassLabel") and "binary" not in feature.dtype
+
+
+def _labels(names: Sequence[str], source: str, options: Options) -> Sequence[str | int]:
+    """What the numbers of a ClassLabel stand for."""
+    if options.kind in ("scores", "similarity"):  # stars and the like
+        return range(len(names))
+    if options.kind in ("duplicates", *SEARCHES) and len(names) == 2:
+        try:
+            return [parse_answer(name) for name in names]
+        except InputError:
+            warn(f"{source}: the class {names[0]!r} counts as no, and {names[1]!r} as yes.")
+            return 0, 1
+    return names

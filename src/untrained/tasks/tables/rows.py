@@ -10,6 +10,7 @@ from untrained.progress import say
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
 from untrained.tasks.tables.table import UNCALCULATED, Table, is_blank
+from untrained.tasks.tables.targets import parse_relevance
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 
@@ -34,10 +35,38 @@ def announce_columns(table: Table, options: Options) -> None:
             f"{table.source}: the sentences in {', '.join(map(repr, unused[:5]))} are not used. "
             f"{remedy}"
         )
+    _warn_of_missed_search(table, options)
+
+
+def _warn_of_missed_search(table: Table, options: Options) -> None:
+    columns = table.columns
+    for place, sample in table.unused.items():
+        name = table.names[place]
+        if name.casefold() == "query" and not options.given(["kind", "text", "sentence1"]):
+            if columns.kind not in SEARCHES:
+                warn(
+                    f"{table.source} is read as `kind: {columns.kind}`, without its column "
+                    f"{name!r}. For a search, set `kind` to retrieval or reranking."
+                )
+        elif columns.kind in SEARCHES and columns.target is None and _is_relevance(sample):
+            warn(
+                f"{table.source}: every row counts as relevant. If {name!r} says which are, "
+                "name it with `label`."
+            )
+
+
+def _is_relevance(sample: Sequence[Any]) -> bool:
+    """Yes and no, or a few grades from 0 up. Row numbers never repeat."""
+    try:
+        grades = [parse_relevance(field) for field in sample if not is_blank(field)]
+    except InputError:
+        return False
+    return 1 < len(set(grades)) < len(grades) and min(grades) == 0 and max(grades) <= 5
 
 
 def _are_sentences(sample: Sequence[Any]) -> bool:
-    texts = [field for field in sample if isinstance(field, str) and field.strip()]
+    firsts = (field[0] if isinstance(field, list) and field else field for field in sample)
+    texts = [field for field in firsts if isinstance(field, str) and field.strip()]
     if 2 * len(texts) <= len(sample) or 10 * len(set(texts)) < len(texts):
         return False
     words = median(sum(any(map(str.isalpha, word)) for word in text.split()) for text in texts)
@@ -49,11 +78,13 @@ def keep_usable_rows(table: Table, options: Options) -> None:
     total = len(table.rows)
     _drop_labels(table, options)
     faults = dict(table.misshapen)
-    named = {table.columns.target: table.columns.target_role, table.columns.split: "split"}
-    roles = [named.get(place, "sentence") for place in table.columns.places]
+    columns = table.columns
+    # A query may have no negatives.
+    named = {columns.target: columns.target_role, columns.split: "split", columns.negatives: ""}
+    roles = [named.get(place, "sentence") for place in columns.places]
     for number, row in table.rows:
         for role, field in zip(roles, row, strict=False):
-            if is_blank(field):
+            if role and is_blank(field):
                 faults.setdefault(number, f"the {role} {_absence(field)}.")
     if faults:
         problem = f"{table.where(min(faults))}: {faults[min(faults)]}"

@@ -1,8 +1,8 @@
 """A table as a task of a kind that trains nothing. Its text stays raw."""
 
 import json
+import re
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,12 @@ from untrained.raw_text import RawText
 from untrained.tasks.judged import splits_of_rows
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table
+from untrained.tasks.tables.table import Table, is_blank
 from untrained.tasks.tables.targets import classes_in, parse_answer, parse_relevance, scores_in
 from untrained.tasks.task import Rules, Split, Task
 from untrained.text import Sentence, as_text
+
+_LIST = re.compile(r"""\[\s*(["'].*)?\]""", re.DOTALL)
 
 
 def _columns(table: Table, options: Options, count: int) -> tuple[list[Sentence], ...]:
@@ -70,29 +72,42 @@ def _bitext(name: str, table: Table, options: Options) -> Task:
     return Task(name, "bitext", {"test": test}, rules=Rules(own=True))
 
 
-def _search(kind: str, name: str, table: Table, options: Options) -> Task:
+def _retrieval(name: str, table: Table, options: Options) -> Task:
+    # As in BEIR, the splits share one corpus.
+    corpus = (document for whole in table.whole for _, document, _ in _judged_rows(whole))
+    return Task(name, "retrieval", splits_of_rows(table.source, _judged_rows(table), corpus))
+
+
+def _reranking(name: str, table: Table, options: Options) -> Task:
+    return Task(name, "reranking", splits_of_rows(table.source, _judged_rows(table), None))
+
+
+def _judged_rows(table: Table) -> list[tuple[str, str, int]]:
+    """A query, a document and its relevance."""
     first, *others = table.columns.sentences
-    queries, target = table.parse(first, fields.as_plain_text), table.columns.target
+    queries, target = table.parse(first, _parse_text), table.columns.target
     if table.columns.lists:
-        rows = [
+        return [
             (query, text, relevance)
             for place, relevance in zip(others, (1, 0), strict=False)
             for query, texts in zip(queries, table.parse(place, _parse_texts), strict=True)
             for text in texts
         ]
-    else:
-        labels = [1] * len(queries) if target is None else table.parse(target, parse_relevance)
-        rows = [*zip(queries, table.parse(others[0], fields.as_plain_text), labels, strict=True)]
-    return Task(name, kind, splits_of_rows(table.source, rows, kind == "reranking"))
+    labels = [1] * len(queries) if target is None else table.parse(target, parse_relevance)
+    return [*zip(queries, table.parse(others[0], _parse_text), labels, strict=True)]
+
+
+def _parse_text(field: Any) -> str:
+    if text := fields.as_plain_text(field):
+        return text
+    raise InputError("a query or document is empty. Remove it.")
 
 
 def _parse_texts(field: Any) -> list[str]:
-    """A list of texts, such a list in JSON, or one text."""
-    if (
-        isinstance(field, str)
-        and field.strip().startswith(('["', "['", "[]"))
-        and field.strip()[-1] == "]"
-    ):
+    """A list of texts, such a list in JSON, one text, or none."""
+    if is_blank(field):
+        return []
+    if isinstance(field, str) and _LIST.fullmatch(field.strip()):
         try:
             field = json.loads(field, strict=False)
         except (ValueError, RecursionError):
@@ -100,12 +115,12 @@ def _parse_texts(field: Any) -> list[str]:
                 'this list of texts is not JSON, as in ["one", "two"]. Save the table as JSON '
                 "Lines or Parquet, which keep lists."
             ) from None
-    return [*map(fields.as_plain_text, field if isinstance(field, list | tuple) else [field])]
+    return [*map(_parse_text, field if isinstance(field, list | tuple) else [field])]
 
 
 UNFITTED: dict[str | None, Callable[[str, Table, Options], Task]] = {
-    "retrieval": partial(_search, "retrieval"),
-    "reranking": partial(_search, "reranking"),
+    "retrieval": _retrieval,
+    "reranking": _reranking,
     "clustering": _clustering,
     "similarity": _similarity,
     "duplicates": _duplicates,
