@@ -178,8 +178,10 @@ def test_a_model_gets_its_own_table_its_architecture_and_its_layers(tiny_bert, s
     keys = ["protocol.standardise=true", "data.rows=100", "seed=1,2"]
     model = {"tiny": {"model": tiny_bert, "pooling": "max", "prefix": "a "}}
     options = {"data": "demo", "store": store, "overrides": keys, "layers": True, "out": tmp_path}
-    with pytest.warns(UserWarning, match="cover only"):
+    with pytest.warns(UserWarning, match="very wide"):
         result = untrained.audit(model, "TREC", **options)
+    assert "coverage" in {finding.kind for finding in result.findings}
+    assert "cover only" in str(result)
     cells = result.scores.dropna(subset="cell_id").groupby("model")["cell_id"].first()
     setups = {model: Store(store).read(cell).cell.setup for model, cell in cells.items()}
     twins = [setups.pop(f"random weights{end}").settings for end in ("", ", table kept")]

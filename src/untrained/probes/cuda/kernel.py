@@ -140,14 +140,16 @@ def train_round(
     step = 0
     while step <= steps:  # the interpreter has no range() over a value that is known only now
         position = step % batches * batch_size + place
-        real = (place < batch_size) & (position < train_size) & (step < steps)
+        # Triton 3.9's interpreter cannot join a mask to a single truth value.
+        now = tl.full((1,), step, tl.int32)
+        real = (place < batch_size) & (position < train_size) & (now < steps)
         shuffled = tl.load(shuffles + step // batches * train_size + position, real, 0)
         row = tl.load(train_rows + shuffled)
         starts = _starts(sentences, row, ALIGNMENT)
         last_starts = _starts(sentences, last_row, ALIGNMENT)
         rates = schedule + 2 * tl.minimum(rounds_done.to(tl.int64) * steps + step, scheduled - 1)
         size, root_scale = tl.load(rates), tl.load(rates + 1)
-        updated = live & (step > 0)
+        updated = live & (now > 0)[:, None]
         logits = tl.zeros((ROWS, UNITS), tl.float32)
         for tile in range(TILES):
             at = weights + tile * (COLUMNS * UNITS)
