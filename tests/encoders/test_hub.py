@@ -214,7 +214,7 @@ def test_a_default_prompt_for_queries_stays_off_the_documents(tiny_bert, texts, 
     model = SentenceTransformer(str(tiny_bert), prompts=prompts, default_prompt_name="query")
     model.save(str(tmp_path), create_model_card=False)
     text = texts[1]
-    expected = [model.encode_query(text), model.encode_document(text), model.encode(text)]
+    expected = [model.encode(text, prompt=own) for own in (prompts["query"], "", None)]
     with torch.no_grad():
         ours = HubEncoder(tmp_path).embed(
             [RawText(text, role) for role in ("query", "document", "")]

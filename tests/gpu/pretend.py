@@ -222,6 +222,8 @@ def pretending(gpus=1, gigabytes=84, capability=(7, 0), log=None):
 
     with ExitStack() as stack:
         stack.enter_context(patch.multiple(torch.cuda, **faked))
+        # In a CUDA build of torch, optimisers would ask the driver through this.
+        stack.enter_context(patch("torch.accelerator.current_accelerator", lambda **_: None))
         stack.enter_context(patch.object(torch, "Generator", Generator))
         stack.enter_context(patch("torch.backends.cudnn.is_acceptable", lambda tensor: False))
         stack.enter_context(patch.object(threading.Thread, "start", start_pretending))

@@ -83,7 +83,7 @@ def test_a_store_gives_the_same_bytes_as_its_export_and_strict_fails(report, tmp
     out = tmp_path / "out"
     arguments = ["--store", str(tmp_path / "store"), "--out", str(out), "--note", NAME, "--strict"]
     assert main(["report", *arguments]) == 1
-    assert "Table 1: 38 missing and 2 marked, of 40 entries" in capsys.readouterr().err
+    assert "Table 1: 38 missing and 2 with fewer seeds or settings" in capsys.readouterr().err
     assert {"table8.tex", "figure1.pdf", "summary.png"} < {file.name for file in out.iterdir()}
     assert [f.name for f in out.iterdir() if f.read_bytes() != (report / f.name).read_bytes()] == []
 

@@ -28,8 +28,8 @@ CUDA, CPU = torch.device("cuda"), torch.device("cpu")
 def is_held():
     """Whether another process would have to wait for the GPU."""
     script = "import sys, filelock; filelock.FileLock(sys.argv[1]).acquire(timeout=0)"
-    (lock,) = cache_folder("gpus").glob("*0.lock")
-    return subprocess.run([sys.executable, "-c", script, lock], stderr=-3).returncode != 0
+    locks = cache_folder("gpus").glob("*0.lock")  # some versions of filelock remove a free one
+    return any(subprocess.call([sys.executable, "-c", script, lock], stderr=-3) for lock in locks)
 
 
 @pytest.mark.parametrize(

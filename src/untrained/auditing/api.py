@@ -30,7 +30,7 @@ from untrained.tasks.sources import data_source, load_tasks, on_disk
 _MACHINE = [name for name in setting_names(Machine) if name != "tf32"]
 SHARED_KEYS = ("seed", "data", "vectors", "protocol", *_MACHINE, "launcher", "store")
 _MOST_SEEDS = 100
-_LEFT_OUT_WHEN_QUICK = "standardised features, the bits that the encoder adds"
+_LEFT_OUT_WHEN_QUICK = "standardised features, conditional probing"
 
 
 def audit(

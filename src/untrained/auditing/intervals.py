@@ -136,6 +136,8 @@ class Gain:
             return float(2 * student.sf(size / math.sqrt(self.terms[0][0]), self.terms[0][1]))
         if self._reach(_SMALLEST_P) < size:
             return _SMALLEST_P
+        if self._reach(1) >= size:  # both are 0 but for rounding
+            return 1.0
         log_p = brentq(lambda log: self._reach(math.exp(log)) - size, math.log(_SMALLEST_P), 0)
         return math.exp(log_p)
 

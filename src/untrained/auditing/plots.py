@@ -94,7 +94,7 @@ def scores_and_gains(audit: Tables) -> Figure:
     scores.set_xlabel("Test score")
     gains.set_xlabel(
         "Gain over the best baseline, in points\n"
-        "Thick: 95% interval. Thin: Holm-corrected.\nHollow: no difference is shown."
+        "Thick: 95% interval. Thin: Holm-corrected.\nHollow circle: no difference is shown."
     )
     keys += [
         Line2D([], [], color="0.3", ls="", label=name, **style) for name, style in roles.values()
@@ -126,12 +126,17 @@ def score_by_speed(audit: Tables) -> Figure:
         for row, colour, marker in zip(own.itertuples(), cycle(_COLOURS), cycle("osD^vPX")):
             label = f"{row.model}, {row.megabytes:.3g} MB" if row.megabytes > 0 else row.model
             axes.plot(row.sentences_per_second, row.score, marker, color=colour, label=label)
+            lowest = row.score + row.behind - row.at_most
+            axes.vlines(row.sentences_per_second, lowest, row.score, color=colour, lw=1)
+        if (within := audit.about["within"]) is not None:
+            enough = own.loc[own["model"] == ENCODER, "score"].item() - within
+            axes.axhline(enough, color="0.3", ls="--", lw=1, label=f"{within:g} points behind")
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
         axes.set(title=shortened(str(title), 70), ylabel="Average test score", xscale="log")
         axes.margins(0.1)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         _plain_numbers(axes)
-    panels[-1].set_xlabel("Texts encoded a second")
+    panels[-1].set_xlabel("Texts encoded a second. A line shows how far a baseline may be behind.")
     if audit.about["synthetic"]:
         figure.suptitle(SYNTHETIC)
     return figure

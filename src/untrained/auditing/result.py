@@ -19,6 +19,7 @@ from untrained.reporting.section import PICTURES
 from untrained.reporting.sheets import Sheet
 
 FORMAT = 2  # 1 had one encoder, three tables, and always a verdict
+_PACKAGES = r"% Needs \usepackage{booktabs,graphicx}"
 
 
 class Audit(Tables):
@@ -70,7 +71,7 @@ class Audit(Tables):
         headline = [*summary.headline(self), *self._catching_up]
         texts = {
             "audit.json": json.dumps(self._as_json(), indent=1, allow_nan=False) + "\n",
-            "audit.tex": "\n".join(map(markup.as_latex, tables)),
+            "audit.tex": "\n".join([_PACKAGES, *map(markup.as_latex, tables)]),
             "audit.md": self._as_markdown(
                 headline, {name: title for name, (title, _) in plots.items()}, tables + appendix
             ),

@@ -163,17 +163,18 @@ def cost_sheet(audit: Tables) -> Sheet | None:
     if (audit.costs["model"] == ENCODER).all():
         return None
     columns: Columns = {
-        "Family": lambda row: row.model,
+        "Encoding": lambda row: row.model,
         "Score": lambda row: number(row.score),
         "Behind": lambda row: "" if row.model == ENCODER else signed(row.behind),
         "At most": lambda row: "" if row.model == ENCODER else signed(row.at_most),
         "Texts a second": lambda row: f"{row.sentences_per_second:,.0f}",
-        "MB": lambda row: points(row.megabytes),
+        "MB": lambda row: "<0.1" if row.megabytes < 0.1 else points(row.megabytes),
     }
     caption = (
-        "Averages over the tasks, with each family's best setting on each. Speed is measured from "
-        "raw text on a sample; sizes include word vectors. At most is the upper end of an interval "
-        "that is corrected for the number of families; it needs every seed, which --within runs."
+        "Averages over the tasks, with each baseline's best setting on each. Behind is the "
+        "encoder's lead in points. At most is the upper end of its 95% interval, corrected for the "
+        "number of baselines, and given only for those that were run on every seed. Speed is "
+        "measured from raw text on a sample; sizes include word vectors."
     )
     return _sheet(audit, "costs", "Score and speed", caption, _by_encoder(audit.costs), columns, 1)
 
@@ -216,7 +217,8 @@ def class_sheet(audit: Tables) -> Sheet | None:
         "Encoder": lambda row: points(row.f1),
         "Best baseline": lambda row: points(row.baseline_f1),
     }
-    return _sheet(audit, "classes", "F1 of each class", "", _by_encoder(table), columns, 2)
+    caption = "Test F1 of each class, out of 100."
+    return _sheet(audit, "classes", "F1 of each class", caption, _by_encoder(table), columns, 2)
 
 
 def _by_encoder(table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -236,7 +238,10 @@ def score_sheets(audit: Tables) -> Iterator[Sheet]:
             ]
         blocks = [[lines.pop(ENCODER)], list(lines.values())]
         heading = "Every baseline, standardised" if view else "Every baseline"
-        caption = f"For {title}: test scores ± the standard deviation over seeds. Bold: the best."
+        caption = (
+            f"For {title}: test scores ± the standard deviation over seeds. "
+            "Bold: the baseline that it is compared with."
+        )
         yield Sheet("scores", heading, caption, ["", *gains["task"]], 1, blocks)
 
 
@@ -258,7 +263,7 @@ def about_sheet(audit: Tables) -> Sheet:
             ]
             for title, own in about["encoders"].items()
         },
-        "Seeds": about["seeds"],
+        "Seeds": [seed for seed in about["seeds"] if seed in set(audit.scores["seed"])],
         "Baselines' word vectors": about["baseline_vectors"],
         "Tasks": [f"{row.task} ({row.metric}, n = {row.rows:,})" for row in tasks.itertuples()],
         "Protocol": [about["protocol"]["name"]],

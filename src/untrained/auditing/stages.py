@@ -162,7 +162,7 @@ class Stages:
         for one in self._inquiries:
             models = {model: None for own in one.blueprints.values() for model in own}
             families = ", ".join(dict.fromkeys(model.family for model in models))
-            say(f"{one.subject.title} against {len(models)} baselines: {families}.")
+            say(f"{one.subject.title} against {families}: {len(models)} settings in all.")
             for task, own in one.blueprints.items():
                 cost = one.evidence.costs[one.subject.model, task.name]
                 seconds += rough_time(task, [one.subject.model, *own], cost, request)

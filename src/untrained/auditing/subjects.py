@@ -24,6 +24,7 @@ class Named:
 
     model: Any
     keys: Sequence[str] = ()
+    title: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +56,12 @@ def subjects_of(
         source = _source(named.model, [*keys, *named.keys])
         encoder = planner.encoder(source, synthetic) if isinstance(source, Blueprint) else source
         own = [key for key in named.keys if not key.startswith("encoder=") and len(listed) > 1]
-        title = title or (f"{encoder.title} ({' '.join(own)})" if own else encoder.title)
+        described = f"{encoder.title} ({' '.join(own)})" if own else encoder.title
+        title = title or named.title or described
         if title in subjects:
             raise InputError(
                 f"Two of the encoders are called {title}. "
-                "Give each its own keys, or in Python a dict of names and encoders."
+                "Give each its own name=, or in Python a dict of names and encoders."
             )
         subjects[title] = Subject(title, source, encoder)
     return list(subjects.values())

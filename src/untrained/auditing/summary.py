@@ -70,7 +70,8 @@ def _verdict(audit: Tables, title: str) -> list[str]:
     ]
     if row.free < 1 and row.free_high - row.free_low < 1:
         sentences.append(
-            f"The baseline has {share(row)} of its lead over guessing: that much is free."
+            f"The baseline gets {share(row)} of the way from guessing to the encoder's score: "
+            "that much is free."
         )
     if abs(row.matched_gain - row.gain) >= 0.05:
         sentences.append(
@@ -92,12 +93,16 @@ def _cheapest(audit: Tables, title: str, within: float) -> str:
     if enough.empty:
         return f"No faster baseline is shown to be within {margin} of {title}."
     row = next(enough.sort_values("sentences_per_second", ascending=False).itertuples())
-    return (
-        f"The fastest baseline shown to be within {margin} of {title} is {row.Index} "
-        f"({row.settings}), at {row.sentences_per_second / speeds[ENCODER]:,.1f} times its speed. "
-        f"The encoder's average lead is {signed(row.behind)}, and at most {signed(row.at_most)}; "
-        f"it is largest on {row.worst_task}, {signed(row.worst_behind)}."
+    name = row.Index if row.Index == row.settings else f"{row.Index} ({row.settings})"
+    sentence = (
+        f"The fastest baseline shown to be within {margin} of {title} is {name}, "
+        f"at {row.sentences_per_second / speeds[ENCODER]:,.1f} times its speed. "
+        f"The encoder's lead is {signed(row.behind)}, and at most {signed(row.at_most)}."
     )
+    if len(audit.about["data"]) == 1:
+        return sentence
+    largest = f"{row.worst_task}, {signed(row.worst_behind)}"
+    return f"{sentence} That is an average; it is largest on {largest}."
 
 
 def findings(audit: Tables) -> list[str]:

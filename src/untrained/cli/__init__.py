@@ -12,10 +12,10 @@ from untrained.errors import UntrainedError, UntrainedWarning, describe
 
 # Each is a module here, with `add_arguments(parser)` and `run(arguments)`.
 _COMMANDS = {
-    "run": "compute the cells of a sweep that have no result yet",
-    "status": "count a sweep's done, running, failed and missing cells",
-    "audit": "measure how much of an encoder's score is free, against matched random baselines",
-    "report": "make the paper's tables and figure from results",
+    "run": "score every combination of settings, seeds and tasks that has no result yet",
+    "status": "count a sweep's cells (one setting, seed and task): done, running, failed, missing",
+    "audit": "measure how much of an encoder's score untrained baselines reach too",
+    "report": "make tables and figures from results: a summary, your own, and the paper's",
     "export": "write a store's results as one CSV file",
     "ui": "browse a store's results in MLflow",
     "sync": "copy results that MLflow lacks into it",

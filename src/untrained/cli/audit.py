@@ -4,6 +4,7 @@ import argparse
 import math
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,14 +19,15 @@ _FAILED = 3  # 1 is an error, and 2 a mistake in the usage
 _EXAMPLES = """\
 examples:
   untrained audit sentence-transformers/all-MiniLM-L6-v2 --tasks CR,TREC,SICK-R,my_reviews.csv
-  untrained audit ./my-model intfloat/e5-small-v2 "encoder.prefix='query: '" --tasks TREC --curve
+  untrained audit ./my-model name=Ours intfloat/e5-small-v2 name=E5 "encoder.prefix='query: '"
   untrained audit ./my-model --tasks my_reviews.csv --quick --within 2
   untrained audit encoder=custom encoder._target_=my_module.MyEncoder vectors=hub --tasks CR
   untrained audit encoder=sif --data demo --tasks CR,TREC      # generated tasks, no network
 
 An encoder's keys, such as pooling= and encoder.prefix=, apply to the model that they follow, or to
-all if they come first. The others apply to the whole audit: seed=, protocol= (converged),
-launcher=, and vectors= for the baselines (the model's own table, else glove)."""
+all if they come first; name= sets what it is called in tables and plots. The others apply to the
+whole audit: seed=, launcher=, protocol= (default: converged), and vectors= for the baselines
+(default: the model's own embedding table, or else glove)."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,20 +42,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--tasks",
         type=listed,
         default="downstream",
-        help="tasks, suites or tables, with commas (downstream: the paper's ten)",
+        help="tasks, suites, tables or their YAML files, with commas (default: the paper's ten)",
     )
     add_data(parser)
-    parser.add_argument("--out", type=Path, default="audit", metavar="DIR", help="(audit)")
+    parser.add_argument(
+        "--out", type=Path, default="audit", metavar="DIR", help="for the report (default: audit)"
+    )
     add_store(parser)
     parser.add_argument(
         "--baselines",
         type=listed,
         metavar="NAMES",
-        help="some of boe,borep,randlstm,esn,ngrams,architecture,architecture-with-table (all), "
-        "or any other encoder",
+        help="with commas: boe, borep, randlstm, esn, ngrams, bm25, architecture, "
+        "architecture-with-table (default: all that apply), or any other encoder",
     )
     for flag, purpose in {
-        "--quick": "only the baselines that need no seeds, and no standardised features",
+        "--quick": "only BOE, n-grams and BM25 as baselines, and no standardised features",
         "--curve": "also plot the scores against the number of training rows",
         "--layers": "also plot the scores of each layer, trained and random",
     }.items():
@@ -96,18 +100,25 @@ def _encoders_and_keys(words: Sequence[str]) -> tuple[list["Named"], list[str]]:
     from untrained.auditing.subjects import Named
     from untrained.sweeps.hydra.embedded import ENCODER_KEYS, group_of
 
-    encoders: list[tuple[str | None, list[str]]] = []
+    encoders: list[Named] = []
     shared = []
     for word in words:
-        if "=" not in word or Path(word).is_dir():
-            encoders.append((word, []))
-        elif word.startswith("encoder="):
-            encoders.append((None, [word]))
+        key, is_key, value = word.partition("=")
+        if not is_key or Path(word).is_dir():
+            encoders.append(Named(word))
+        elif key == "encoder":
+            encoders.append(Named(None, [word]))
+        elif key == "tasks":
+            raise InputError(f"Write --tasks {','.join(listed(value))}, not {word}")
+        elif key == "name":
+            if not encoders:
+                raise InputError(f"Put {word} after the model that it names.")
+            encoders[-1] = replace(encoders[-1], title=value)
         elif encoders and group_of(word) in ENCODER_KEYS and group_of(word) not in SHARED_KEYS:
-            encoders[-1][1].append(word)
+            encoders[-1] = replace(encoders[-1], keys=[*encoders[-1].keys, word])
         else:
             shared.append(word)
-    return [Named(*one) for one in encoders], shared
+    return encoders, shared
 
 
 def _failure(result: "Audit", points: float) -> str | None:

@@ -11,13 +11,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store(parser)
     add_mlflow(parser)
     parser.add_argument(
-        "--out", type=Path, default="results.csv", metavar="FILE", help="(results.csv)"
+        "--out",
+        type=Path,
+        default="results.csv",
+        metavar="FILE",
+        help="what to write (default: results.csv)",
     )
     parser.add_argument("--add", action="store_true", help="keep the cells that FILE has already")
     parser.add_argument(
         "--prefer",
         choices=["file", "store"],
-        help="with --add: whose scores to keep where the two disagree (neither: it is an error)",
+        help="with --add: whose scores to keep where the two disagree (default: an error)",
     )
 
 

@@ -11,12 +11,19 @@ if TYPE_CHECKING:
 
 def add_store(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
-        "--store", default=defaults.STORE, metavar="DIR", help="the results (%(default)s)"
+        "--store",
+        default=defaults.STORE,
+        metavar="DIR",
+        help=f"the folder of results (default: {defaults.STORE})",
     )
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="DIR", help="SentEval's data folder, or demo (download)")
+    parser.add_argument(
+        "--data",
+        metavar="DIR",
+        help="a folder of task data, or demo for generated tasks (default: download them)",
+    )
 
 
 def listed(text: str) -> list[str]:

@@ -12,7 +12,7 @@ _CONDITION = {
     "vectors": "their label, as in: glove",
     "protocol": "its label, as in: prototyping",
     "evaluator": "builtin or senteval",
-    "computation": "the number that rises when a change to the code moves scores",
+    "computation": "the version of the scoring code, as listed in provenance.md",
 }
 
 
@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="files from `untrained export`; a store is then read only if you name it",
     )
     add_mlflow(parser)
-    parser.add_argument("--out", type=Path, default="report", metavar="DIR", help="(report)")
+    parser.add_argument(
+        "--out", type=Path, default="report", metavar="DIR", help="for the report (default: report)"
+    )
     parser.add_argument(
         "--strict",
         action="store_true",
@@ -43,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="YAML files that each define a table or a curve of your own",
     )
-    parser.add_argument("--title", default="", metavar="TEXT", help="of the page")
+    parser.add_argument("--title", default="", metavar="TEXT", help="the page's title")
     parser.add_argument("--note", default="", metavar="TEXT", help="shown above the tables")
     condition = parser.add_argument_group(
         "which results fill the paper's tables",
@@ -52,9 +54,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, meaning in _CONDITION.items():
         condition.add_argument(f"--{name}", metavar="NAME", help=meaning)
     condition.add_argument(
-        "--data-version", nargs="+", default=[], metavar="ID", help="a data_id of the export"
+        "--data-version",
+        nargs="+",
+        default=[],
+        metavar="ID",
+        help="a value of an export's column data_id",
     )
-    condition.add_argument("--dim", type=int, metavar="N", help="the width of Table 1 (4096)")
+    condition.add_argument(
+        "--dim",
+        type=int,
+        metavar="N",
+        help="the width of Table 1 (default: the one with most results)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from untrained.errors import CellsFailed
 
 _KEYS = """\
-keys (a comma sweeps over values; every combination is run):
+keys (a comma sweeps over values; every combination is run; defaults are in brackets):
   experiment  demo, table1 ... table8, figure1
   encoder     boe, borep, randlstm, esn, tfidf, sif, dan, randtransformer, elmo, infersent, hub,
               ngrams, bm25, custom, precomputed; their own settings are encoder.NAME
@@ -18,14 +18,15 @@ keys (a comma sweeps over values; every combination is run):
   project_to  a width to project any encoder's features to, with a random matrix
   seed        any integer from 0 (10)
   tasks       downstream, probing, sts, embedding, or a list: 'tasks=[CR,SICK-E,my_reviews.csv]'
-  data        demo (generated), or senteval: downloaded, or at data.root=DIR
-  vectors     demo, glove, fasttext, word2vec, random, file (vectors.path), hub (vectors.model)
-  protocol    paper or prototyping (SentEval's classifier), converged, mteb
+  data        senteval for real tasks, downloaded or at data.root=DIR; or generated ones (demo)
+  vectors     demo, glove, fasttext, word2vec, random, file with vectors.path=FILE, or hub
+              for a model's embedding table, with vectors.model=NAME
+  protocol    SentEval's classifier as paper or prototyping; converged; mteb (paper)
   train_size  train on only so many rows; or shots, so many of each class
-  evaluator   builtin, or senteval for the original package (evaluator.path)
+  evaluator   builtin, or senteval for the original package, at evaluator.path=DIR
   device      auto, cpu, cuda, cuda:N
   launcher    serial, local, slurm
-  known       exports (CSV) whose results count as done
+  known       exported CSV files whose results count as done
   store       folder of results and of the MLflow database (store)
 
 examples:
@@ -38,7 +39,12 @@ Hydra's flags work too: --cfg job prints a config, --config-dir DIR adds your ow
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "untrained run [-m] [--dry-run] [KEY=VALUE ...]"
     parser.epilog = _KEYS
-    parser.add_argument("-m", "--multirun", action="store_true", help="optional: every run is one")
+    parser.add_argument(
+        "-m",
+        "--multirun",
+        action="store_true",
+        help="accepted for Hydra's sake; every run is a sweep",
+    )
     parser.add_argument("--store", metavar="DIR", help="the same as store=DIR")
     parser.add_argument("--dry-run", action="store_true", help="print the plan and stop")
 

@@ -8,14 +8,14 @@ from untrained.cli.options import add_store
 
 # The fields of `Recipe`, which is too slow to import for --help and which holds the defaults.
 _RECIPE = {
-    "hidden": (int, "width of the classifier's hidden layer (512)"),
-    "batch_size": (int, "pairs in a step, at most (64)"),
-    "learning_rate": (float, "of SGD, at the start (0.1)"),
-    "decay": (float, "multiplies the rate after every epoch (0.99)"),
-    "shrink": (float, "divides it after an epoch that is not the best on dev (5)"),
-    "min_learning_rate": (float, "training ends below this (1e-05)"),
-    "max_norm": (float, "gradients are clipped to this norm (5)"),
-    "epochs": (int, "at most; it may be raised later (20)"),
+    "hidden": (int, "width of the classifier's hidden layer (default: 512)"),
+    "batch_size": (int, "pairs in a step, at most (default: 64)"),
+    "learning_rate": (float, "of SGD, at the start (default: 0.1)"),
+    "decay": (float, "multiplies the rate after every epoch (default: 0.99)"),
+    "shrink": (float, "divides it after an epoch that is not the best on dev (default: 5)"),
+    "min_learning_rate": (float, "training ends below this (default: 1e-05)"),
+    "max_norm": (float, "gradients are clipped to this norm (default: 5)"),
+    "epochs": (int, "at most; it may be raised later (default: 20)"),
 }
 
 
@@ -34,13 +34,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--vectors",
-        help="glove, fasttext, word2vec, hub, demo or a file (glove; demo for the demo)",
+        help="glove, fasttext, word2vec, hub, demo or a file (default: glove, or the demo's)",
     )
     parser.add_argument(
-        "--dim", type=int, default=defaults.DIM, help="the encoder's width (%(default)s)"
+        "--dim", type=int, default=defaults.DIM, help="the encoder's width (default: %(default)s)"
     )
-    parser.add_argument("--seed", type=int, default=defaults.SEED, help="(%(default)s)")
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N (auto)")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=defaults.SEED,
+        help="of the weights and the batches (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--device", default="auto", help="auto, cpu, cuda or cuda:N (default: auto)"
+    )
     add_store(parser)
     recipe = parser.add_argument_group("recipe", argument_default=argparse.SUPPRESS)
     for name, (kind, purpose) in _RECIPE.items():

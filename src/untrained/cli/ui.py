@@ -7,7 +7,7 @@ from untrained.cli.options import add_store
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store(parser)
-    parser.add_argument("--port", type=int, default=5000, help="on 127.0.0.1 (5000)")
+    parser.add_argument("--port", type=int, default=5000, help="on 127.0.0.1 (default: 5000)")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -54,14 +54,14 @@ def shortfall(table: Table) -> str:
     entries = [entry for row, _, entry in table.entries() if row.role == "rival"]
     counts = {
         "missing": sum(entry.mean is None for entry in entries),
-        "marked": sum(bool(entry.marks) for entry in entries),
+        "with fewer seeds or settings than the paper": sum(bool(entry.marks) for entry in entries),
     }
     listed = " and ".join(f"{count} {what}" for what, count in counts.items() if count)
     return listed and f"{listed}, of {len(entries)} entries"
 
 
 def at_width(study: Study) -> str:
-    rule = "" if study.width == WIDTH else f" (not the paper's {WIDTH:,}: {study.width_rule})"
+    rule = "" if study.width == WIDTH else f" ({study.width_rule}; the paper has {WIDTH:,})"
     return f"at {study.width:,} features{rule}"
 
 

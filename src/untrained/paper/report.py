@@ -43,8 +43,8 @@ class PaperReport:
         if empty:
             names = ", ".join(empty) if sentences else f"every table of {CITATION}"
             sentences.append(
-                f"Left out, as they were not run: {names}. workflows/paper.sh runs them all, "
-                "and the Markdown file of each has its own command."
+                f"Left out, as they were not run: {names}. "
+                "The Markdown file of each gives the command that fills it."
             )
         caption = " ".join(sentences)
         advice = (

@@ -32,13 +32,13 @@ def _view(runs: Sequence[Any]) -> dict[str, Any]:
     for run in (run for run in runs if "setup_id" in run.data.tags):
         for name, value in run.data.params.items():
             values[name].add(value)
-        scores |= {name for name in run.data.metrics if name.endswith("/test")}
+        scores |= {name for name in run.data.metrics if name.endswith(("/dev", "/test"))}
     varying = sorted(name for name in values if len(values[name]) > 1)
     settings = list(dict.fromkeys(name for name in (*_FIRST_SETTINGS, *varying) if name in values))
     columns = {
         f"params.`{name}`": _width([name, *values[name]]) for name in settings[:_MOST_SETTINGS]
     }
-    for name in sorted(scores):
+    for name in sorted(scores, key=lambda name: (name.endswith("/dev"), name)):  # test first
         if len(json.dumps(columns)) < _LONGEST_COLUMNS:
             columns[f"metrics.`{name}`"] = _width([name])
     order = sorted(columns, key=lambda column: column.startswith("params"))  # scores first

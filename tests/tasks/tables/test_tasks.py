@@ -161,6 +161,7 @@ def test_each_distinct_text_is_tokenised_once(read, monkeypatch):
             "no column of sentences among 'body', 'label'. Set `text`",
         ),
         ("text,y\na,1\n", {}, "no column of labels or scores"),
+        ("body,label\na,1\n", {}, "Options go in a YAML file"),
         (TABLE, {"label": "stars"}, "no column 'stars' among 'text', 'label'"),
         ("text,label,score\na,1,1\n", {}, "could be 'label' or 'score'. Set `label` or `score`"),
         ("question,sentence,label\na,b,1\n", {}, "could be 'question' or 'sentence'"),

@@ -22,12 +22,16 @@ _PATHS = {"store", "data.root", "vectors.path", "vectors.model", "evaluator.path
     f"encoder.{name}" for name in ("model", "sentences", "features", "options", "checkpoint")
 }
 _PLAIN = re.compile(r"[\w\-+./:$%*@?|]+", re.ASCII)
+_AS_KEYS = {"--data": "data=senteval data.root=DIR", "--tasks": "'tasks=[CR,TREC]'"}  # audit's
 
 
 def run_hydra(arguments: Sequence[str]) -> None:
     """A single run is a sweep of one point, so `-m` makes no difference."""
     flags = [a for a in arguments if not _is_override(a) and a not in ("-m", "--multirun")]
     overrides = [prepared(argument) for argument in arguments if _is_override(argument)]
+    for flag, keys in _AS_KEYS.items():
+        if flag in {one.split("=")[0] for one in flags}:
+            raise InputError(f"A sweep takes keys in place of {flag}: {keys}")
     if flags in (["--cfg", "job"], ["-c", "job"]):  # the sweeper adds each class's defaults
         flags, overrides = [], [*overrides, "hydra.sweeper.show_config=true"]
     if not {"-c", "--cfg", "-i", "--info", "-sc"} & {flag.split("=")[0] for flag in flags}:

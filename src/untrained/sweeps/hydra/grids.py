@@ -143,6 +143,8 @@ class Grids:
                 if name not in (options := self._loader.get_group_options(group)):
                     if group == "vectors" and Path(name).is_file():
                         raise InputError(f"For a file, write vectors=file vectors.path={name}")
+                    if group == "data" and Path(name).is_dir():
+                        raise InputError(f"For a folder, write data=senteval data.root={name}")
                     raise unknown(group, name, options)
             composed = self._loader.load_configuration(
                 self._config_name, list(overrides), RunMode.RUN
@@ -171,7 +173,8 @@ class Grids:
             return InputError(f"For your own encoder, write encoder.args.{setting}=...")
         if owners := " or ".join(self._owners(key)):
             return InputError(
-                f"{key} is a setting of {group}={owners}, which is not in this sweep."
+                f"{key} is a setting of {group}={owners}, which is not in this sweep. "
+                f"Choose it with {group}={owners.split()[0]}."
             )
         known = dict.fromkeys(name for own in in_use for name in own if not name.startswith("_"))
         return unknown("key", key, [f"{group}.{name}" for name in known])

@@ -31,8 +31,17 @@ def task_from_files(entry: Mapping[str, Any]) -> Task:
         layout = Beir(str(options.split or Beir.split), options.ignore_identical_ids)
         return Task(entry["name"], "retrieval", *layout.read(Path(options.path)))
     paths = {key: Path(file) for key, file in options.files.items()}
-    tables = {key: format_of(path).read(path, options) for key, path in paths.items()}
-    return _assemble(entry["name"], tables, options)
+    try:
+        tables = {key: format_of(path).read(path, options) for key, path in paths.items()}
+        return _assemble(entry["name"], tables, options)
+    except InputError as error:
+        # Messages name options in backticks. Whoever gave only a path may not know where they go.
+        if entry.keys() <= {"name", "path"} and "`" in str(error):
+            error.args = (
+                f"{error}\nOptions go in a YAML file, such as task.yaml, below the line "
+                f"`path: {options.path}`. Then name that file as the task.",
+            )
+        raise
 
 
 def task_from_frame(frame: Any, **settings: Any) -> Task:
