@@ -173,6 +173,7 @@ def test_a_clusterings_interval_allows_for_the_sample_of_texts():
 
     task = table("clustering", text=[f"{b} {n}" for n, b in enumerate(blobs)], label=labels)
     way, predictions = kind_of(task, MTEB).resampling(), scored(Blobs(), task).predictions
+    assert len(way.targets) - way.added == 200
     texts = way.strata[1]
     draws = generator.integers(200, size=(200, 200))
     counts = np.array([np.bincount(drawn, minlength=200) for drawn in draws], float)

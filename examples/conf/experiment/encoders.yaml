@@ -5,7 +5,7 @@ shared:
   vectors: hub
   dim: 512
 grids:
-  - encoder: [boe, tfidf, sif, borep, dan, randlstm, esn, randtransformer]
+  - encoder: [boe, tfidf, sif, ngrams, borep, dan, randlstm, esn, randtransformer]
   - encoder: randlstm
     pooling: last
   - encoder: infersent

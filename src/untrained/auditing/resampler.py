@@ -22,7 +22,7 @@ class Resampler:
         self._way = way = self.kind.resampling()
         # Tasks with the same test sentences, such as SICK-R and SICK-E, get the same draws.
         self._seed = int(digest([split.columns for split in task.tested.values()]), 16)
-        self.rows, self.units = len(way.targets), way.unit_count
+        self.rows, self.units = len(way.targets) - way.added, way.unit_count
         own, guess = [run for run in runs if run.task == task.name], self.kind.guess()
         predictions = [run.predictions for run in own]
         if guess.predictions is not None:

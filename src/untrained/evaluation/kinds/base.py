@@ -34,6 +34,7 @@ class Resampling:
     fewest_units: int = 30  # below this, an interval cannot be trusted
     step: float = 100.0  # the range of one row's own score
     weights: np.ndarray | None = None  # [rows]; their shares in the score, if these differ
+    added: int = 0  # how many rows are not the task's own, such as clusterings
 
     @property
     def steps(self) -> np.ndarray:

@@ -90,7 +90,7 @@ class Clustering(Kind):
         clusterings = self._plan.draws * len(self.task.splits)
         every = np.arange(clusterings + len(self.task.tested_targets))
         strata = np.split(every, [clusterings])
-        return Resampling(_twice_the_shift, np.zeros(len(every)), strata, step=0)
+        return Resampling(_twice_the_shift, np.zeros(len(every)), strata, step=0, added=clusterings)
 
     def working_bytes(self, rows: Rows, width: int) -> int:
         return 2 * 4 * width * (self._plan.draw_size or len(rows))
