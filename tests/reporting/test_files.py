@@ -97,7 +97,7 @@ def test_demo_tables_say_synthetic_quote_nothing_and_repeat_the_condition():
     table = table1(Study(choose_scope(table_of(runs), {})))
     sheet = sheets.table_sheet(table)
     for text in (markup.as_markdown(sheet), markup.as_latex(sheet)):
-        assert all(part in text for part in ("SYNTHETIC", "demo/CR", "at 64 features (not the"))
+        assert all(part in text for part in ("SYNTHETIC", "demo/CR", "; the paper has 4,096)"))
         assert "83.4" not in text
     assert "experiment=table1 dim=64 data=demo protocol.kfold=2 " in table.commands[0]
 

@@ -100,6 +100,7 @@ def test_a_cells_result_does_not_depend_on_its_job_mates(tmp_path):
         ("encoder.dim=8", "Write dim="),
         ("data.root=/x", "Choose it with data=senteval"),
         ("data=/", "write data=senteval data.root=/"),
+        (f"vectors={__file__}", f"write vectors=file vectors.path={__file__}"),
         ("--data /", "keys in place of --data"),
         ("data=senteval data.root=/absent", "/absent does not exist"),
         ("vectors=file", "needs vectors.path"),

@@ -73,4 +73,4 @@ def test_refuses_bad_input_before_it_writes(train, tmp_path, capsys, flags, mess
 
 def test_the_help_shows_the_true_defaults():
     for name, (_, purpose) in _RECIPE.items():
-        assert purpose.endswith(f"({getattr(Recipe(), name):g})")
+        assert purpose.endswith(f"(default: {getattr(Recipe(), name):g})")

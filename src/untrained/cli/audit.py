@@ -105,7 +105,7 @@ def _encoders_and_keys(words: Sequence[str]) -> tuple[list["Named"], list[str]]:
     for word in words:
         key, is_key, value = word.partition("=")
         if not is_key or Path(word).is_dir():
-            encoders.append(Named(word))
+            encoders.append(Named(word, []))
         elif key == "encoder":
             encoders.append(Named(None, [word]))
         elif key == "tasks":

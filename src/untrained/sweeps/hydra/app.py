@@ -14,7 +14,7 @@ from yaml import YAMLError
 
 from untrained.configs import config_folder
 from untrained.errors import InputError, unknown
-from untrained.sweeps.hydra.schema import GROUPS, KEYS
+from untrained.sweeps.hydra.schema import GROUPS, KEYS, unknown_option
 
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 _OVERRIDE = re.compile(r"(\+{0,2})([\w.]+)=(.*)", re.DOTALL)
@@ -96,8 +96,9 @@ def _quoted(value: str) -> str:
 
 def explained(error: BaseException) -> InputError:
     if isinstance(error, MissingConfigException) and error.options:
-        group, _, name = str(error.missing_cfg_file).rpartition("/")
-        return unknown(group, name, error.options)
+        file = str(error.missing_cfg_file)
+        group, _, name = file.rpartition("/") if file.startswith("hydra/") else file.partition("/")
+        return unknown_option(group, name, error.options)
     if isinstance(error, OverrideParseException):
         return InputError(
             f"Cannot read {error.override!r} as KEY=VALUE: {str(error).splitlines()[0]}"

@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
@@ -18,7 +17,7 @@ from untrained.devices import check_device_name
 from untrained.errors import InputError, unknown
 from untrained.settings import checked
 from untrained.sweeps.choices import Choice, Config, defaults_of
-from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS
+from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS, unknown_option
 from untrained.sweeps.request import FROM_THE_TOP
 
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
@@ -141,11 +140,7 @@ class Grids:
         if overrides not in self._composed:
             for group, name in chosen.items():
                 if name not in (options := self._loader.get_group_options(group)):
-                    if group == "vectors" and Path(name).is_file():
-                        raise InputError(f"For a file, write vectors=file vectors.path={name}")
-                    if group == "data" and Path(name).is_dir():
-                        raise InputError(f"For a folder, write data=senteval data.root={name}")
-                    raise unknown(group, name, options)
+                    raise unknown_option(group, name, options)
             composed = self._loader.load_configuration(
                 self._config_name, list(overrides), RunMode.RUN
             )

@@ -1,11 +1,14 @@
 """The top-level keys and their defaults. A group has the settings of the class that it names."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
 
 from untrained import defaults
+from untrained.errors import InputError, unknown
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
 from untrained.settings import Natural, Settings, setting_names
@@ -40,3 +43,12 @@ _SCHEMA |= {group: {} for group in (*GROUPS, "launcher", "experiment")}
 KEYS = list(_SCHEMA)
 
 ConfigStore.instance().store("schema", _SCHEMA)
+
+
+def unknown_option(group: str, name: str, options: Iterable[str]) -> InputError:
+    """A path in place of an option's name is a common slip."""
+    if group == "vectors" and Path(name).is_file():
+        return InputError(f"For a file, write vectors=file vectors.path={name}")
+    if group == "data" and Path(name).is_dir():
+        return InputError(f"For a folder, write data=senteval data.root={name}")
+    return unknown(group, name, options)

@@ -1,7 +1,7 @@
 """Makes a task of one table, or of a table for each split."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,8 @@ def task_from_files(entry: Mapping[str, Any]) -> Task:
         return _assemble(entry["name"], tables, options)
     except InputError as error:
         # Messages name options in backticks. Whoever gave only a path may not know where they go.
-        if entry.keys() <= {"name", "path"} and "`" in str(error):
+        bare = Options(name=options.name, path=options.path)
+        if asdict(options) == asdict(bare) and "`" in str(error):
             error.args = (
                 f"{error}\nOptions go in a YAML file, such as task.yaml, below the line "
                 f"`path: {options.path}`. Then name that file as the task.",
