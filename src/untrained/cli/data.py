@@ -76,7 +76,7 @@ def _fetch(arguments: argparse.Namespace) -> None:
         print(f"{name} is ready.")
     if arguments.model:
         HubVectors(arguments.model, arguments.revision).open()
-        print(f"{arguments.model} is ready, in Hugging Face's own cache.")
+        print(f"The embedding table of {arguments.model} is ready, in Hugging Face's own cache.")
     if wanted:
         print(f"Cache: {cache_folder()}")
 
