@@ -134,6 +134,12 @@ def test_a_row_that_nothing_fits_is_empty_and_says_why(means):
     assert rows == {"Bag": [None], "B": [71]}
 
 
+def test_a_row_may_give_the_settings_of_an_encoder_that_has_not_been_run(means):
+    text = "{tasks: CR, rows: {M: {encoder: hub, encoder.weights: trained}, B: {encoder: borep}}}"
+    with pytest.warns(UntrainedWarning, match="'M' has encoder=hub"):
+        assert means(text, *RUNS) == {"M": [None], "B": [71]}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -132,7 +132,8 @@ class _Filling:
             if len(runs) and not fits[runs.index].any():
                 listed = ", ".join(sorted({short(text) or "null" for text in column[runs.index]}))
                 warn(f"No result for {owner} has {given}={as_typed(wanted)}. They have: {listed}.")
-            runs = runs[fits[runs.index]]
+            if (runs := runs[fits[runs.index]]).empty:
+                break  # the other keys may belong to an encoder that has not been run
         return runs
 
     def _key(self, given: Any) -> str:
