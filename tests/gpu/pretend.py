@@ -50,6 +50,8 @@ class Card:
         self.live += size
         self.peak = max(self.peak, self.live)
         weakref.finalize(holder, self.free, size)
+        if holder is not x:  # or older versions of torch lose the mark to the garbage collector
+            weakref.finalize(x, id, holder)
         if self.log and self.logged != os.getpid():
             self.logged = os.getpid()
             with Path(self.log).open("a") as log:

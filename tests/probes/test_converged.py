@@ -231,7 +231,8 @@ def test_nested_folds_are_as_many_as_the_rows_allow():
 def test_constant_features_give_the_guessing_level(vectors):
     problem = with_vectors(generated(3, PAIR), vectors)
     outcome = run(problem)
-    assert set(outcome.predictions) == {np.bincount(problem.targets[TRAIN]).argmax()}
+    (guess,), counts = set(outcome.predictions), np.bincount(problem.targets[TRAIN])
+    assert counts[guess] == counts.max()  # two classes tie
     assert run(with_vectors(generated(None, PAIR), vectors)).test == 0
 
 

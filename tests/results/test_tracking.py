@@ -7,11 +7,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pandas as pd
 import psutil
 import pytest
+import sqlalchemy
 
 from untrained.cli import main
 from untrained.errors import UntrainedWarning
 from untrained.results.cell import CHECK, Cell, Setup
-from untrained.results.connection import TrackingError, server_address
+from untrained.results.connection import TrackingError, server_address, tracking_uri
 from untrained.results.records import run_name
 from untrained.results.store import Result, Store
 from untrained.results.table import results_table
@@ -228,3 +229,13 @@ def test_runs_that_differ_in_anything_have_different_names():
     assert name.startswith("esn 8 seed 1 activation=relu sparsity=0.5 #")
     others = [SETUP, replace(SETUP, vectors={"name": "demo"}), replace(SETUP, evaluator="senteval")]
     assert len(set(map(run_name, others))) == 3
+
+
+@pytest.mark.parametrize("name", ["a b", "été", "100%20", "#1", "a=b&c", "why?"])
+def test_the_databases_address_names_its_file_or_is_refused(tmp_path, name):
+    store = Store(tmp_path / name)
+    if "?" in name and sqlalchemy.__version__.startswith("2.0."):
+        with pytest.raises(TrackingError, match="Rename the folder"):
+            tracking_uri(store)
+    else:
+        assert sqlalchemy.make_url(tracking_uri(store)).database == str(store.folder / "mlflow.db")

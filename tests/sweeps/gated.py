@@ -19,7 +19,6 @@ FAILURES = {"raise": RuntimeError("on purpose"), "exit": SystemExit(0), "exit -1
 ACTIONS = {
     "crash": lambda gate: os.kill(os.getpid(), signal.SIGKILL),
     "kill supervisor": kill_supervisor,
-    "pause": lambda gate: time.sleep(2),
 }
 
 

@@ -1,8 +1,10 @@
 import re
+import threading
 
 import pytest
 
 from untrained.errors import UntrainedWarning
+from untrained.progress import say
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result, Store
 from untrained.sweeps import watcher
@@ -25,9 +27,20 @@ def test_the_time_left_follows_the_pace_of_this_run(figures, line):
 
 
 def test_without_a_terminal_progress_comes_by_the_clock(sweep, monkeypatch, capsys):
+    def say_and_go_on(line):
+        say(line)
+        if line.startswith("3 of 6"):
+            sweep.gate.unlink(missing_ok=True)
+
     monkeypatch.setattr(watcher, "SECONDS_BETWEEN_REPORTS", 0)
-    sweep.gate.write_text("pause")
-    assert sweep.run_here() == 0
+    monkeypatch.setattr(watcher, "say", say_and_go_on)
+    sweep.gate.write_text("hold")
+    giving_up = threading.Timer(120, sweep.gate.unlink)
+    giving_up.start()
+    try:
+        assert sweep.run_here() == 0
+    finally:
+        giving_up.cancel()
     lines = capsys.readouterr().err.splitlines()
     assert any(re.fullmatch(r"3 of 6 cells done after .*; about .* left\.", one) for one in lines)
     assert not any("demo/CR" in line and "accuracy" in line for line in lines)

@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from untrained.errors import UntrainedError
 from untrained.io.files import as_argument
@@ -49,7 +48,15 @@ def tracking_uri(store: Store) -> str:
 
 
 def _sqlite_uri(path: Path) -> str:
-    return "sqlite:///" + quote(path.as_posix(), safe="/:")  # or `?` would end the path
+    from sqlalchemy import URL, make_url  # whether a path is percent-encoded depends on its version
+
+    uri = URL.create("sqlite", database=path.as_posix()).render_as_string()
+    if make_url(uri).database != path.as_posix():
+        raise TrackingError(
+            f"MLflow cannot open {as_argument(path)}: a `?` in a path needs SQLAlchemy 2.1, and so "
+            "Python 3.11. Rename the folder."
+        )
+    return uri
 
 
 def import_mlflow() -> Any:
