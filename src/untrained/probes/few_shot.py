@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from untrained.probes.blas import threads_for
 from untrained.probes.features import SINGLE, Features, Part
 
 DRAWS, SHOTS = 10, 8
@@ -43,7 +44,7 @@ def few_shot_predictions(
     scaling = [StandardScaler(with_mean=not features.sparse)] if standardise else []
     model = make_pipeline(*scaling, LogisticRegression(max_iter=_MOST_STEPS))
     tested = _matrix(features, test)
-    with warnings.catch_warnings():
+    with threads_for(len(draws[0]) * tested.shape[1]), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the limit is part of the protocol
         warnings.filterwarnings("ignore", "The number of unique classes")  # as with one shot
         return np.array(

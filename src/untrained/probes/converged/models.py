@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
+from untrained.probes.blas import threads_for
 from untrained.probes.converged.scaling import VARIANCE, Matrix
 
 MOST_ITERATIONS = 2000
@@ -59,7 +60,7 @@ class Logistic:
         )
         free = seen[1:] if len(seen) == 2 else seen  # of two classes, the first has logit 0
         model.coef_, model.intercept_ = self.weights[np.ix_(free, used)], self.bias[free]
-        with warnings.catch_warnings():
+        with threads_for(x.size), warnings.catch_warnings():
             # A line search that fails has reached float32's precision; running out of iterations
             # is reported by `converged`; and as many classes as rows are as intended.
             warnings.simplefilter("ignore")
