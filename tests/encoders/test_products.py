@@ -8,7 +8,7 @@ from untrained.encoders.random import products
 @pytest.mark.parametrize("add", [False, True])
 @pytest.mark.parametrize("rows", [1, 600])
 def test_onednn_gives_the_plain_product(rows, add, monkeypatch):
-    monkeypatch.setattr(products, "_has_wide_onednn", lambda: True)
+    monkeypatch.setattr(products, "_onednn_is_fast", lambda: True)
     monkeypatch.setattr(products, "_RESULT_BYTES", 1)  # so that 600 rows are three parts
     draw = torch.Generator().manual_seed(0)
     shapes = (rows, 300), (1001, 300), (rows, 1001)

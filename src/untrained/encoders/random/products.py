@@ -11,18 +11,18 @@ _FEWEST_ROWS = 256
 
 
 @cache
-def _has_wide_onednn() -> bool:
-    """`torch.mm` goes to MKL, which leaves AVX-512 unused on AMD's processors. oneDNN does not."""
+def _onednn_is_fast() -> bool:
+    """`torch.mm` goes to MKL, which runs slower code on AMD's processors. oneDNN does not."""
     return (
         torch.backends.mkldnn.is_available()
-        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         and hasattr(torch.ops.mkldnn, "_linear_pointwise")
     )
 
 
 def multiply(inputs: Tensor, weight: Tensor, out: Tensor, *, add: bool = False) -> Tensor:
     """out = inputs [rows, in] @ weight [units, in].T, or with `add`, out += that."""
-    if not (out.is_cpu and weight.numel() >= _FEWEST_WEIGHTS and _has_wide_onednn()):
+    if not (out.is_cpu and weight.numel() >= _FEWEST_WEIGHTS and _onednn_is_fast()):
         return out.addmm_(inputs, weight.T) if add else torch.mm(inputs, weight.T, out=out)
     parts = -(-len(out) // max(_FEWEST_ROWS, _RESULT_BYTES // (4 * len(weight))))
     for some, target in zip(inputs.tensor_split(parts), out.tensor_split(parts), strict=True):
@@ -35,7 +35,7 @@ class FastLinear(torch.nn.Linear):
     """For inference only."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if inputs.is_cpu and self.weight.numel() >= _FEWEST_WEIGHTS // 2 and _has_wide_onednn():
+        if inputs.is_cpu and self.weight.numel() >= _FEWEST_WEIGHTS // 2 and _onednn_is_fast():
             return torch.ops.mkldnn._linear_pointwise(
                 inputs, self.weight, self.bias, "none", [], ""
             )
