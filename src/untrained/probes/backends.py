@@ -1,14 +1,14 @@
-"""Chooses the back end that trains a problem's fits."""
+"""Chooses the back end that trains a problem's fits.
+
+Each is imported when it is chosen: their libraries take seconds, and planning a sweep needs none.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
 
-from sklearn.linear_model import LogisticRegression
-
 from untrained.probes import batched
-from untrained.probes.cpu import fused
 from untrained.probes.cuda import admission
 from untrained.probes.fitting import Backend, Fit, Problem, Trained
 from untrained.probes.meeting import Answers, meet, waiting_backend
@@ -23,9 +23,11 @@ def backend_for(problem: Problem) -> Backend:
     if not problem.protocol.usepytorch:
         return train_with_sklearn
     if admission.admits(problem):
-        from untrained.probes.cuda import trainer  # Triton is optional
+        from untrained.probes.cuda import trainer
 
         return trainer.train
+    from untrained.probes.cpu import fused
+
     return fused.train if fused.supports(problem) else batched.train
 
 
@@ -58,6 +60,8 @@ def train_with_sklearn(
     problem: Problem, fits: Sequence[Fit], advance: Advance
 ) -> list[list[Trained]]:
     """SentEval's `usepytorch=False`. A fit's penalties are values of C."""
+    from sklearn.linear_model import LogisticRegression
+
     results = []
     for fit in fits:
         splits = [problem.features.take(rows) for rows in (fit.train, fit.dev, fit.test)]

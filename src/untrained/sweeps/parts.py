@@ -59,7 +59,7 @@ class Parts:
 
     def vectors(self, choice: Choice, seed: int) -> tuple[WordVectors, dict[str, Any]]:
         """The word vectors, and their identity."""
-        key = canonical_json(choice.as_config())
+        key = repr(choice)
         if key in self._vectors:
             return self._vectors[key]
         source = choice.make("vectors", seed=seed)

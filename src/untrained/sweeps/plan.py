@@ -88,7 +88,7 @@ class Planner:
 
     def request(self, config: Config) -> Request:
         """For one point of a sweep."""
-        key = canonical_json([config["tasks"], config["data"]])
+        key = repr([config["tasks"], config["data"]])
         if key not in self._tasks:
             source = Choice.from_config(config["data"]).make("data")
             self._tasks[key] = list(map(self.parts.task, find_tasks(config["tasks"], source)))
@@ -121,7 +121,7 @@ class Planner:
     def cells_of(self, request: Request) -> list[Work]:
         """The cells of the request's blueprints."""
         scored = *request.tasks, *request.protocols, *request.budgets
-        if (key := (canonical_json(request.evaluator.as_config()), scored)) not in self._checked:
+        if (key := (repr(request.evaluator), scored)) not in self._checked:
             request.check()  # once for all the points of a sweep that differ in other ways
             self._checked.add(key)
         blueprints = [one for one in request.encoders if isinstance(one, Blueprint)]

@@ -16,7 +16,7 @@ from omegaconf import OmegaConf
 from untrained.devices import check_device_name
 from untrained.errors import InputError, unknown
 from untrained.settings import checked
-from untrained.sweeps.choices import Choice, Config, defaults_of
+from untrained.sweeps.choices import Choice, Config, defaults_of, option_names
 from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS, unknown_option
 from untrained.sweeps.request import FROM_THE_TOP
 
@@ -29,13 +29,18 @@ WINNERS = "winners"  # in a grid: take each encoder's settings from another expe
 def add_defaults(config: Config) -> Config:
     """Gives each group the settings of its class that the YAML files leave out."""
     for group in (*GROUPS, "launcher"):
-        choice = Choice.from_config(config[group])
-        if choice.target and "args" not in choice.settings:  # else the class is a user's own
-            from_top = FROM_THE_TOP if group == "encoder" else ("seed",)
-            with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
-                own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
-                config[group] = {"_target_": choice.target, **own, **config[group]}
+        config[group] = _with_defaults(group, config[group])
     return config
+
+
+def _with_defaults(group: str, option: Config) -> Config:
+    choice = Choice.from_config(option)
+    if choice.target and "args" not in choice.settings:  # else the class is a user's own
+        from_top = FROM_THE_TOP if group == "encoder" else ("seed",)
+        with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
+            own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
+            return {"_target_": choice.target, **own, **option}
+    return option
 
 
 class Grids:
@@ -156,7 +161,11 @@ class Grids:
         """The options of a group that have this setting."""
         group = key.partition(".")[0]
         for option in self._loader.get_group_options(group):
-            if _has(self._compose(None, {group: option})[group], key):
+            if option in option_names(group):  # one of ours, which is quicker to read without Hydra
+                settings = _with_defaults(group, Choice.named(group, option).as_config())
+            else:
+                settings = self._compose(None, {group: option})[group]
+            if _has(settings, key):
                 yield option
 
     def _no_such_setting(self, key: str) -> InputError:
