@@ -15,6 +15,7 @@ from threading import Event, Thread
 import pandas as pd
 import psutil
 
+from untrained.progress import console
 from untrained.tasks.tables import resolve_entry, task_from_files
 
 WRITERS = {
@@ -35,6 +36,7 @@ def generated_table(rows: int, words: int = 20) -> pd.DataFrame:
 
 def read_and_measure(path: Path, warm_up: Path) -> tuple[float, float]:
     """CPU seconds, and megabytes of resident memory at the peak, beyond those of the imports."""
+    console.quiet = True  # the reader says which columns it took
     task_from_files(resolve_entry(warm_up))
     process, done = psutil.Process(), Event()
     sizes = [process.memory_info().rss]

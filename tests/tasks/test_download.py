@@ -57,6 +57,12 @@ def test_without_a_root_a_task_is_downloaded_prepared_and_read(server):
     assert server.asked == [REVIEWS]
 
 
+def test_a_task_that_cannot_be_downloaded_tells_how_to_name_a_folder(server, monkeypatch):
+    monkeypatch.setenv("UNTRAINED_OFFLINE", "1")
+    with pytest.raises(DownloadError, match=r"holds downstream/CR, .* --data DIR.* data\.root=DIR"):
+        SentEvalData().reference(ENTRIES["CR"])
+
+
 def test_a_file_cut_short_later_is_noticed_and_made_again(server):
     server.files[REVIEWS] = zipped(CR)
     assert task_state(ENTRIES["CR"]) == "absent"

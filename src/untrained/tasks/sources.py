@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from untrained.errors import InputError
+from untrained.io.downloads import DownloadError
 from untrained.io.files import cache_folder
 from untrained.settings import Count, Settings
 from untrained.tasks.catalogue import ENTRIES, SUITES, Entry, find_entry
@@ -86,7 +87,13 @@ class SentEvalData(DataSource):
         root = None if self.root is None else Path(self.root).expanduser().absolute()
         lacks = root and root.is_dir() and not (root / entry.folder).exists()
         if root is None or (lacks and entry.name not in ENTRIES):
-            root = fetch_task(entry)
+            try:
+                root = fetch_task(entry)
+            except DownloadError as error:
+                raise DownloadError(
+                    f"{error}\nIf you have a folder that holds {entry.folder}, name it with "
+                    "--data DIR, or in a sweep with data.root=DIR."
+                ) from None
         return Reference("senteval", {"task": entry.name, "root": str(root)})
 
 
