@@ -7,6 +7,7 @@ import pytest
 
 import untrained
 from untrained import UntrainedError
+from untrained.cli import main
 from untrained.errors import UntrainedWarning
 from untrained.tasks.catalogue import SUITES
 from untrained.tasks.sources import DemoData, find_tasks, load_tasks
@@ -135,3 +136,18 @@ def test_what_cannot_be_taken_is_refused_before_any_download(peer, model, monkey
             find_tasks(f"mteb:{name}", DemoData())
     with pytest.warns(UntrainedWarning, match="scoring of its own"):
         find_tasks(peer.as_mteb(demo("SciFact"), task_specific_scores=dict), DemoData())
+
+
+def test_its_results_are_exported_known_and_kept_from_the_papers_tables(
+    peer, monkeypatch, tmp_path, capsys
+):
+    monkeypatch.setattr(peer.mteb, "get_task", lambda name: peer.as_mteb(demo("STSB-cosine")))
+    monkeypatch.chdir(tmp_path)
+    sweep = ["run", "encoder=boe", "vectors=demo", "tasks=[mteb:Local]"]
+    assert main(sweep) == 0
+    assert main(["export", "--out", "results.csv"]) == 0
+    assert main([*sweep, "store=another", "known=results.csv"]) == 0
+    assert "1 known from exports, 0 done, 0 to run" in capsys.readouterr().out
+    assert main(["report", "--results", "results.csv", "--out", "report"]) == 0
+    assert "mteb/Local" in (tmp_path / "report/summary.md").read_text()
+    assert "mteb" not in (tmp_path / "report/table1.md").read_text()

@@ -106,7 +106,7 @@ def choose_scope(
     results: pd.DataFrame, wanted: Mapping[str, Any], data_versions: Sequence[str] = ()
 ) -> Scope:
     """Takes the first condition by `RULE` among those whose options start like `wanted`."""
-    results = results[results["data"] != "file"]  # a user's task is no column of the paper
+    results = results[results["data"].isin(["senteval", "demo"])]  # the paper has no other tasks
     conditions = _conditions(results)
     condition = _first_wanted(conditions, wanted)
     held, other_versions = _one_version_each(results[condition.holds(results)], data_versions)

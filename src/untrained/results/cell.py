@@ -8,6 +8,7 @@ from untrained.io.files import digest
 
 # Raise this when a change to the code moves scores, so that stores compute their cells again.
 COMPUTATION = 1
+DATA = ("demo", "senteval", "mteb", "file")  # where a task's rows come from
 CHECK = "check "  # starts the name of an evaluator that gives findings in place of scores
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
 
@@ -69,7 +70,7 @@ class Setup:
 class Cell:
     setup: Setup
     task: str
-    data: str  # "demo", "senteval" or "file"
+    data: str  # one of `DATA`
     content: str  # a hash of the task's rows
 
     @cached_property

@@ -14,7 +14,7 @@ import pandas as pd
 from untrained.errors import InputError, check_format, warn
 from untrained.io.decoding import read_text
 from untrained.io.files import canonical_json, write_text
-from untrained.results.cell import SHARED_SETTINGS
+from untrained.results.cell import DATA, SHARED_SETTINGS
 from untrained.results.store import Result
 
 FORMAT = 2
@@ -220,7 +220,7 @@ def _faults(name: str, column: pd.Series) -> tuple[pd.Series, str]:
     if name.endswith("settings"):
         return column.map(_is_no_object), "no JSON object"
     if name == "data":  # a misspelt `demo` would pass for real data
-        return ~column.isin(["demo", "senteval", "file"]), "not demo, senteval or file"
+        return ~column.isin(DATA), f"none of {', '.join(DATA)}"
     if name == "main":
         return ~column.isin(["0", "1"]), "not 0 or 1"
     if COLUMNS[name] is str:
