@@ -102,6 +102,15 @@ def test_demo_tables_say_synthetic_quote_nothing_and_repeat_the_condition():
     assert "experiment=table1 dim=64 data=demo protocol.kfold=2 " in table.commands[0]
 
 
+def test_results_on_other_tasks_do_not_decide_the_papers_condition():
+    converged = scored("borep", "CR", 1, 1, protocol="converged")
+    others = scored("borep", "SciFact", 1, 1), scored("borep", "CR", 1, 1, data="mteb")
+    results = table_of(converged, *others)
+    scope = choose_scope(results, {})
+    assert (scope.condition.protocol, scope.left_out) == ("converged", [])
+    assert choose_scope(results, {"protocol": "paper"}).condition.protocol == "paper"
+
+
 def test_the_small_environment_of_make_report_has_all_that_a_report_imports():
     script = """
 import builtins, sys

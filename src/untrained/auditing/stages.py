@@ -154,6 +154,10 @@ class Stages:
                 *(kind.baselines if self._scope.adds_baselines else ()),
             ]
             names = [name for name in wanted if name in kind.baselines or name not in special]
+            if not names:
+                raise InputError(
+                    f"{', '.join(wanted)} cannot score {task.name}. Add a baseline such as ngrams."
+                )
             width = inquiry.evidence.costs[inquiry.subject.model, task.name]["width"]
             inquiry.blueprints[task] = inquiry.baselines.on(kind, width, names)
 

@@ -13,11 +13,13 @@ from untrained import defaults
 from untrained.errors import InputError
 from untrained.results.cell import COMPUTATION
 from untrained.results.keys import protocol_keys
+from untrained.tasks.catalogue import SUITES
 
 RULE = (
     "real data before demo data, then the paper's protocol, then GloVe, then the newest "
     "computation, then the most results; and of each task's data, the version with most results"
 )
+_TASKS = [*SUITES["downstream"], *SUITES["probing"]]
 
 
 @cache
@@ -106,11 +108,13 @@ def choose_scope(
     results: pd.DataFrame, wanted: Mapping[str, Any], data_versions: Sequence[str] = ()
 ) -> Scope:
     """Takes the first condition by `RULE` among those whose options start like `wanted`."""
-    results = results[results["data"].isin(["senteval", "demo"])]  # the paper has no other tasks
+    results = results[results["data"].isin(["senteval", "demo"])]  # whatever the others are called
     conditions = _conditions(results)
-    condition = _first_wanted(conditions, wanted)
+    in_tables = results[results["task"].str.removeprefix("demo/").isin(_TASKS)]
+    filling = [condition for condition in conditions if condition.holds(in_tables).any()]
+    condition = _first_wanted(list(dict.fromkeys(filling + conditions)), wanted)
     held, other_versions = _one_version_each(results[condition.holds(results)], data_versions)
-    others = [_as_options(other.options()) for other in conditions if other != condition]
+    others = [_as_options(other.options()) for other in filling if other != condition]
     return Scope(condition, held, others + other_versions)
 
 
