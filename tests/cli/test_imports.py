@@ -22,3 +22,9 @@ def test_help_loads_no_heavy_library(arguments):
 def test_results_load_neither_torch_nor_numba_and_mlflow_only_when_used():
     loaded = loaded_by("import untrained.results.table, untrained.results.tracking")
     assert loaded & HEAVY == {"pandas", "numpy"}
+
+
+def test_planning_a_sweep_loads_no_classifier(tmp_path):
+    arguments = ["run", "--dry-run", "tasks=CR", f"store={tmp_path}"]
+    loaded = loaded_by(f"from untrained.cli import main; assert not main({arguments})")
+    assert not loaded & {"numba", "sklearn"}

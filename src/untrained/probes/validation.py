@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from untrained.errors import InputError
+from untrained.probes.backends import backend_for
 from untrained.probes.fitting import Problem
 from untrained.probes.schemes import Outcome, Validation
 from untrained.probes.underfitting import underfitting
@@ -24,9 +25,8 @@ def validate(
     in turn. `description` labels the progress bar. `unpenalised` is SentEval's rule for SNLI,
     which the converged classifier does not follow.
     """
-    # Both classifiers are slow to import, and planning needs neither.
     if problem.protocol.converged:
-        from untrained.probes.converged.scheme import validate_converged
+        from untrained.probes.converged.scheme import validate_converged  # slow to import
 
         return validate_converged(problem, train, dev, test, description)
     if problem.features.sparse or problem.features.beside:
@@ -34,8 +34,6 @@ def validate(
             f"{description}: SentEval's classifier takes one dense vector for each sentence. "
             "Sparse or joined features need protocol=converged."
         )
-    from untrained.probes.backends import backend_for
-
     validation = Validation(problem, backend_for(problem), description, unpenalised)
     outcome = validation.run(train, dev, test)
     return replace(outcome, warnings=underfitting(problem, train, test, outcome))
