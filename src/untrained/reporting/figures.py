@@ -66,7 +66,8 @@ def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Fig
         n: {"color": c, "marker": m, "linestyle": d}
         for n, (c, m, d) in zip(names, styles, strict=False)
     }
-    keys = [Line2D([], [], label=shortened(name, 80), **style) for name, style in lines.items()]
+    drawn = {row.group for row in table.rows if row.has_results} or names
+    keys = [Line2D([], [], label=shortened(n, 80), **lines[n]) for n in names if n in drawn]
     if any(entry.marks for _, _, entry in table.entries()):
         hollow = f"hollow: {marked}"
         keys.append(Line2D([], [], label=hollow, color="0.3", marker="o", mfc="white", ls=""))
