@@ -1,6 +1,6 @@
 """Chooses the back end that trains a problem's fits.
 
-Each is imported when it is chosen: their libraries take seconds, and planning a sweep needs none.
+Numba, scikit-learn and the optional Triton are imported only when chosen: planning needs none.
 """
 
 from collections.abc import Callable, Sequence

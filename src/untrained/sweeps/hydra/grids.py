@@ -160,8 +160,9 @@ class Grids:
     def _owners(self, key: str) -> Iterator[str]:
         """The options of a group that have this setting."""
         group = key.partition(".")[0]
+        ours = option_names(group)  # quicker to read without Hydra
         for option in self._loader.get_group_options(group):
-            if option in option_names(group):  # one of ours, which is quicker to read without Hydra
+            if option in ours:
                 settings = _with_defaults(group, Choice.named(group, option).as_config())
             else:
                 settings = self._compose(None, {group: option})[group]

@@ -32,7 +32,7 @@ def _without_collections() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()
+        gc.freeze()  # or the next collections would visit them after all
         gc.enable()
 
 
