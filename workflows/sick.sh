@@ -12,6 +12,7 @@ sick=(vectors=file vectors.stands_for=glove "tasks=[SICK-R,SICK-E]")
 sweep table1 "${sick[@]}" seed=10
 sweep table1_staged "${sick[@]}"
 sweep table7 "${sick[@]}"
+sweep figure1 "${sick[@]}" dim=512,1024,2048 # cheap enough for all five seeds
 sweep table2 "${sick[@]}" seed=10,100,1000
 sweep figure1 "${sick[@]}" seed=10,100,1000
 finish
