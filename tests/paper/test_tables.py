@@ -51,11 +51,16 @@ def test_the_leaders_of_a_search_on_one_seed_are_compared_again_on_all():
         return scored("borep", "CR", first, test, seeds=[10], **own) + others
 
     search = [setting("max", True, 80, 70, 1), setting("max", False, 79, 75, 2)]
-    search += [setting("mean", True, 78, None, 3), setting("mean", False, 77, 99, 4)]
-    entry = rows_of(table1, *search)["BOREP"]["CR"]
+    search += [setting("mean", True, 78, None, 3)]
+    entry = rows_of(table1, *search, setting("mean", False, 77, None, 4))["BOREP"]["CR"]
     rounds = "4 settings on 1 seed, then the best 2 on 5 seeds"
     assert (entry.mean, entry.marks) == (2, {"¶": f"BOREP: {rounds}"})
     assert entry.search == f"dev scores of {rounds}"
+    entry = rows_of(table1, *search, setting("mean", False, 77, 99, 4))["BOREP"]["CR"]
+    assert (entry.mean, entry.marks) == (
+        4,
+        {"¶": f"BOREP: {rounds}".replace("the best 2", "3 of them")},
+    )
 
 
 def test_fewer_seeds_and_smaller_grids_are_marked():

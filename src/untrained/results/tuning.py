@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate, chain
+from itertools import chain
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ class Stage(NamedTuple):
 
     settings: int
     seeds: int
+    are_best: bool = True  # no setting that ranked above one of them was left behind
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class Winner:
     settings: dict[str, Any]
     stages: Sequence[Stage]
     in_grid: bool = True
+    left_out: int = 0  # how many settings lacked the seeds of the first stage
 
     @property
     def tried(self) -> int:
@@ -45,10 +47,15 @@ class Winner:
         """As in `256 settings on 1 seed, then the best 16 on 5 seeds`."""
         first, *later = self.stages
         text = f"{counted(first.settings, 'setting')} on {counted(first.seeds, 'seed')}"
-        return ", then ".join([text, *(f"the best {n} on {seeds} seeds" for n, seeds in later)])
+        for count, seeds, are_best in later:
+            which = f"the best {count}" if are_best else f"{count} of them"
+            text += f", then {which} on {seeds} seeds"
+        return text
 
     @property
     def search(self) -> str:
+        if self.left_out:
+            return f"dev scores of {self.rounds}; {self.left_out:,} more ran on other seeds only"
         return f"dev scores of {self.rounds}" if self.stages[0].settings > 1 else NO_CHOICE
 
 
@@ -113,8 +120,9 @@ def best_on_dev(runs: pd.DataFrame, tasks: Sequence[str]) -> Winner | None:
 def ranked(runs: pd.DataFrame, tasks: Sequence[str]) -> Iterator[Winner]:
     """The settings, from the best mean dev score over `tasks` down; in a tie, in the table's order.
 
-    They are compared on the seeds that all share, or else on the commonest. If two or more at the
-    top then share further seeds, these are compared again on all of theirs, and so on.
+    They are compared on the seeds that all share, or else on the commonest. Those that share
+    further seeds with the leader are then compared again on all of them, and so on. These only
+    trade places, so a setting that still waits for its further seeds keeps its own.
     """
     # In plain Python, because a report chooses a thousand times among a few rows.
     keys = list(zip(_setting_keys(runs), runs["dim"].tolist(), strict=True))
@@ -134,20 +142,28 @@ def ranked(runs: pd.DataFrame, tasks: Sequence[str]) -> Iterator[Winner]:
     shared = shared or {max(sorted(counts), key=counts.__getitem__)}
     order = [key for key, own in by_seed.items() if shared <= own.keys()]
     stages: list[Stage] = []
-    leaders = len(order)
-    while not stages or leaders > 1:
-        means = {
-            key: round(fmean(by_seed[key][seed] for seed in shared), 9) for key in order[:leaders]
-        }
-        order[:leaders] = sorted(means, key=means.__getitem__, reverse=True)
-        stages.append(Stage(leaders, len(shared)))
-        seeds_of = [set(by_seed[key]) for key in order[:leaders]]
-        common = list(accumulate(seeds_of, lambda so_far, own: so_far & own))  # of the best 1, 2...
-        leaders = sum(seeds > shared for seeds in common)
-        shared = common[leaders - 1]
+    places = list(range(len(order)))
+    while not stages or len(places) > 1:
+        rivals = [order[place] for place in places]
+        means = {key: round(fmean(by_seed[key][seed] for seed in shared), 9) for key in rivals}
+        rivals.sort(key=means.__getitem__, reverse=True)
+        for place, key in zip(places, rivals, strict=True):
+            order[place] = key
+        stages.append(Stage(len(places), len(shared), places[-1] < len(places)))
+        places, shared = _next_stage({at: set(by_seed[order[at]]) for at in places}, shared)
     for best in order:
         rows = runs[[key == best for key in keys]] if len(set(keys)) > 1 else runs
-        yield Winner(rows, dict(_settings(*best[0])), stages)
+        yield Winner(rows, dict(_settings(*best[0])), stages, left_out=len(by_seed) - len(order))
+
+
+def _next_stage(seeds_at: Mapping[int, set[int]], used: set[int]) -> tuple[list[int], set[int]]:
+    """The places whose settings share more seeds than `used` with the leader, and those seeds."""
+    places, shared = [], seeds_at[0]
+    for place, seeds in seeds_at.items():
+        if shared & seeds > used:
+            places.append(place)
+            shared = shared & seeds
+    return places, shared
 
 
 def fullest_width(runs: pd.DataFrame, preferred: int) -> int | None:
