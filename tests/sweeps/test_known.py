@@ -1,6 +1,7 @@
 """`known=`: the cells of exports count as done."""
 
 import re
+import shlex
 
 import pytest
 
@@ -52,3 +53,31 @@ def test_winners_come_from_an_export(exports, tmp_path, capsys):
 def test_an_export_that_is_not_there_stops_the_sweep(tmp_path, capsys, name, message):
     assert main(["run", *SMALL, f"store={tmp_path}", f"known={name}"]) != 0
     assert message in capsys.readouterr().err
+
+
+@pytest.fixture
+def staged(tmp_path):
+    """The arguments of a sweep that has a search of three settings and second stages."""
+    (folder := tmp_path / "my conf/experiment").mkdir(parents=True)
+    (folder / "search.yaml").write_text("shared: {pooling: [mean, max, min]}")
+    for keep in (2, 3):
+        text = f"shared: {{seed: [1, 2], winners: {{of: search, keep: {keep}}}}}"
+        (folder / f"best{keep}.yaml").write_text(text)
+    keys = ["encoder=borep", "data=demo", *SMALL[1:], f"store={tmp_path}/store"]
+    return ["run", "-m", "--config-dir", str(folder.parent), *keys]
+
+
+def test_the_command_for_a_missing_search_plans_it(staged, capsys):
+    assert main([*staged, "experiment=best2", "dim=8"]) != 0
+    _, *command = shlex.split(capsys.readouterr().err.partition("First run:")[2])
+    assert "dim=8" in command
+    assert main([*command, "--dry-run"]) == 0
+    assert "3 cells" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_a_second_stage_at_another_width_is_not_taken_for_the_search(staged, capsys):
+    assert main([*staged, "experiment=search", "dim=8", "seed=1"]) == 0
+    assert main([*staged, "experiment=best2", "dim=16"]) == 0
+    assert main([*staged, "experiment=best3", "dim=16", "--dry-run"]) == 0
+    assert "6 cells, 4 done, 2 to run" in capsys.readouterr().out

@@ -45,6 +45,13 @@ def show_config(config: DictConfig, arguments: Sequence[str]) -> None:
     print(OmegaConf.to_yaml(add_defaults(values)), end="")
 
 
+def _flags(config: DictConfig) -> list[str]:
+    """What another command needs to find the same config files."""
+    sources = config.hydra.runtime.config_sources
+    folders = [source.path for source in sources if source.provider == "command-line"]
+    return [part for folder in folders for part in ("--config-dir", folder)]
+
+
 def sweep(
     context: HydraContext, config: DictConfig, arguments: Sequence[str], show_status: bool
 ) -> None:
@@ -58,7 +65,7 @@ def sweep(
     with progress("Checking configs and reading data", None), _without_collections():
         points = list(grids.points())  # every key is checked before any data is fetched
         exported = earlier.only_exported()
-        winners = Winners(lambda: earlier.table, planner, grids, arguments)
+        winners = Winners(lambda: earlier.table, planner, grids, arguments, _flags(config))
         cells = planner.plan(map(planner.request, winners.resolve(points)))
     if not cells:
         raise InputError("The sweep is empty.")

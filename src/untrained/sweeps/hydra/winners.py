@@ -19,7 +19,7 @@ from untrained.errors import InputError, warn
 from untrained.io.files import canonical_json
 from untrained.results import tuning
 from untrained.results.cell import SHARED_SETTINGS, Cell
-from untrained.results.table import main_scores
+from untrained.results.table import SETTING, main_scores
 from untrained.settings import Count, Settings, build
 from untrained.sweeps.choices import Config
 from untrained.sweeps.hydra.grids import WINNERS, Grids
@@ -46,7 +46,10 @@ class Winners:
         planner: Planner,
         grids: Grids,
         arguments: Sequence[str],
+        flags: Sequence[str] = (),
     ) -> None:
+        """`arguments` and Hydra's `flags` are those of the sweep's command line."""
+        self._flags = flags
         self._scores = cache(lambda: tuning.matching(main_scores(results()), tuning.PLAIN))
         self._planner, self._axes_of = planner, cache(grids.axes_of)
         overrides = [argument.lstrip("+").partition("=") for argument in arguments]
@@ -118,7 +121,10 @@ class Winners:
         own = runs[(runs["encoder"] == setup.encoder) & (runs["data_id"] == versions)]
         width = setup.settings.get("projected_from", setup.settings["dim"])
         if width == config["dim"]:  # else it is as wide as its word vectors or its model make it
-            runs = runs[runs["dim"].isin(own["dim"])]
+            # A width with only a few of the settings holds this sweep's own results, not a search.
+            counts = own.drop_duplicates(SETTING)["dim"].value_counts()
+            searched = counts[(counts > search.keep) | (counts == counts.max())]
+            runs = runs[runs["dim"].isin(searched.index)]
             width = search.dim or tuning.fullest_width(runs, self._usual_width(search))
         return own[own["dim"] == width]
 
@@ -129,10 +135,13 @@ class Winners:
         dropped, width = list(_NOT_FOR_THE_SEARCH), search.dim
         if search.best_on != "task":  # this sweep has other tasks, at the width of the search
             dropped, width = [*dropped, "tasks"], width or config["dim"]
+        elif search.keep > 1:  # a second stage, which usually goes on at the width of the first
+            width = width or config["dim"]
         overrides = [f"{key}={value}" for key, value in self._given.items() if key not in dropped]
         if width not in (None, self._usual_width(search)):
             overrides.append(f"dim={width}")
-        return shlex.join(["untrained", "run", "-m", f"experiment={search.of}", *overrides])
+        command = ["untrained", "run", "-m", *self._flags, f"experiment={search.of}"]
+        return shlex.join([*command, *overrides])
 
 
 def _with(config: Config, settings: dict[str, Any]) -> Config:
