@@ -59,10 +59,17 @@ def test_an_export_survives_a_spreadsheet(tmp_path, separator, encoding):
     pd.testing.assert_frame_equal(read_export(path), table)
 
 
+def test_an_export_with_decimal_commas_opens(tmp_path):
+    table = table_of(scored("boe", "CR", 70.125, -78.5, coverage=0.997))
+    table.to_csv(tmp_path / "saved.csv", sep=";", decimal=",", index=False)
+    pd.testing.assert_frame_equal(read_export(tmp_path / "saved.csv"), table)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace(",78.0,", ',"78,0",'), r"line \d+: test is '78,0', no number"),
+        (lambda text: text.replace(",78.0,", ',"7,8.0",'), r"line \d+: test is '7,8.0', no number"),
+        (lambda text: text.replace(",79.0,", ",79123,"), r"line \d+: a score is beyond 100"),
         (lambda text: text.replace('""max_tokens""', "max", 1), "line 2: settings .* no JSON"),
         (lambda text: text[:-20], r"line 16 has \d+ fields, not 27"),
         (lambda text: text.splitlines()[0], "holds no results"),
@@ -110,3 +117,15 @@ def test_adding_to_an_export_loses_no_score_unasked(tmp_path, stored, options, c
     exit_code = main(["export", "--store", str(tmp_path), "--out", str(out), "--add", *options])
     assert bool(exit_code) == bool(code)
     assert read_export(out).groupby("task")["test"].mean().to_dict() == expected
+
+
+@pytest.mark.filterwarnings("ignore:The store lacks")
+def test_replacing_an_export_keeps_a_copy_only_if_it_has_other_cells(tmp_path):
+    write_export(table_of(scored("boe", ["CR", "MR"], 1, 1)), out := tmp_path / "r.csv")
+    earlier = out.read_bytes()
+    for tasks in ("CR", "TREC"):
+        for result in scored("boe", tasks, 1, 1):
+            Store(tmp_path).write(result)
+        assert main(["export", "--store", str(tmp_path), "--out", str(out)]) == 0
+    assert set(read_export(out)["task"]) == {"CR", "TREC"}
+    assert [copy.read_bytes() for copy in tmp_path.glob("r-*.csv")] == [earlier]

@@ -1,6 +1,7 @@
 """`untrained export`: a row for each cell and metric."""
 
 import argparse
+import shutil
 from pathlib import Path
 
 from untrained.cli.options import add_mlflow, add_store, stored_results
@@ -45,6 +46,25 @@ def run(arguments: argparse.Namespace) -> int:
         sources = [(str(arguments.out), earlier), ("the store", table)]
         table = merged(dict(sources[::-1] if arguments.prefer == "store" else sources), on_conflict)
         added = f"; {table['cell_id'].nunique() - earlier['cell_id'].nunique():,} of them are new"
+    elif arguments.out.is_file():
+        _copy_if_cells_would_be_lost(arguments.out, set(table["cell_id"]))
     write_export(table, arguments.out)
     print(f"Wrote {table['cell_id'].nunique():,} cells to {arguments.out}{added}")
     return 0
+
+
+def _copy_if_cells_would_be_lost(path: Path, cell_ids: set[str]) -> None:
+    """After a sweep with `known=`, an export may be the only place that holds its cells."""
+    from untrained.io.files import digest
+    from untrained.results.table import read_export
+
+    try:
+        earlier = read_export(path)
+    except InputError:  # no export, so it has no cells
+        return
+    if lost := set(earlier["cell_id"]) - cell_ids:
+        copy = shutil.copyfile(path, path.with_stem(f"{path.stem}-{digest(earlier.to_csv())[:8]}"))
+        warn(
+            f"The store lacks {len(lost):,} of the cells in {path}, so that file is kept as "
+            f"{copy}. To have all cells in one file, use --add."
+        )

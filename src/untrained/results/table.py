@@ -172,6 +172,12 @@ def read_export(path: Path) -> pd.DataFrame:
     if text.empty:
         raise InputError(f"{path} holds no results.")
     table = pd.DataFrame({name: _typed(text[name], path) for name in COLUMNS}).astype(COLUMNS)
+    # Such a spreadsheet can also take 85.123 for a number with a thousands separator.
+    if (too_large := (main_scores(table)[["dev", "test"]].abs() > 100).any(axis="columns")).any():
+        raise InputError(
+            f"{path}, line {too_large.idxmax()}: a score is beyond 100; it may have lost its "
+            "decimal point. Use the file as `untrained export` wrote it."
+        )
     return merged({str(path): table.assign(format=FORMAT)})
 
 
@@ -204,6 +210,8 @@ def _fields(path: Path) -> pd.DataFrame:
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
     name, kind = str(column.name), COLUMNS[str(column.name)]
+    if kind is float:  # where spreadsheets separate with semicolons, they write decimal commas
+        column = column.str.replace(r"^([^.,]*),(?=[^.,]*$)", r"\1.", regex=True)
     wrong, expected = _faults(name, column)
     if wrong.any():
         line = wrong.idxmax()
