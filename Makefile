@@ -41,7 +41,7 @@ REPORT := PYTHONPATH=src $(REPORT_VENV)/bin/python -m untrained report
 
 report: $(REPORT_VENV)/.installed
 	$(REPORT) --results reports/results.csv --out reports --title "Random sentence encoders"
-	$(REPORT) --results reports/hub/results.csv --out reports/hub \
+	$(REPORT) --results reports/hub/results.csv --out reports/hub --vectors hub \
 		--title "Random sentence encoders on MiniLM's embedding table" --note "$$(cat reports/hub/note.txt)"
 
 # The tables only: the bytes of an image depend on the libraries that drew it.

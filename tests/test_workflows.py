@@ -87,6 +87,13 @@ def test_a_recipe_resumes_from_its_export_and_takes_the_users_paths(tmp_path, re
     assert "untrained export --store s" in last
 
 
+@pytest.mark.parametrize("name", ["hub", "table8", "sick"])
+def test_a_recipe_keeps_its_results_from_those_of_other_reports(tmp_path, name):
+    *sweeps, last = workflow(f"{name}.sh", commands=recording(tmp_path)).splitlines()
+    assert {f"|store=store/{name}|" in sweep for sweep in sweeps} == {True}
+    assert f"untrained export --store store/{name} " in last
+
+
 @pytest.mark.parametrize("recipe", ["hub.sh", "table8.sh", "sick.sh"])
 def test_a_recipe_explains_itself(recipe):
     assert f"\n  workflows/{recipe} [--dry-run]" in workflow(recipe, "--help")

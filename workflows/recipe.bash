@@ -3,7 +3,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 PATH="$PATH:$root/.venv/bin"
 
-store=store shared=(launcher=local "known=$root/$export_file")
+# A store of its own, because all that a store holds is added to the export.
+store=store/$(basename "$0" .sh) shared=(launcher=local "known=$root/$export_file")
 for argument in "$@"; do
     case $argument in
         store=*) store=${argument#*=} ;;
