@@ -83,6 +83,24 @@ def test_another_metric_is_shown_for_the_setting_that_the_main_one_chose(means):
         return [replace(result, metrics=[*result.metrics, metric]) for result in runs]
 
     assert means("metric: f1", with_f1(RUNS[0], 5), with_f1(RUNS[1], 9)) == {"borep": [5]}
+    with pytest.warns(UntrainedWarning, match="on reviews have no f1"):
+        assert means("metric: f1", with_f1(RUNS[0], 5), RUNS[2]) == {"borep": [5, None]}
+
+
+@pytest.mark.parametrize(("metric", "bold", "word"), [("accuracy", 2, "high"), ("mse", 1, "low")])
+def test_bold_marks_the_best_score_that_leaks_no_label(tmp_path, metric, bold, word):
+    def runs(score, **settings):
+        error = {"name": "mse", "dev": None, "test": score}
+        results = scored("randlstm", "CR", 1, score, **settings)
+        return [replace(result, metrics=[*result.metrics, error]) for result in results]
+
+    leaky = runs(3, pool_padding="sorted"), runs(0, dim=8, pool_padding="sorted")
+    (path := tmp_path / "mine.yaml").write_text(f"metric: {metric}")
+    section = defined_section(path, table_of(runs(1, dim=8), runs(2), *leaky))
+    (table,), (sheet,) = section.tables, section.sheets
+    assert [row.entries["CR"].mean for row in table.rows if table.is_best(row, "CR")] == [bold]
+    assert sheet.notes[0] == f"Bold: the {word}est score in its column."
+    assert "can leak labels" in sheet.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +152,11 @@ def test_a_row_that_nothing_fits_is_empty_and_says_why(means):
     assert rows == {"Bag": [None], "B": [71]}
 
 
+def test_a_list_as_on_the_command_line_gets_a_hint(means):
+    with pytest.warns(UntrainedWarning, match=r"Write a list as \[8,4096\]"):
+        means("rows:\n  A:\n    dim: 8,4096\n  B: {encoder: boe}", *RUNS)
+
+
 def test_a_row_may_give_the_settings_of_an_encoder_that_has_not_been_run(means):
     text = "{tasks: CR, rows: {M: {encoder: hub, encoder.weights: trained}, B: {encoder: borep}}}"
     with pytest.warns(UntrainedWarning, match="'M' has encoder=hub"):
@@ -153,6 +176,7 @@ def test_a_row_may_give_the_settings_of_an_encoder_that_has_not_been_run(means):
         ("tasks: {CR: a, reviews: a}", "same heading"),
         ("metric: f2", "Unknown metric"),
         ("rows: {A: borep}", "write the row 'A' as in"),
+        ("rows:\n  - A: {encoder: boe}", "with no dash"),
         ("rows:\n  A: {}\n  A: {}", "line 3 repeats 'A'"),
         ("where: borep", "where='borep' is not valid"),
     ],
@@ -173,6 +197,25 @@ def test_the_examples_give_the_numbers_of_table_1():
     assert curve["group"].nunique() == 4
 
 
+def test_a_table_never_overwrites_a_file_of_data(tmp_path, capsys):
+    write_export(table_of(*RUNS), export := tmp_path / "results.csv")
+    (tmp_path / "reviews.csv").write_text(data := "text,label\nfine,1\n")
+    (table := tmp_path / "reviews.yaml").write_text("tasks: reviews")
+    assert main(["report", f"--results={export}", f"--table={table}", f"--out={tmp_path}"]) != 0
+    assert "would overwrite" in capsys.readouterr().err
+    assert (tmp_path / "reviews.csv").read_text() == data
+
+
+@pytest.mark.slow
+def test_a_report_reads_every_export_that_is_named(tmp_path, capsys):
+    command = ["report", f"--out={tmp_path}/report"]
+    for index in (2, 3):
+        write_export(table_of(RUNS[index]), tmp_path / f"{index}.csv")
+        command.append(f"--results={tmp_path}/{index}.csv")
+    assert main(command) == 0
+    assert capsys.readouterr().out.startswith("10 results")
+
+
 @pytest.mark.slow
 def test_a_report_leads_with_the_users_table_and_writes_it_in_every_form(tmp_path):
     write_export(table_of(*RUNS[2:4], *RUNS[5:]), tmp_path / "results.csv")
@@ -181,6 +224,7 @@ def test_a_report_leads_with_the_users_table_and_writes_it_in_every_form(tmp_pat
     report = ["report", "--results", f"{tmp_path}/results.csv", "--out", str(tmp_path), "--table"]
     assert main([*report, f"{tmp_path}/results.yaml"]) != 0  # it would overwrite the export
     assert main([*report, f"{tmp_path}/mine.yaml", f"{tmp_path}/mine.yaml"]) != 0
+    assert main([*report, f"{tmp_path}/mine.yaml"]) == 0  # a report's own files are replaced
     assert main([*report, f"{tmp_path}/mine.yaml", f"{tmp_path}/curve.yaml"]) == 0
     kinds = ("md", "tex", "csv", "png", "svg", "pdf")
     assert all((tmp_path / f"{n}.{k}").stat().st_size for n in ("mine", "curve") for k in kinds)

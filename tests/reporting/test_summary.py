@@ -52,6 +52,15 @@ def test_a_large_grid_shrinks_to_one_row_and_leaves_small_comparisons_alone():
     assert titles(*grid, *pair, most_rows=2)[1] == "randlstm last/max best of 2"
 
 
+def test_best_of_counts_the_settings_that_a_task_has():
+    def runs(task, *sparsities):
+        return [scored("esn", task, 1, 1, sparsity=sparsity) for sparsity in sparsities]
+
+    first = runs("CR", 0.1, 0.2)
+    assert titles(*first, *runs("MR", 0.3, 0.4), most_rows=1) == ["esn best of 2"]
+    assert titles(*first, *runs("MR", 0.3, 0.4, 0.5), most_rows=1) == ["esn best of 2 to 3"]
+
+
 def test_any_main_metric_is_shown_and_named():
     metrics = [{"name": "ndcg_at_10", "dev": None, "test": 64.5}]
     search = [replace(r, metrics=metrics) for r in scored("boe", "scifact", 1, 1, data="file")]

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--results",
         type=Path,
         nargs="+",
+        action="extend",
         default=[],
         metavar="FILE",
         help="files from `untrained export`; a store is then read only if you name it",
@@ -56,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     condition.add_argument(
         "--data-version",
         nargs="+",
+        action="extend",
         default=[],
         metavar="ID",
         help="a value of an export's column data_id",
@@ -73,19 +75,22 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--dim {arguments.dim} is no width: it must be at least 1.")
     if arguments.out.is_file():
         raise InputError(f"--out {arguments.out} is a file. Name a folder.")
-    exports = {path.resolve() for path in arguments.results}
-    for path in arguments.table:
-        if (written := arguments.out / f"{path.stem}.csv").resolve() in exports:
-            raise InputError(f"The table {path} would overwrite the export {written}. Rename it.")
 
     from untrained.paper.conditions import choose_scope
     from untrained.paper.report import PaperReport
     from untrained.reporting.defined import defined_section
     from untrained.reporting.overview import what_was_run
     from untrained.reporting.report import write_report
+    from untrained.reporting.section import holds_a_table
     from untrained.results.summary import SYNTHETIC
     from untrained.results.table import read_exports
 
+    for path in arguments.table:
+        if (written := arguments.out / f"{path.stem}.csv").exists() and not holds_a_table(written):
+            raise InputError(
+                f"The table {path} would overwrite {written}, which is no table of an earlier "
+                "report. Rename one of them, or give another --out."
+            )
     stored = None
     if arguments.store is not None or arguments.mlflow or not arguments.results:
         arguments.store = defaults.STORE if arguments.store is None else arguments.store
@@ -101,7 +106,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     print(what_was_run(results))
     print(SYNTHETIC if scope.condition.data == "demo" else report.headline)
-    if scope.left_out:
+    if scope.left_out and not own:
         print("Left out of the paper's tables; choose with:", *scope.left_out, sep="\n  ")
     print(f"Report: {page}", flush=True)
     if arguments.strict and report.shortfalls:

@@ -22,9 +22,9 @@ from untrained.results.keys import (
     natural_order,
     short,
 )
-from untrained.results.summary import chosen, metrics_in, over_seeds, with_columns
+from untrained.results.summary import ERROR_METRICS, chosen, metrics_in, over_seeds, with_columns
 from untrained.results.table import main_scores
-from untrained.results.tuning import as_list, as_typed
+from untrained.results.tuning import as_list, as_typed, matching
 from untrained.tasks.catalogue import ALL_ENTRIES, SUITES
 
 _OTHER_NAMES = {"encoder._target_": "encoder.model"}  # as sweeps and as results call them
@@ -79,6 +79,7 @@ class _Filling:
             notes=[metrics_in(shown.assign(column=shown["column"].map(self._headings)))],
             synthetic=bool((shown["data"] == "demo").any()),
             decimals=definition.decimals,
+            lowest_is_best=definition.metric in ERROR_METRICS,
         )
 
     def _named(self) -> Iterator[tuple[Row, pd.DataFrame]]:
@@ -103,7 +104,10 @@ class _Filling:
         if runs.empty:
             return
         keys = self._keys.loc[runs.index]
-        split = [self._key(key) for key in as_list(self._definition.rows or [])]
+        listed = as_list(self._definition.rows or [])
+        if any(isinstance(item, dict) for item in listed):
+            raise InputError("write each row as `heading: {conditions}`, with no dash before it.")
+        split = [self._key(key) for key in listed]
         lines = keys[list(dict.fromkeys([*self._apart(keys, {}), *split]))]
         for name, details, own in labelled(runs, lines):
             yield Row(name, {}, details=details), own
@@ -131,7 +135,9 @@ class _Filling:
                 fits |= (column == "").groupby(option).transform("all")
             if len(runs) and not fits[runs.index].any():
                 listed = ", ".join(sorted({short(text) or "null" for text in column[runs.index]}))
-                warn(f"No result for {owner} has {given}={as_typed(wanted)}. They have: {listed}.")
+                text = as_typed(wanted)
+                hint = f" Write a list as [{text}]." if "," in text and text == wanted else ""
+                warn(f"No result for {owner} has {given}={text}. They have: {listed}.{hint}")
             if (runs := runs[fits[runs.index]]).empty:
                 break  # the other keys may belong to an encoder that has not been run
         return runs
@@ -142,12 +148,15 @@ class _Filling:
         return key
 
     def _rows(self, line: Row, runs: pd.DataFrame) -> Iterator[Row]:
+        is_plain = len(matching(runs, {"pool_padding": [None]})) == len(runs)
+        line = replace(line, role="rival" if is_plain else "leaky")
         if not self._x:
             yield replace(line, entries=self._entries(line, runs))
             return
         points = dict(list(runs.groupby(self._keys[self._x]))) or {"": runs}
         for value in sorted(points, key=natural_order):
-            yield Row(short(value), self._entries(line, points[value]), group=line.title or "score")
+            entries = self._entries(line, points[value])
+            yield Row(short(value), entries, role=line.role, group=line.title or "score")
 
     def _entries(self, line: Row, runs: pd.DataFrame) -> Entries:
         entries = dict.fromkeys(self._headings.values(), Entry())
@@ -170,7 +179,10 @@ class _Filling:
             return runs
         if metric not in (metrics := self._results["metric"].unique()):
             raise unknown("metric", metric, metrics)
-        return runs[["cell_id", "column"]].merge(self._results[self._results["metric"] == metric])
+        found = runs[["cell_id", "column"]].merge(self._results[self._results["metric"] == metric])
+        if len(runs) and found.empty:
+            warn(f"The results on {runs['column'].iloc[0]} have no {metric}.")
+        return found
 
 
 def _columns(tasks: Any, scores: pd.DataFrame) -> dict[str, str]:

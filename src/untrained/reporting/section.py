@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -50,6 +51,12 @@ class Section:
             texts["tex"] = "\n".join(map(markup.as_latex, self.sheets))
         contents = {kind: text.encode() for kind, text in texts.items()} | self.pictures
         return {f"{self.name}.{kind}": content for kind, content in contents.items()}
+
+
+def holds_a_table(path: Path) -> bool:
+    """Whether a CSV file starts as those of `_numbers` do."""
+    with path.open("rb") as file:
+        return file.readline().startswith(b"group,row,synthetic,")
 
 
 def _numbers(table: Table) -> pd.DataFrame:

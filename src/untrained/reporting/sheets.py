@@ -66,7 +66,10 @@ def _legend(table: Table) -> Iterator[str]:
     if any(table.is_best(row, column) for row, column, _ in table.entries()):
         scope = "block" if any(row.group for row in table.rows) else "column"
         aside = any(row.role == "reference" and not row.hidden for row in table.rows)
-        yield f"Bold: the highest {'untrained score' if aside else 'score'} in its {scope}."
+        best = "lowest" if table.lowest_is_best else "highest"
+        yield f"Bold: the {best} {'untrained score' if aside else 'score'} in its {scope}."
+    if any(row.role == "leaky" for row in table.rows):
+        yield "Pooling over padding can leak labels, so rows with it are never bold."
     entries = [entry for row in table.rows for entry in row.entries.values()]
     for symbol, meaning in table.legend.items():
         if details := {entry.marks[symbol] for entry in entries if symbol in entry.marks}:

@@ -48,7 +48,7 @@ class Row:
     label: str
     entries: Entries
     published: Mapping[str, tuple[float, float | None]] = field(default_factory=dict)  # mean, std
-    role: Literal["rival", "reference", "derived"] = "rival"  # only rivals compete for bold type
+    role: Literal["rival", "reference", "derived", "leaky"] = "rival"  # only rivals can be bold
     group: str = ""
     details: Mapping[str, str] = field(default_factory=dict)  # further labels, by their heading
     hidden: bool = False  # left out everywhere but in the CSV file
@@ -80,6 +80,7 @@ class Table:
     legend: Mapping[str, str] = field(default_factory=dict)  # what each mark means
     synthetic: bool = False
     decimals: int = 1
+    lowest_is_best: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -99,7 +100,8 @@ class Table:
         ]
         means = {rival: rival.entries[column].mean for rival in rivals}
         shown = {r: round(mean, self.decimals) for r, mean in means.items() if mean is not None}
-        return len(shown) > 1 and shown.get(row) == max(shown.values())
+        best = min if self.lowest_is_best else max
+        return len(shown) > 1 and shown.get(row) == best(shown.values())
 
 
 def with_average(entries: Entries) -> Entries:

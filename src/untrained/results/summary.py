@@ -1,13 +1,13 @@
 """Any sweep's results as mean ± std over seeds: a row for each setting, a column for each task."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from untrained.results.entries import Entry, Row, Table
 from untrained.results.keys import BEST_OF, assigned, is_tunable, keys_of, labelled
-from untrained.results.table import NO_ENCODER, main_scores
+from untrained.results.table import NO_ENCODER, SETTING, main_scores
 from untrained.results.tuning import best_on_dev
 from untrained.tasks.catalogue import ALL_ENTRIES
 
@@ -23,6 +23,7 @@ _METRIC_NAMES = {
     "ap": "average precision",
     "f1": "F1",
 }
+ERROR_METRICS = ("mse",)  # for all others, higher is better
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,7 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
 def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
     keys, blank = keys_of(scores), dict.fromkeys(scores["column"], Entry())
     lines = _lines(keys, most_rows)
+    lines[BEST_OF] = _candidates(scores, lines)
     keys, rows, shown = keys.loc[:, keys.nunique() > 1], [], []
     for name, details, own in labelled(scores, lines):
         best = {task: chosen(runs, keys, [task]) for task, runs in own.groupby("column")}
@@ -96,6 +98,20 @@ def _lines(keys: pd.DataFrame, most_rows: int) -> pd.DataFrame:
     return lines
 
 
+def _candidates(scores: pd.DataFrame, lines: pd.DataFrame) -> pd.Series:
+    """For each line that merges settings, how many of them a task has, as in `8` or `2 to 8`."""
+    counts = lines[BEST_OF].copy()
+    for _, own in scores[counts != ""].groupby([lines[key] for key in lines]):
+        counts[own.index] = _span(
+            own.drop_duplicates([*SETTING, "column"]).groupby("column").size()
+        )
+    return counts
+
+
+def _span(counts: Collection[int]) -> str:
+    return str(max(counts)) if min(counts) == max(counts) else f"{min(counts)} to {max(counts)}"
+
+
 def chosen(
     runs: pd.DataFrame, keys: pd.DataFrame, columns: Sequence[str]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -118,8 +134,7 @@ def over_seeds(entries: Iterable[Entry]) -> str:
     counts = {entry.seeds for entry in entries} - {0}
     if counts <= {1}:
         return "Test scores of one seed."
-    seeds = str(max(counts)) if len(counts) == 1 else f"{min(counts)} to {max(counts)}"
-    return f"Test scores, mean ± std over {seeds} seeds."
+    return f"Test scores, mean ± std over {_span(counts)} seeds."
 
 
 def metrics_in(scores: pd.DataFrame) -> str:
