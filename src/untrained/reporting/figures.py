@@ -5,7 +5,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import matplotlib.style
@@ -78,7 +78,7 @@ def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Fig
     figure = Figure(figsize=(width, height), layout="constrained")
 
     places, logarithmic = _places([row.label for row in table.rows if row.has_results])
-    crowded = len(places) * _LETTER * (1 + max(map(len, places), default=0)) > width / across - 0.6
+    crowded = _are_crowded(places, logarithmic, 0.9 * (width / across - 0.5))
     for axes, task in _panels(figure, tasks):
         for name, style in lines.items():
             own = {r.label: r.entries[task] for r in table.rows if r.group == name}
@@ -126,6 +126,15 @@ def _places(labels: Sequence[str]) -> tuple[dict[str, float], bool]:
         ordered = [*sorted(numbers, key=numbers.__getitem__), *words]
         return {label: float(index) for index, label in enumerate(ordered)}, False
     return numbers, 0 < 4 * min(numbers.values()) <= max(numbers.values())
+
+
+def _are_crowded(places: dict[str, float], logarithmic: bool, inches: float) -> bool:
+    """Whether two labels would touch, with so many inches from the first to the last."""
+    ticks = sorted((math.log(x) if logarithmic else x, len(label)) for label, x in places.items())
+    return any(
+        inches * (right - left) < _LETTER * (1 + (one + other) / 2) * (ticks[-1][0] - ticks[0][0])
+        for (left, one), (right, other) in pairwise(ticks)
+    )
 
 
 def _line(axes: Axes, places: list[float], entries: list[Entry], style: dict[str, Any]) -> None:
