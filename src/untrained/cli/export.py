@@ -1,7 +1,6 @@
 """`untrained export`: a row for each cell and metric."""
 
 import argparse
-import shutil
 from pathlib import Path
 
 from untrained.cli.options import add_mlflow, add_store, stored_results
@@ -55,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _copy_if_cells_would_be_lost(path: Path, cell_ids: set[str]) -> None:
     """After a sweep with `known=`, an export may be the only place that holds its cells."""
-    from untrained.io.files import digest
+    from untrained.io.files import digest, write_bytes
     from untrained.results.table import read_export
 
     try:
@@ -63,7 +62,8 @@ def _copy_if_cells_would_be_lost(path: Path, cell_ids: set[str]) -> None:
     except InputError:  # no export, so it has no cells
         return
     if lost := set(earlier["cell_id"]) - cell_ids:
-        copy = shutil.copyfile(path, path.with_stem(f"{path.stem}-{digest(earlier.to_csv())[:8]}"))
+        copy = path.with_stem(f"{path.stem}-{digest(earlier.to_csv())[:8]}")
+        write_bytes(copy, path.read_bytes())
         warn(
             f"The store lacks {len(lost):,} of the cells in {path}, so that file is kept as "
             f"{copy}. To have all cells in one file, use --add."

@@ -11,6 +11,7 @@ import pandas as pd
 from untrained.errors import InputError, unknown, warn
 from untrained.reporting import figures
 from untrained.reporting.definition import Conditions, Definition, read_definition
+from untrained.reporting.overview import fair_scores
 from untrained.reporting.section import Section
 from untrained.results.entries import Entries, Entry, Row, Table, with_average
 from untrained.results.keys import (
@@ -24,7 +25,7 @@ from untrained.results.keys import (
 )
 from untrained.results.summary import ERROR_METRICS, chosen, metrics_in, over_seeds, with_columns
 from untrained.results.table import main_scores
-from untrained.results.tuning import as_list, as_typed, matching
+from untrained.results.tuning import as_list, as_typed
 from untrained.tasks.catalogue import ALL_ENTRIES, SUITES
 
 _OTHER_NAMES = {"encoder._target_": "encoder.model"}  # as sweeps and as results call them
@@ -148,8 +149,7 @@ class _Filling:
         return key
 
     def _rows(self, line: Row, runs: pd.DataFrame) -> Iterator[Row]:
-        is_plain = len(matching(runs, {"pool_padding": [None]})) == len(runs)
-        line = replace(line, role="rival" if is_plain else "leaky")
+        line = replace(line, role="rival" if len(fair_scores(runs)) == len(runs) else "leaky")
         if not self._x:
             yield replace(line, entries=self._entries(line, runs))
             return

@@ -37,7 +37,7 @@ def _listed(names: Sequence[Any], noun: str) -> str:
 
 
 def summary_section(results: pd.DataFrame) -> Section:
-    tables = list(summarise(_fair_scores(results)))
+    tables = list(summarise(fair_scores(results)))
     numbers = [_long_numbers(table) for table in tables]
     parts = [part for table in tables for part in _narrow_parts(table)]
     drawn = [table for table in tables if len(table.rows) <= _MOST_DRAWN_ROWS]
@@ -54,13 +54,13 @@ def summary_section(results: pd.DataFrame) -> Section:
 
 def settings_section(results: pd.DataFrame, others: Iterable[Section]) -> Section:
     """The winner of each model on each task, then those of the `others`' tables."""
-    tables = [_by_model(table) for table in summarise(_fair_scores(results), most_rows=0)]
+    tables = [_by_model(table) for table in summarise(fair_scores(results), most_rows=0)]
     tables += [table for section in others for table in section.tables or ()]
     listed = [sheet for sheet in map(sheets.settings_sheet, tables) if any(sheet.blocks)]
     return Section("settings", "Winning settings", listed, folded=True, hidden=not listed)
 
 
-def _fair_scores(results: pd.DataFrame) -> pd.DataFrame:
+def fair_scores(results: pd.DataFrame) -> pd.DataFrame:
     """Pooling over padding leaks labels."""
     return matching(main_scores(results), {"pool_padding": [None]})
 
