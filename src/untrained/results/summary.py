@@ -38,7 +38,7 @@ def summarise(table: pd.DataFrame, most_rows: int = 40) -> Iterator[Summary]:
     for _, part in scores.groupby(scores["data"] == "demo"):
         # Tasks without dev scores allow no choice, so they stand apart wherever one is made.
         keys = keys_of(part).drop_duplicates()
-        crowded = _lines(keys, most_rows)[BEST_OF].any()
+        crowded = bool(_crowded_models(keys, most_rows))
         for _, own in part.groupby(part["dev"].isna() & crowded):
             yield _summary(with_columns(own), most_rows if own["dev"].notna().all() else len(keys))
     measures = table[table["encoder"] == NO_ENCODER]
@@ -63,8 +63,7 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
     keys, blank = keys_of(scores), dict.fromkeys(scores["column"], Entry())
-    lines = _lines(keys, most_rows)
-    lines[BEST_OF] = _candidates(scores, lines)
+    lines = _lines(scores, keys, most_rows)
     keys, rows, shown = keys.loc[:, keys.nunique() > 1], [], []
     for name, details, own in labelled(scores, lines):
         best = {task: chosen(runs, keys, [task]) for task, runs in own.groupby("column")}
@@ -79,33 +78,28 @@ def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
     return replace(table, notes=[metrics_in(scores)], synthetic=synthetic, runs=pd.concat(shown))
 
 
-def _lines(keys: pd.DataFrame, most_rows: int) -> pd.DataFrame:
-    """`keys`, made equal among the settings that share a row."""
-    tunable = [key for key in keys if is_tunable(key)]
-    models = keys.groupby([key for key in keys if key not in tunable]).ngroup()
+def _crowded_models(keys: pd.DataFrame, most_rows: int) -> list[pd.DataFrame]:
+    """The `keys` of each model whose settings must share a row."""
+    models = keys.groupby([key for key in keys if not is_tunable(key)]).ngroup()
     sizes = models[~keys.duplicated()].value_counts()
     # Once some models must shrink, the small ones stay whole only if that leaves a short table.
     room = most_rows if sizes.sum() <= most_rows else most_rows // 2
     limits = [size for size in set(sizes) if sizes.where(sizes <= size, 1).sum() <= room]
+    return [keys[models == model] for model in sizes.index[sizes > max(limits, default=1)]]
+
+
+def _lines(scores: pd.DataFrame, keys: pd.DataFrame, most_rows: int) -> pd.DataFrame:
+    """`keys`, made equal among the settings that share a row, with how many of them a task has."""
     lines = keys.assign(**{BEST_OF: ""})
-    for model, size in sizes[sizes > max(limits, default=1)].items():
-        own = keys[models == model]
-        lines.loc[own.index, BEST_OF] = str(size)
-        lines.loc[own.index, [key for key in tunable if key.startswith("encoder.")]] = ""
+    tuned = [key for key in keys if is_tunable(key) and key.startswith("encoder.")]
+    for own in _crowded_models(keys, most_rows):
+        settings = scores.loc[own.index].drop_duplicates([*SETTING, "column"])
+        lines.loc[own.index, BEST_OF] = _span(settings.groupby("column").size())
+        lines.loc[own.index, tuned] = ""
         for key in ("init", "pooling"):
             values = sorted(set(own[key]) - {""})
             lines.loc[own.index, key] = "/".join(values) if len(values) <= 3 else "tuned"
     return lines
-
-
-def _candidates(scores: pd.DataFrame, lines: pd.DataFrame) -> pd.Series:
-    """For each line that merges settings, how many of them a task has, as in `8` or `2 to 8`."""
-    counts = lines[BEST_OF].copy()
-    for _, own in scores[counts != ""].groupby([lines[key] for key in lines]):
-        counts[own.index] = _span(
-            own.drop_duplicates([*SETTING, "column"]).groupby("column").size()
-        )
-    return counts
 
 
 def _span(counts: Collection[int]) -> str:
