@@ -59,6 +59,12 @@ def test_an_export_survives_a_spreadsheet(tmp_path, separator, encoding):
     pd.testing.assert_frame_equal(read_export(path), table)
 
 
+def test_an_export_with_capitalised_headings_opens(tmp_path):
+    table = table_of(*RUNS)
+    (tmp_path / "saved.csv").write_text("Mine\n" + as_csv(table.rename(columns=str.title)))
+    pd.testing.assert_frame_equal(read_export(tmp_path / "saved.csv"), table)
+
+
 def test_an_export_with_decimal_commas_opens(tmp_path):
     table = table_of(scored("boe", "CR", 70.125, -78.5, coverage=0.997))
     table.to_csv(tmp_path / "saved.csv", sep=";", decimal=",", index=False)
@@ -129,3 +135,23 @@ def test_replacing_an_export_keeps_a_copy_only_if_it_has_other_cells(tmp_path):
         assert main(["export", "--store", str(tmp_path), "--out", str(out)]) == 0
     assert set(read_export(out)["task"]) == {"CR", "TREC"}
     assert [copy.read_bytes() for copy in tmp_path.glob("r-*.csv")] == [earlier]
+
+
+@pytest.mark.filterwarnings("ignore:.*is kept as")
+@pytest.mark.parametrize(
+    ("change", "is_kept"),
+    [
+        (lambda table: as_csv(table.assign(test=2.0)), True),
+        (lambda table: as_csv(table.assign(format=99)), True),
+        (lambda table: as_csv(table)[:-20], True),
+        (lambda table: as_csv(table.assign(seconds_scoring=9.0)), False),
+        (lambda table: "", False),  # as `mktemp` leaves it
+    ],
+)
+def test_a_file_that_may_hold_other_scores_is_kept_too(tmp_path, change, is_kept):
+    results = scored("boe", "CR", 1, 1, seeds=[1])
+    Store(tmp_path).write(results[0])
+    (out := tmp_path / "r.csv").write_text(earlier := change(table_of(results)))
+    assert main(["export", "--store", str(tmp_path), "--out", str(out)]) == 0
+    assert read_export(out)["test"].tolist() == [1]
+    assert [copy.read_text() for copy in tmp_path.glob("r-*.csv")] == [earlier] * is_kept

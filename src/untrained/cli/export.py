@@ -1,10 +1,15 @@
 """`untrained export`: a row for each cell and metric."""
 
 import argparse
+import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from untrained.cli.options import add_mlflow, add_store, stored_results
 from untrained.errors import InputError, warn
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--prefer goes with --add.")
 
     from untrained.results.table import merged, read_export, write_export
+    from untrained.results.tuning import counted
 
     def on_conflict(conflicts: str) -> None:
         if not arguments.prefer:  # one of the two scores would be lost
@@ -46,25 +52,25 @@ def run(arguments: argparse.Namespace) -> int:
         table = merged(dict(sources[::-1] if arguments.prefer == "store" else sources), on_conflict)
         added = f"; {table['cell_id'].nunique() - earlier['cell_id'].nunique():,} of them are new"
     elif arguments.out.is_file():
-        _copy_if_cells_would_be_lost(arguments.out, set(table["cell_id"]))
+        _copy_if_scores_would_be_lost(arguments.out, table)
     write_export(table, arguments.out)
-    print(f"Wrote {table['cell_id'].nunique():,} cells to {arguments.out}{added}")
+    print(f"Wrote {counted(table['cell_id'].nunique(), 'cell')} to {arguments.out}{added}")
     return 0
 
 
-def _copy_if_cells_would_be_lost(path: Path, cell_ids: set[str]) -> None:
+def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
     """After a sweep with `known=`, an export may be the only place that holds its cells."""
-    from untrained.io.files import digest, write_bytes
+    from untrained.io.files import write_bytes
     from untrained.results.table import read_export
 
     try:
-        earlier = read_export(path)
-    except InputError:  # no export, so it has no cells
-        return
-    if lost := set(earlier["cell_id"]) - cell_ids:
-        copy = path.with_stem(f"{path.stem}-{digest(earlier.to_csv())[:8]}")
-        write_bytes(copy, path.read_bytes())
-        warn(
-            f"The store lacks {len(lost):,} of the cells in {path}, so that file is kept as "
-            f"{copy}. To have all cells in one file, use --add."
-        )
+        both = read_export(path).merge(table, "left", ["cell_id", "metric", "test"], indicator=True)
+        lost = both["cell_id"][both["_merge"] == "left_only"].nunique()
+        reason = f"The store lacks the scores of {lost:,} of the cells in {path}" if lost else ""
+        advice = " To have all cells in one file, use --add."
+    except InputError:  # it may be a damaged export, or one of a later release
+        reason, advice = f"{path} cannot be read as an export", ""
+    if reason and (content := path.read_bytes()):
+        copy = path.with_stem(f"{path.stem}-{hashlib.sha256(content).hexdigest()[:8]}")
+        write_bytes(copy, content)
+        warn(f"{reason}, so that file is kept as {copy}.{advice}")

@@ -56,7 +56,7 @@ _OPTIONAL = ("dev", "coverage", "seconds_encoding", "seconds_scoring")
 _NEW_IN_FORMAT_2 = [*SAMPLING, "main", "seconds_encoding", "seconds_scoring"]
 _MAIN_IN_FORMAT_1 = ("accuracy", "pearson")
 _MOST_CONFLICTS = 5  # how many a message lists
-_HEADER = re.compile(r"^(?=.*cell_id)(?=.*vectors_settings)")  # people put titles above it
+_HEADER = re.compile(r"(?i)^(?=.*cell_id)(?=.*vectors_settings)")  # people put titles above it
 _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")  # how a spreadsheet's formulas start, and our guard
 
 
@@ -205,7 +205,8 @@ def _fields(path: Path) -> pd.DataFrame:
     if len(short := table[table.isna().any(axis="columns")]):
         count = short.iloc[0].count()
         raise InputError(f"{path}, line {short.index[0]} has {count} fields, not {len(header)}.")
-    return table.set_axis(header, axis="columns").loc[:, ~header.duplicated().to_numpy()]
+    names = header.str.lower()
+    return table.set_axis(names, axis="columns").loc[:, ~names.duplicated().to_numpy()]
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
