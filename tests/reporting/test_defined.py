@@ -197,13 +197,25 @@ def test_the_examples_give_the_numbers_of_table_1():
     assert curve["group"].nunique() == 4
 
 
-def test_a_table_never_overwrites_a_file_of_data(tmp_path, capsys):
+@pytest.mark.parametrize("name", ["reviews.csv", "reviews.tex", "reviews.pdf"])
+def test_a_table_never_overwrites_a_file_of_the_users(tmp_path, capsys, name):
     write_export(table_of(*RUNS), export := tmp_path / "results.csv")
-    (tmp_path / "reviews.csv").write_text(data := "text,label\nfine,1\n")
+    (tmp_path / name).write_text(data := "text,label\nfine,1\n")
     (table := tmp_path / "reviews.yaml").write_text("tasks: reviews")
     assert main(["report", f"--results={export}", f"--table={table}", f"--out={tmp_path}"]) != 0
     assert "would overwrite" in capsys.readouterr().err
-    assert (tmp_path / "reviews.csv").read_text() == data
+    assert (tmp_path / name).read_text() == data
+
+
+@pytest.mark.slow
+def test_what_the_papers_tables_leave_out_is_not_printed_beside_a_users_table(tmp_path, capsys):
+    runs = [RUNS[4], scored("boe", "CR", dev=1, test=50, vectors=HUB)]
+    write_export(table_of(*runs), export := tmp_path / "results.csv")
+    (table := tmp_path / "mine.yaml").write_text("tasks: CR")
+    for options, is_printed in [([], True), ([f"--table={table}"], False)]:
+        assert main(["report", f"--results={export}", f"--out={tmp_path}/out", *options]) == 0
+        assert ("--vectors" in capsys.readouterr().out) == is_printed
+        assert "--vectors" in (tmp_path / "out/paper.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.slow

@@ -53,10 +53,14 @@ class Section:
         return {f"{self.name}.{kind}": content for kind, content in contents.items()}
 
 
-def holds_a_table(path: Path) -> bool:
-    """Whether a CSV file starts as those of `_numbers` do."""
-    with path.open("rb") as file:
-        return file.readline().startswith(b"group,row,synthetic,")
+def files_in_the_way(folder: Path, name: str) -> list[Path]:
+    """Those that a table of this name would replace, unless an earlier report wrote them."""
+    if (numbers := folder / f"{name}.csv").is_file():
+        with numbers.open("rb") as file:
+            if file.readline().startswith(b"group,row,synthetic,"):  # as those of `_numbers` do
+                return []
+    paths = [folder / f"{name}.{kind}" for kind in ("csv", "md", "tex", *PICTURES)]
+    return [path for path in paths if path.exists()]
 
 
 def _numbers(table: Table) -> pd.DataFrame:
