@@ -1,7 +1,6 @@
 """`untrained export`: a row for each cell and metric."""
 
 import argparse
-import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,6 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
     """After a sweep with `known=`, an export may be the only place that holds its cells."""
     from untrained.io.files import write_bytes
+    from untrained.io.reading import file_hash
     from untrained.results.table import read_export
 
     try:
@@ -71,6 +71,6 @@ def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
     except InputError:  # it may be a damaged export, or one of a later release
         reason, advice = f"{path} cannot be read as an export", ""
     if reason and (content := path.read_bytes()):
-        copy = path.with_stem(f"{path.stem}-{hashlib.sha256(content).hexdigest()[:8]}")
+        copy = path.with_stem(f"{path.stem}-{file_hash(path)[:8]}")
         write_bytes(copy, content)
         warn(f"{reason}, so that file is kept as {copy}.{advice}")
