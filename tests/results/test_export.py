@@ -142,6 +142,7 @@ def test_replacing_an_export_keeps_a_copy_only_if_it_has_other_cells(tmp_path):
     ("change", "is_kept"),
     [
         (lambda table: as_csv(table.assign(test=2.0)), True),
+        (lambda table: as_csv(table.assign(dev=2.0)), True),
         (lambda table: as_csv(table.assign(format=99)), True),
         (lambda table: as_csv(table)[:-20], True),
         (lambda table: as_csv(table.assign(seconds_scoring=9.0)), False),

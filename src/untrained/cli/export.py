@@ -64,7 +64,8 @@ def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
     from untrained.results.table import read_export
 
     try:
-        both = read_export(path).merge(table, "left", ["cell_id", "metric", "test"], indicator=True)
+        scores = ["cell_id", "metric", "dev", "test"]
+        both = read_export(path).merge(table, "left", scores, indicator=True)
         lost = both["cell_id"][both["_merge"] == "left_only"].nunique()
         reason = f"The store lacks the scores of {lost:,} of the cells in {path}" if lost else ""
         advice = " To have all cells in one file, use --add."
