@@ -125,6 +125,16 @@ def test_adding_to_an_export_loses_no_score_unasked(tmp_path, stored, options, c
     assert read_export(out).groupby("task")["test"].mean().to_dict() == expected
 
 
+@pytest.mark.parametrize("options", [[], ["--prefer", "file"]])
+def test_adding_to_a_file_that_disagrees_with_itself_leaves_it_alone(tmp_path, capsys, options):
+    joined = "".join(as_csv(table_of(scored("boe", "CR", 1, test))) for test in (1, 2))
+    (out := tmp_path / "r.csv").write_text(joined)
+    Store(tmp_path).write(scored("boe", "MR", 1, 1)[0])
+    assert main(["export", "--store", str(tmp_path), "--out", str(out), "--add", *options])
+    assert "5 of the cells appear again" in capsys.readouterr().err
+    assert out.read_text() == joined
+
+
 @pytest.mark.filterwarnings("ignore:The store lacks")
 def test_replacing_an_export_keeps_a_copy_only_if_it_has_other_cells(tmp_path):
     write_export(table_of(scored("boe", ["CR", "MR"], 1, 1)), out := tmp_path / "r.csv")
@@ -143,6 +153,7 @@ def test_replacing_an_export_keeps_a_copy_only_if_it_has_other_cells(tmp_path):
     [
         (lambda table: as_csv(table.assign(test=2.0)), True),
         (lambda table: as_csv(table.assign(dev=2.0)), True),
+        (lambda table: as_csv(table) + as_csv(table.assign(test=2.0)), True),
         (lambda table: as_csv(table.assign(format=99)), True),
         (lambda table: as_csv(table)[:-20], True),
         (lambda table: as_csv(table.assign(seconds_scoring=9.0)), False),

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.prefer and not arguments.add:
         raise InputError("--prefer goes with --add.")
 
-    from untrained.results.table import merged, read_export, write_export
+    from untrained.results.table import merged, write_export
     from untrained.results.tuning import counted
 
     def on_conflict(conflicts: str) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     table, added = stored_results(arguments), ""
     if arguments.add and arguments.out.exists():
-        earlier = read_export(arguments.out)
+        earlier = _read_whole(arguments.out)
         sources = [(str(arguments.out), earlier), ("the store", table)]
         table = merged(dict(sources[::-1] if arguments.prefer == "store" else sources), on_conflict)
         added = f"; {table['cell_id'].nunique() - earlier['cell_id'].nunique():,} of them are new"
@@ -57,20 +57,32 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _read_whole(path: Path) -> "pd.DataFrame":
+    """Exports joined by hand can have two scores for a cell, and rewriting would drop one."""
+    from untrained.results.table import read_export
+
+    def refuse(conflicts: str) -> None:
+        raise InputError(
+            f"{conflicts}\n{path} is unchanged. Delete the rows that should not count, "
+            "or export to another file."
+        )
+
+    return read_export(path, refuse)
+
+
 def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
     """After a sweep with `known=`, an export may be the only place that holds its cells."""
     from untrained.io.files import write_bytes
     from untrained.io.reading import file_hash
-    from untrained.results.table import read_export
 
     try:
         scores = ["cell_id", "metric", "dev", "test"]
-        both = read_export(path).merge(table, "left", scores, indicator=True)
+        both = _read_whole(path).merge(table, "left", scores, indicator=True)
         lost = both["cell_id"][both["_merge"] == "left_only"].nunique()
         reason = f"The store lacks the scores of {lost:,} of the cells in {path}" if lost else ""
-        advice = " To have all cells in one file, use --add."
-    except InputError:  # it may be a damaged export, or one of a later release
-        reason, advice = f"{path} cannot be read as an export", ""
+        advice = " To have all cells in one file, export to that copy with --add."
+    except InputError:  # it may be a damaged or joined export, or one of a later release
+        reason, advice = f"{path} cannot be read as one export", ""
     if reason and (content := path.read_bytes()):
         copy = path.with_stem(f"{path.stem}-{file_hash(path)[:8]}")
         write_bytes(copy, content)

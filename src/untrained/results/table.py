@@ -155,7 +155,7 @@ def _conflicts(disputed: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def read_export(path: Path) -> pd.DataFrame:
+def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) -> pd.DataFrame:
     """Also reads an export that a spreadsheet has saved again, if its values are intact."""
     text = _fields(path)
     if "format" in text:
@@ -178,7 +178,7 @@ def read_export(path: Path) -> pd.DataFrame:
             f"{path}, line {too_large.idxmax()}: a score is beyond 100; it may have lost its "
             "decimal point. Use the file as `untrained export` wrote it."
         )
-    return merged({str(path): table.assign(format=FORMAT)})
+    return merged({str(path): table.assign(format=FORMAT)}, on_conflict)
 
 
 def _fields(path: Path) -> pd.DataFrame:
