@@ -43,7 +43,7 @@ class PaperReport:
         if empty:
             names = ", ".join(empty) if sentences else f"every table of {CITATION}"
             sentences.append(
-                f"Left out, as they were not run: {names}. "
+                f"Left out, as they have no results of their own: {names}. "
                 "The Markdown file of each gives the command that fills it."
             )
         caption = " ".join(sentences)

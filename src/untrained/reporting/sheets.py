@@ -32,7 +32,7 @@ class Sheet:
     blocks: Sequence[Sequence[Sequence[Text]]]  # lines, with a rule between blocks
     notes: Sequence[str] = ()
     commands: Sequence[str] = ()
-    advice: str = "To complete it, with the store= and the data options of the earlier runs:"
+    advice: str = "To complete it, add the data options of the earlier runs, and store= or known=:"
 
 
 def table_sheet(table: Table) -> Sheet:
