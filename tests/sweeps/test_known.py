@@ -42,6 +42,23 @@ def test_a_sweep_runs_the_rest_and_shows_all(exports, tmp_path, capsys):
     assert f"--store {tmp_path} --results '{exports[0]}'" in output
 
 
+def test_the_steps_after_a_sweep_work_when_all_its_cells_were_known(exports, tmp_path, capsys):
+    store, export = tmp_path / "store", tmp_path / "results.csv"
+    export.write_bytes(exports[0].read_bytes())
+    sweep = ["run", *SMALL, "seed=1", f"store={store}", f"known={export}"]
+    add = ["export", "--store", str(store), "--add", "--out"]
+    assert main([*sweep, "--dry-run"]) == 0
+    assert main([*add, str(export)]) != 0  # as for a misspelt store
+    assert main(sweep) == 0
+    assert main([*add, str(export)]) == 0
+    assert "0 of them are new" in capsys.readouterr().out
+    assert export.read_bytes() == exports[0].read_bytes()
+    assert main([*add, str(tmp_path / "new.csv")]) != 0
+    report = ["report", "--store", str(store), "--out", str(tmp_path / "report")]
+    assert main(report) != 0
+    assert main([*report, "--results", str(export)]) == 0
+
+
 def test_winners_come_from_an_export(exports, tmp_path, capsys):
     keys = ["experiment=table1_winners", "data=demo", *SMALL, "seed=1,5", f"store={tmp_path}"]
     assert main(["run", "--dry-run", *keys]) != 0

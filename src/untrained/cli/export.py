@@ -44,8 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
             )
         warn(f"{conflicts}\nThose of the {arguments.prefer} are kept.")
 
-    table, added = stored_results(arguments), ""
-    if arguments.add and arguments.out.exists():
+    extends = arguments.add and arguments.out.exists()
+    table, added = stored_results(arguments, may_be_empty=extends), ""
+    if extends:
         earlier = _read_whole(arguments.out)
         sources = [(str(arguments.out), earlier), ("the store", table)]
         table = merged(dict(sources[::-1] if arguments.prefer == "store" else sources), on_conflict)
@@ -80,7 +81,9 @@ def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
         both = _read_whole(path).merge(table, "left", scores, indicator=True)
         lost = both["cell_id"][both["_merge"] == "left_only"].nunique()
         reason = f"The store lacks the scores of {lost:,} of the cells in {path}" if lost else ""
-        advice = " To have all cells in one file, export to that copy with --add."
+        advice = (
+            " To have all cells in one file, export to that copy with --add and rename it back."
+        )
     except InputError:  # it may be a damaged or joined export, or one of a later release
         reason, advice = f"{path} cannot be read as one export", ""
     if reason and (content := path.read_bytes()):

@@ -40,7 +40,7 @@ def add_mlflow(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def stored_results(arguments: argparse.Namespace) -> "pd.DataFrame":
+def stored_results(arguments: argparse.Namespace, may_be_empty: bool) -> "pd.DataFrame":
     from untrained.errors import InputError
     from untrained.results.store import Store
     from untrained.results.table import results_table
@@ -49,6 +49,6 @@ def stored_results(arguments: argparse.Namespace) -> "pd.DataFrame":
     remote = arguments.mlflow and server_address()
     store = Store(arguments.store) if remote else Store.existing(arguments.store)
     table = results_table(Tracker(store).results() if arguments.mlflow else store.results())
-    if table.empty:
+    if table.empty and not may_be_empty:
         raise InputError(f"{'MLflow' if arguments.mlflow else store.folder} holds no results.")
     return table

@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
     stored = None
     if arguments.store is not None or arguments.mlflow or not arguments.results:
         arguments.store = defaults.STORE if arguments.store is None else arguments.store
-        stored = stored_results(arguments)
+        stored = stored_results(arguments, may_be_empty=bool(arguments.results))
     results = read_exports(arguments.results, stored)
     wanted = {name: getattr(arguments, name) for name in _CONDITION}
     scope = choose_scope(results, wanted, arguments.data_version)

@@ -57,6 +57,10 @@ class Store:
             raise InputError(f"{store.folder} holds no results. Name the store with --store DIR.")
         return store
 
+    def create(self) -> None:
+        """So that a store which had nothing to run can be told from a misspelt one."""
+        (self.folder / "results").mkdir(parents=True, exist_ok=True)
+
     def path_of(self, cell_id: str) -> Path:
         return self.folder.joinpath("results", cell_id[:2], f"{cell_id}.json")
 

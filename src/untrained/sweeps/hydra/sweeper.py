@@ -79,6 +79,7 @@ def sweep(
     print(driver.plan(), flush=True)
     if whole.dry_run:
         return
+    store.create()
     failures = driver.run(launcher) if others else {}
     terminal.show_scores(earlier.beside(driver.watcher.results.values(), known))
     if failures:
