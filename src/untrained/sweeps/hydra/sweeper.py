@@ -79,8 +79,8 @@ def sweep(
     print(driver.plan(), flush=True)
     if whole.dry_run:
         return
-    store.create()
     failures = driver.run(launcher) if others else {}
+    store.create()
     terminal.show_scores(earlier.beside(driver.watcher.results.values(), known))
     if failures:
         terminal.show_failures(failures)
