@@ -13,7 +13,8 @@ def users_folder(tmp_path_factory):
     for part in ("inputs", "written"):
         shutil.copytree(HERE / part, folder, dirs_exist_ok=True)
     with tarfile.open(folder / "store.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in 3.11.4
+        archive.extractall(folder)
     return folder
 
 
