@@ -78,5 +78,5 @@ $(READY): pyproject.toml constraints.txt
 .venv-report/.installed: constraints.txt Makefile
 	$(environment)
 	.venv-report/bin/python -m pip install --quiet --constraint constraints.txt \
-		filelock jinja2 lazy-loader matplotlib pandas pydantic pyyaml regex rich
+		chardet filelock jinja2 lazy-loader matplotlib pandas pydantic pyyaml regex rich
 	touch $@
