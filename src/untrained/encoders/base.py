@@ -16,6 +16,7 @@ from torch import Tensor
 from untrained.devices import check_device_name, find_device, float32_products
 from untrained.encoders.shadowing import is_ours, let_settings_shadow, unshadowed
 from untrained.errors import InputError
+from untrained.raw_text import Role
 from untrained.settings import Settings, setting_names
 from untrained.text import Sentence, as_sentences, distinct
 from untrained.vectors.base import WordVectors
@@ -153,6 +154,14 @@ class Encoder(Settings, ABC):
         """The features of encoders with this `shared_identity`, each valid until the next."""
         for variant in variants:
             yield variant._features(sentences, allocate)
+
+    def prompt_for(self, role: Role) -> str:
+        """The prompt or route for texts in this role. Roles that encode alike get the same."""
+        return role
+
+    def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
+        """The share of them that are longer than it reads, if that is known. It encodes nothing."""
+        return None
 
     def coverage(self, sentences: Sentences) -> float | None:
         """The share of tokens that have a word vector, for encoders that look words up."""

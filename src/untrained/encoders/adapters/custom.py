@@ -8,7 +8,7 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from torch import Tensor
 
@@ -19,6 +19,7 @@ from untrained.encoders.adapters.global_seeds import globally_seeded
 from untrained.encoders.base import Allocate, BatchOrder, TextEncoder
 from untrained.errors import InputError, describe
 from untrained.io.files import canonical_json, digest
+from untrained.raw_text import Role
 from untrained.settings import Count, Natural
 from untrained.text import Sentence
 
@@ -31,6 +32,7 @@ class _Traits(NamedTuple):
     batch_order: BatchOrder | None
     module: str  # of the model's class
     uses_dot_product: bool
+    prompts: dict[Role, str]
 
 
 _TRAITS: dict[tuple[Callable[..., Any], str], _Traits] = {}
@@ -104,6 +106,7 @@ class Custom(TextEncoder):
                 built.batch_order,
                 type(built.model).__module__,
                 built.uses_dot_product,
+                {role: built.prompt_for(role) for role in get_args(Role)},
             )
         return _TRAITS[key]
 
@@ -161,6 +164,9 @@ class Custom(TextEncoder):
     @property
     def uses_dot_product(self) -> bool:  # type: ignore[override]
         return self._traits.uses_dot_product
+
+    def prompt_for(self, role: Role) -> str:
+        return self._traits.prompts[role]
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         # A new model for each task, so that no state of one task reaches the next.

@@ -14,7 +14,7 @@ from torch import Tensor
 from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder, with_interface
 from untrained.errors import InputError
 from untrained.progress import progress
-from untrained.raw_text import by_role, role_of
+from untrained.raw_text import Role, by_role, role_of
 from untrained.text import Sentence, as_text
 
 _SENTENCES_PER_CALL = 1024
@@ -149,9 +149,14 @@ class ForeignEncoder(TextEncoder):
                 advance(len(some))
         return allocate(0, self._width) if features is None else features
 
+    def prompt_for(self, role: Role) -> str:
+        return self._method_for(role)
+
+    def _method_for(self, role: Role) -> str:
+        return f"encode_{role}" if role and hasattr(self.model, f"encode_{role}") else "encode"
+
     def _call(self, sentences: Sequence[Sentence]) -> Tensor:
-        role = role_of(sentences[0])
-        method = f"encode_{role}" if role and hasattr(self.model, f"encode_{role}") else "encode"
+        method = self._method_for(role_of(sentences[0]))
         with _evaluating(self.model):
             output = getattr(self.model, method)([as_text(sentence) for sentence in sentences])
         features = as_features(output, len(sentences), self._measured, f"{self.title}.{method}")

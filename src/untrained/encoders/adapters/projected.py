@@ -124,6 +124,8 @@ class Projected(Encoder):
     word_vectors = _forwarded("word_vectors")
     prepare = _forwarded("prepare")
     release = _forwarded("release")
+    prompt_for = _forwarded("prompt_for")
+    share_cut = _forwarded("share_cut")
     coverage = _forwarded("coverage")
     batch_order = _forwarded("batch_order")
     weight_types = _forwarded("weight_types")

@@ -21,7 +21,7 @@ from untrained.encoders.trained.base import TrainedEncoder
 from untrained.errors import InputError, UntrainedError, describe, warn
 from untrained.io.snapshots import Snapshot, find_snapshot
 from untrained.progress import progress
-from untrained.raw_text import by_role
+from untrained.raw_text import Role, by_role
 from untrained.text import Sentence, as_text
 from untrained.vectors.sources import HubVectors
 
@@ -91,6 +91,10 @@ class HubEncoder(TrainedEncoder, TextEncoder):
         """A model may leave a prompt out of its pooling, but a prefix is part of the text."""
         prompts = ({} if self.prefix else self._sizes.search_prompts) | self._given_prompts
         return (prompts[role], "") if role in prompts else (self._prompt, self.prefix)
+
+    def prompt_for(self, role: Role) -> str:
+        prompt, prefix = self._prompt_and_prefix(role)
+        return f"{prompt}\0{prefix}" if prefix else prompt
 
     @property
     def uses_dot_product(self) -> bool:  # type: ignore[override]
