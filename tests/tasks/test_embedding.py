@@ -1,4 +1,5 @@
 import hashlib
+import json
 from dataclasses import replace
 
 import pytest
@@ -22,6 +23,7 @@ REAL = {
     "SICK-cosine": {"test": 9927},
     "MRPC-cosine": {"test": 1725},
     "Tatoeba-cmn": {"test": 1000},
+    "XQuAD-zh": {"documents": 240, "test": 1190},
 }
 CLASSES = {"Banking77": 77, "CLINC150": 150, "StackOverflow": 20, "MRPC-cosine": 2}
 
@@ -46,19 +48,42 @@ def test_the_published_files_pass_their_checks_and_give_the_task(real_data, serv
     assert task.fingerprint == find_tasks(name, SentEvalData(str(root)))[0].read().fingerprint
 
 
-def test_a_beir_archive_is_checked_and_its_rows_are_counted(real_data, server, monkeypatch):
+@pytest.mark.parametrize("address", [0, 1])  # BEIR's own, and the copy that bm25s serves
+def test_a_beir_archive_is_checked_and_its_rows_are_counted(
+    real_data, server, monkeypatch, address
+):
     files = files_of("SciFact")
     members = {str(f.path): (real_data / "embedding-tasks" / f.path).read_bytes() for f in files}
-    (origin,) = files[0].origins
+    origin = files[0].origins[address]
     archive = server.files[origin.download.url] = zipped(members)
     with pytest.raises(DownloadError, match="wrong content"):
         find_tasks("SciFact", SentEvalData())
-    download = replace(origin.download, checksum=f"md5:{hashlib.md5(archive).hexdigest()}")
-    published = type(files[0]).origins.fget
-    ours = property(lambda file: [replace(one, download=download) for one in published(file)])
+    published, checksum = type(files[0]).origins.fget, f"md5:{hashlib.md5(archive).hexdigest()}"
+    ours = property(
+        lambda file: [
+            replace(one, download=replace(one.download, checksum=checksum))
+            for one in published(file)
+        ]
+    )
     monkeypatch.setattr(type(files[0]), "origins", ours)
     task = find_tasks("scifact", SentEvalData())[0].read()
     assert {split: len(rows) for split, rows in task.splits.items()} == REAL["SciFact"]
+
+
+def test_a_question_of_xquad_is_judged_to_match_its_own_paragraph(tmp_path):
+    asked = {"Cats purr.": ["Who purrs?", "What do cats do?"], "Dogs bark.": ["Who barks?"]}
+    paragraphs = [
+        {"context": text, "qas": [{"id": question, "question": question} for question in own]}
+        for text, own in asked.items()
+    ]
+    (tmp_path / "xquad").mkdir()
+    (tmp_path / "xquad/xquad.en.json").write_text(
+        json.dumps({"data": [{"paragraphs": paragraphs}]})
+    )
+    splits = ALL_ENTRIES["XQuAD-en"].read(tmp_path).splits
+    (documents,), (queries,) = splits["documents"].columns, splits["test"].columns
+    found = {(queries[q].text, documents[d].text) for q, d, _ in splits["test"].judgements}
+    assert found == {(question, text) for text, own in asked.items() for question in own}
 
 
 def test_a_task_that_the_data_folder_lacks_is_downloaded(server, tmp_path):
@@ -82,6 +107,7 @@ def test_a_users_table_keeps_its_name_but_cannot_stand_beside_its_namesake(tmp_p
         ("Banking77", ["text,category\na,b,c\n", "text,category\na,b\n"], "record 1: expected"),
         ("CLINC150", ['{"train": []}'], "the lists train, val and test"),
         ("Tatoeba-deu", ["a\nb\n", "a\n"], "equally many lines"),
+        ("XQuAD-en", ['{"data": [{"paragraphs": [{"context": 1}]}]}'], "SQuAD's format"),
         ("WikiQA", ["1\n", "q\n", "a\n", "2\n"], "line 1: expected 0 or 1"),
     ],
 )

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help="tasks, suites (downstream, probing, sts, embedding, tatoeba), "
+        help="tasks, suites (downstream, probing, sts, embedding, tatoeba, xquad), "
         "vectors (glove, fasttext, word2vec) or "
         "checkpoints (elmo, infersent1, infersent2, or infersent for both); "
         "by default: downstream glove",
@@ -101,7 +101,7 @@ def _list(arguments: argparse.Namespace) -> None:
 
 
 def _is_shown(name: str) -> bool:
-    """One of Tatoeba's 112 languages stands for the rest."""
+    """One of Tatoeba's languages stands for the rest, and one of XQuAD's."""
     from untrained.tasks.catalogue import ALL_ENTRIES, SHOWN_NAMES
 
     return name in SHOWN_NAMES or name not in ALL_ENTRIES

@@ -10,6 +10,7 @@ from untrained.tasks.embedding.readers import (
     Candidates,
     CsvPerSplit,
     ListPerSplit,
+    Paragraphs,
     RawPairs,
     TextsAndLabels,
     Translations,
@@ -200,8 +201,12 @@ _LANGUAGES = """
 _TATOEBA = [
     Entry(f"Tatoeba-{code}", "tatoeba", Translations(code), "bitext") for code in _LANGUAGES.split()
 ]
+_XQUAD = [
+    Entry(f"XQuAD-{code}", "xquad", Paragraphs(f"xquad.{code}.json"), "retrieval")
+    for code in ("ar", "de", "el", "en", "es", "hi", "ro", "ru", "th", "tr", "vi", "zh")
+]
 
-ALL_ENTRIES = ENTRIES | {entry.name: entry for entry in [*_EMBEDDING, *_TATOEBA]}
+ALL_ENTRIES = ENTRIES | {entry.name: entry for entry in [*_EMBEDDING, *_TATOEBA, *_XQUAD]}
 SUITES = {
     suite: [entry.name for entry in entries]
     for suite, entries in {"downstream": _DOWNSTREAM, "probing": _PROBING, "sts": _STS}.items()
@@ -211,6 +216,7 @@ SUITES |= {
     for suite, kind in {"classification": "classes", "correlation": "scores"}.items()
 }
 SUITES["tatoeba"] = [entry.name for entry in _TATOEBA]
+SUITES["xquad"] = [entry.name for entry in _XQUAD]
 SUITES["embedding"] = [  # one of each kind, small enough for a laptop
     *("SciFact", "WikiQA", "Banking77", "StackOverflow"),
     *("STSB-cosine", "MRPC-cosine", "Tatoeba-deu"),
@@ -221,7 +227,7 @@ _BY_ANY_NAME = {
     for name in (entry.name, entry.senteval_name)
 }
 # For messages, which need not list every language.
-SHOWN_NAMES = [*ENTRIES, *(entry.name for entry in _EMBEDDING), "Tatoeba-deu", *SUITES]
+SHOWN_NAMES = [*ENTRIES, *(entry.name for entry in _EMBEDDING), "Tatoeba-deu", "XQuAD-zh", *SUITES]
 
 
 def is_named(name: str) -> bool:

@@ -24,6 +24,7 @@ _SICK = f"{_GITHUB}/brmson/dataset-sts/e1d3375f5b3bc24f21aa4e46f96eb379e9fc1081/
 _TREC = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
 _PROBING = f"{_GITHUB}/facebookresearch/SentEval/5d6dc117d1ac30357ddaeb7347fb5684e9b87015/data"
 _BEIR = "https://public.ukp.informatik.tu-darmstadt.de/thakur/BEIR/datasets"
+_BEIR_COPIES = "https://github.com/xhluca/bm25s/releases/download/data"
 _BANKING77 = (
     f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/"
     "57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data"
@@ -34,6 +35,7 @@ _TATOEBA = (
 )
 _STACKOVERFLOW = f"{_GITHUB}/jacoxu/STC2/34a28c5a8cf2d6e1db300d32f271f6522db3bde5/dataset"
 _WIKIQA = f"{_GITHUB}/castorini/data/056cbbcbf997cc0b35032430110c5e5e5525700a/WikiQA/test"
+_XQUAD = f"{_GITHUB}/google-deepmind/xquad/7d30520c717524000f0d9d2f9c10a069acd9d285"
 
 _REVIEWS = Download("datasmall_NB_ACL12.zip", f"{_FACEBOOK}/datasmall_NB_ACL12.zip")
 _STSB_PATH = "stswiki/images/4/48/Stsbenchmark.tar.gz"
@@ -124,8 +126,11 @@ def _ready_in(folder: str) -> Callable[[TaskFile], list[Origin]]:
 
 
 def _beir(name: str, md5: str) -> Callable[[TaskFile], list[Origin]]:
-    archive = Download(f"{name}.zip", f"{_BEIR}/{name}.zip", f"md5:{md5}")
-    return lambda file: [Origin(archive, member=str(file.path))]
+    archives = [
+        Download(f"{name}.zip", f"{site}/{name}.zip", f"md5:{md5}")
+        for site in (_BEIR, _BEIR_COPIES)
+    ]
+    return lambda file: [Origin(archive, member=str(file.path)) for archive in archives]
 
 
 def _raw_sts_benchmark(file: TaskFile) -> list[Origin]:
@@ -155,6 +160,7 @@ _ORIGINS: dict[str, Callable[[TaskFile], list[Origin]]] = {
     "clinc150": _ready_in(_CLINC150),
     "stackoverflow": _ready_in(_STACKOVERFLOW),
     "tatoeba": _ready_in(_TATOEBA),
+    "xquad": _ready_in(_XQUAD),
     "raw/stsbenchmark": _raw_sts_benchmark,
     "raw/SICK": _ready_in(_SICK),
 }

@@ -132,6 +132,32 @@ class Candidates:
 
 
 @dataclass(frozen=True)
+class Paragraphs:
+    """A file in SQuAD's format. Each question searches all paragraphs for the one it is about."""
+
+    name: str
+
+    @property
+    def files(self) -> list[str]:
+        return [self.name]
+
+    def read(self, folder: Path) -> Splits:
+        path = folder / self.name
+        text, paragraphs, questions, judged = read_text(path), {}, {}, {}
+        try:
+            for article in json.loads(text)["data"]:
+                for paragraph in article["paragraphs"]:
+                    own_id = id_of(paragraph["context"])  # so that its place cannot decide a tie
+                    paragraphs[own_id] = paragraph["context"].strip()
+                    for question in paragraph["qas"]:
+                        questions[question["id"]] = question["question"].strip()
+                        judged[question["id"]] = {own_id: 1}
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{path} is not JSON in SQuAD's format.") from None
+        return searched_splits(str(path), questions, paragraphs, judged), ()
+
+
+@dataclass(frozen=True)
 class RawPairs:
     """Files in one of SentEval's formats, left untokenised. Together they are the test split."""
 
