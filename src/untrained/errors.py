@@ -4,9 +4,14 @@ import difflib
 import warnings
 from collections.abc import Iterable
 
+from untrained.credentials import redacted
+
 
 class UntrainedError(Exception):
     """A failure whose message names the cause and, where there is one, the remedy."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(redacted(message))
 
 
 class InputError(UntrainedError, ValueError):
@@ -22,7 +27,7 @@ class UntrainedWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, UntrainedWarning, stacklevel=3)
+    warnings.warn(redacted(message), UntrainedWarning, stacklevel=3)
 
 
 def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:
@@ -45,5 +50,6 @@ def describe(error: BaseException) -> str:
     if isinstance(error, UntrainedError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
-    return f"{type(error).__name__}: {error}"
+        place = f": {error.filename}" if error.filename else "."
+        return redacted(error.strerror + place)
+    return redacted(f"{type(error).__name__}: {error}")

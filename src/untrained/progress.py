@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from untrained.credentials import redacted
+
 Advance = Callable[[float], None]
 
 # Markup is off because messages quote users' file names and labels.
@@ -25,7 +27,7 @@ _bars_lock = threading.Lock()
 
 
 def say(message: str, style: str | None = None) -> None:
-    console.print(message, style=style, soft_wrap=True)
+    console.print(redacted(message), style=style, soft_wrap=True)
 
 
 @contextmanager
