@@ -10,6 +10,7 @@ import yaml
 from tests.commands import ROOT
 from tests.encoders.own import Hashing
 from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
+from tests.endpoint import endpoint_fixture  # noqa: F401
 from untrained.sweeps.parts import Parts
 from untrained.text import as_sentences
 
@@ -24,7 +25,7 @@ CASES = {name: ({}, {}) for name in GROUPS} | {
     "randlstm last": ({}, {"pooling": "last"}),
     "sif projected": ({}, {"project_to": 7}),
 }
-UNSEEDED = {"boe", "tfidf", "sif", "hub", "hub max", "precomputed", "ngrams", "bm25"}
+UNSEEDED = {"boe", "tfidf", "sif", "hub", "hub max", "precomputed", "endpoint", "ngrams", "bm25"}
 ODD = [[], ["qzx", "xzq"], ["собака", "犬", "🐕"]]
 
 
@@ -55,6 +56,9 @@ def make(case, request, sentences, precomputed_files):
     )
     if name == "hub":
         group["model"] = str(request.getfixturevalue("tiny_bert"))
+    if name == "endpoint":
+        server = request.getfixturevalue("endpoint")
+        group |= {"url": server.url, "model": server.model}
     vectors = {"_name_": "demo", "_target_": "untrained.sweeps.parts.DemoVectors"}
     config = {"encoder": group, "vectors": vectors, "dim": 16}
     config |= dict.fromkeys(["init", "pooling", "project_to"])

@@ -34,9 +34,9 @@ _DENSE_WIDTH = defaults.DIM  # in place of a sparse encoder's, where features ha
 
 
 def _is_untrained(name: str) -> bool:
-    """Not a user's class, a model with `weights`, or a file of `features`."""
+    """Not a user's class, a model with `weights`, or one that is only named."""
     choice = Choice.named("encoder", name)
-    return bool(choice.target) and not {"weights", "features"} & {*setting_names(choice.kind)}
+    return bool(choice.target) and not {"weights", "model"} & {*setting_names(choice.kind)}
 
 
 def checked_names(names: str | Sequence[str]) -> list[str]:

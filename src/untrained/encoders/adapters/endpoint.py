@@ -1,0 +1,117 @@
+"""A model behind an OpenAI-compatible `/v1/embeddings`, as vLLM, TEI and Ollama serve."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from untrained.encoders.base import Allocate, TextEncoder
+from untrained.errors import InputError, warn
+from untrained.io.service import Service, ServiceError, base_url
+from untrained.progress import progress
+from untrained.raw_text import role_of
+from untrained.settings import Count, Natural
+from untrained.text import Sentence, as_text
+
+_TRANSPORT = ("key_env", "batch_size", "concurrency", "retries")  # they change no vector
+_WIDTHS: dict[tuple[str, str, int | None], int] = {}  # a plan makes an encoder for every cell
+
+
+@dataclass(eq=False)
+class Endpoint(TextEncoder):
+    """h = the service's vector of prompt + text. A blank text is not sent, and gets zeros.
+
+    The key is read from the environment variable that `key_env` names. Without one, only the
+    service that OPENAI_API_KEY is meant for gets a key. A text that the service refuses as too
+    long is shortened by a tenth at a time, until it is accepted.
+    """
+
+    name = "endpoint"
+    is_expensive = True
+
+    url: str = ""
+    model: str = ""
+    _: KW_ONLY
+    version: str | int | float | None = None  # of the model behind that name
+    dimensions: Count | None = None  # for a service that can shorten its vectors
+    prefix: str | None = None
+    query_prompt: str | None = None
+    document_prompt: str | None = None
+    key_env: str | None = None
+    batch_size: Count = 32  # TEI's default limit
+    concurrency: Count = 4  # requests in flight
+    retries: Natural = 12  # the waits add up to over a minute, the span of most rate limits
+
+    def __post_init__(self) -> None:
+        if not (self.url and self.model):
+            raise InputError("encoder=endpoint needs encoder.url=URL and encoder.model=NAME.")
+        self.url = base_url(str(self.url))
+        super().__post_init__()
+        if not find_spec("openai"):
+            raise InputError(
+                "encoder=endpoint needs an extra: pip install '.[endpoint]' in the checkout"
+            )
+        self._service = Service(**{own.name: getattr(self, own.name) for own in fields(Service)})
+
+    @property
+    def title(self) -> str:
+        return self.model
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        given = self.settings | {"version": None if self.version is None else str(self.version)}
+        return {name: v for name, v in given.items() if v is not None and name not in _TRANSPORT}
+
+    @property
+    def ignores_seed(self) -> bool:
+        return True
+
+    def prompt_for(self, role: str) -> str:
+        given = {"query": self.query_prompt, "document": self.document_prompt}.get(role)
+        return self.prefix or "" if given is None else given
+
+    @property
+    def _device(self) -> torch.device:  # type: ignore[override]
+        return torch.device("cpu")  # the GPU may well be the server's
+
+    @property
+    def _known_as(self) -> tuple[str, str, int | None]:
+        return self.url, self.model, self.dimensions
+
+    @property
+    def _width(self) -> int:
+        """Only an answer shows it. If there has been none, one word of ours is sent."""
+        if self._known_as not in _WIDTHS:
+            self._note_width(len(self._service.first_answer("width")))
+        return _WIDTHS[self._known_as]
+
+    def _note_width(self, width: int) -> None:
+        if self.dimensions not in (None, width):
+            raise ServiceError(
+                f"{self.url} ignores encoder.dimensions={self.dimensions}: it gives {width}."
+            )
+        earlier, _WIDTHS[self._known_as] = _WIDTHS.get(self._known_as, width), width
+        if earlier != width:
+            raise ServiceError(
+                f"The model {self.model} at {self.url} has changed: its vectors had {earlier:,} "
+                f"features, and now have {width:,}. Run this again."
+            )
+
+    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+        texts = [self.prompt_for(role_of(one)) + as_text(one) for one in sentences]
+        rows = [row for row, text in enumerate(texts) if text.strip()]  # OpenAI refuses the others
+        sent = [texts[row].encode(errors="replace").decode() for row in rows]  # lone surrogates
+        features, cut = allocate(len(sentences), self._width).zero_(), 0
+        with progress(f"Encoding with {self.title}", len(sent)) as advance:
+            for places, vectors, is_cut in self._service.answers(sent):
+                self._note_width(vectors.shape[1])
+                values = torch.from_numpy(vectors).to(features.device)
+                features[[rows[place] for place in places]] = values
+                cut += is_cut
+                advance(len(places))
+        if cut:
+            warn(f"{self.title} refused some texts as too long, so their ends were cut off.")
+        return features
