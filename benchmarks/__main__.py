@@ -7,7 +7,7 @@ import tempfile
 
 import torch
 
-from benchmarks import encoders, jobs, kinds, probes, tracking
+from benchmarks import encoders, grouping, jobs, kinds, probes, tracking
 
 PARTS = {
     "probes": probes.compare,
@@ -22,6 +22,7 @@ PARTS = {
     "published": kinds.published,
     "kinds": kinds.speed,
     "million": kinds.million,
+    "grouping": grouping.scaling,
 }
 
 

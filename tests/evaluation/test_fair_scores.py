@@ -10,7 +10,6 @@ from sklearn.metrics import f1_score
 import untrained
 from tests.auditing.flawed import Noise
 from untrained.cli import main
-from untrained.errors import UntrainedWarning
 from untrained.evaluation.budget import Budget
 from untrained.probes.protocol import Protocol
 from untrained.results.store import Store
@@ -50,19 +49,8 @@ def test_scaling_or_shifting_an_encoder_changes_no_converged_score(task, demo_ve
 
 @pytest.mark.parametrize("protocol", ["converged", {"kfold": 3}])
 def test_noise_cannot_learn_repeated_rows_by_heart(protocol):
-    with pytest.warns(UntrainedWarning, match="400 of its 500 training rows repeat"):
-        found = untrained.evaluate(Noise(), random_labels(copies=5), protocol=protocol)
+    found = untrained.evaluate(Noise(), random_labels(copies=5), protocol=protocol)
     assert found["test"][0] < 65
-
-
-def test_case_and_spacing_do_not_make_a_text_new():
-    table = random_labels()
-    copies = [
-        table,
-        table.assign(text=table["text"].str.upper()),
-        table.replace(" ", "  ", regex=True),
-    ]
-    assert load_tasks(pd.concat(copies), DemoData())[0].repeated_rows == 200
 
 
 def test_only_a_table_with_repeated_rows_has_a_new_identity():
@@ -72,17 +60,6 @@ def test_only_a_table_with_repeated_rows_has_a_new_identity():
         return task.fingerprint == released.fingerprint
 
     assert (identity(random_labels()), identity(random_labels(copies=2))) == (True, False)
-
-
-def test_dev_rows_that_are_copied_from_train_are_warned_of():
-    table = random_labels(40)
-    parts = [
-        table[:30].assign(split="train"),
-        table[:9].assign(split="dev"),
-        table[30:].assign(split="test"),
-    ]
-    with pytest.warns(UntrainedWarning, match="9 of its 9 dev rows are also training rows"):
-        untrained.evaluate(Noise(), pd.concat(parts), protocol="converged")
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "macro_f1"])

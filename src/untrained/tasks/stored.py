@@ -1,7 +1,7 @@
 """A task as one JSON file, so that jobs can read what a program built in memory."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,17 @@ from untrained.raw_text import RawText
 from untrained.tasks.task import Rules, Split, Task
 from untrained.text import Sentence, TokenisedText, tokenise
 
-FORMAT = 1
+FORMAT = 2  # 1 had no groups
 
 
 def write_task(task: Task, folder: Path) -> Path:
     splits = {name: _split_as_json(split) for name, split in task.splits.items()}
-    about = {"name": task.name, "kind": task.kind, "classes": task.classes}
+    about: dict[str, Any] = {"name": task.name, "kind": task.kind, "classes": task.classes}
+    about["groups"] = {
+        name: split.groups.tolist()
+        for name, split in task.splits.items()
+        if split.groups is not None
+    }
     text = json.dumps({"format": FORMAT, **about, "rules": asdict(task.rules), "splits": splits})
     path = folder / f"{digest(text)}.json"
     write_text(path, text)
@@ -33,6 +38,8 @@ def read_task(path: Path) -> Task:
         name: Split(tuple(list(map(_as_sentence, own)) for own in columns), *map(np.array, arrays))
         for name, (columns, *arrays) in stored["splits"].items()
     }
+    for name, groups in stored.get("groups", {}).items():
+        splits[name] = replace(splits[name], groups=np.array(groups))
     rules = Rules(**stored["rules"])
     return Task(stored["name"], stored["kind"], splits, tuple(stored["classes"]), rules)
 

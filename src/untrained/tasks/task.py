@@ -36,6 +36,8 @@ class Split:
     targets: np.ndarray  # class numbers (int64) or scores (float64)
     # For queries: rows of a query's number, a document's number and its relevance, by query.
     judgements: np.ndarray | None = None
+    # In a user's table: rows with one number share a fold, and are one unit of an interval.
+    groups: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -51,7 +53,7 @@ class Rules:
     unsorted: bool = False  # SimCSE's cosine tasks: batches are in the file's order
     linear_only: bool = False  # WC: never a hidden layer
     rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
-    own: bool = False  # a user's table: its equal texts stay in one fold
+    own: bool = False  # a user's table: its groups stay in one fold under every protocol
     metric: str | None = None  # the main metric, where it is not the kind's usual one
     mteb: Mapping[str, int] = field(default_factory=dict)  # that package's settings of its draws
 
@@ -105,11 +107,15 @@ class Task:
             for name, split in self.splits.items()
         }
 
+    def groups(self, name: str) -> np.ndarray:
+        """A number for each row of a split: its own groups, or else equal texts."""
+        own = self.splits[name].groups
+        return self.text_numbers[name] if own is None else own
+
     @property
-    def repeated_rows(self) -> int:
-        """How many training rows have the texts of an earlier one."""
-        numbers = self.text_numbers["train"].tolist() if "train" in self.splits else []
-        return len(numbers) - len(set(numbers))
+    def test_groups(self) -> np.ndarray | None:
+        """The test rows' own groups. A published task has none."""
+        return self.splits["test"].groups if "test" in self.splits else None
 
     def sentences(self) -> Iterator[Sentence]:
         for split in self.splits.values():
@@ -144,13 +150,27 @@ class Task:
         tokenised = (one for one in self.sentences() if not isinstance(one, RawText))
         if self.rules.own and not all(map(is_plain_moses, tokenised)):
             content.update(canonical_json(list(self.sentences())).encode())
-        if self.rules.own and "dev" not in self.splits and self.repeated_rows:
-            content.update(b"equal texts in one fold")  # scores from other folds were too high
+        if self.rules.own and "train" in self.splits:
+            content.update(self._grouping_mark())
         if self.rules.metric not in (None, "accuracy"):
             content.update(canonical_json(self.rules.metric).encode())
         if self.rules.mteb:
             content.update(canonical_json(self.rules.mteb).encode())
         return content.hexdigest()[:20]
+
+    def _grouping_mark(self) -> bytes:
+        """What decides the folds besides the texts. Where no rows are grouped, nothing."""
+        groups, equal = _first_rows(self.groups("train")), _first_rows(self.text_numbers["train"])
+        if groups != equal:
+            return canonical_json(groups).encode()
+        has_repeats = len(set(equal)) < len(equal)
+        return b"equal texts in one fold" if has_repeats and "dev" not in self.splits else b""
+
+
+def _first_rows(numbers: np.ndarray) -> list[int]:
+    """For each row, the first with its number."""
+    _, firsts, inverse = np.unique(numbers, return_index=True, return_inverse=True)
+    return firsts[inverse].tolist()
 
 
 def _identifying_text(sentence: Sentence) -> str:

@@ -80,11 +80,6 @@ def test_dev_rows_are_the_test_set_when_there_is_no_other(read, rows):
     assert rows(task, "test") == [("dev 0", "0"), ("dev 1", "1")]
 
 
-def test_rows_shared_by_train_and_test_are_counted(read):
-    with pytest.warns(UntrainedWarning, match="1 of the 3 test sentences"):
-        read(with_splits("train", "test") + "train  0,1,test\n")
-
-
 def test_a_label_with_a_stray_full_stop_is_pointed_out(read):
     with pytest.warns(UntrainedWarning, match=r"line 4: 'pos\.' is read as another class"):
         read("text,label\na,pos\nb,neg\nc,pos.\n")

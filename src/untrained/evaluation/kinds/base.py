@@ -58,9 +58,9 @@ def mean(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np
     return counts @ predictions.T / counts.sum(1, keepdims=True)
 
 
-def mean_of_rows(count: int) -> Resampling:
+def mean_of_rows(count: int, groups: np.ndarray | None = None) -> Resampling:
     """For predictions that are the rows' own scores."""
-    return Resampling(mean, np.zeros(count), [np.arange(count)])
+    return Resampling(mean, np.zeros(count), [np.arange(count)], groups)
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ class Bitext(Kind):
         return Scores({"f1": (None, f1)}, np.full(n, f1))
 
     def resampling(self) -> Resampling:
-        return mean_of_rows(len(self.task.splits["test"]))
+        return mean_of_rows(len(self.task.splits["test"]), self.task.test_groups)
 
     def working_bytes(self, rows: Rows, width: int) -> int:
         return search_bytes(len(rows), width)

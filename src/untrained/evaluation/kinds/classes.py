@@ -53,10 +53,10 @@ class Classes(Fitted):
         _, firsts = np.unique(self.groups("train"), return_index=True)
         labels, nested = task.splits["train"].targets[firsts], "test" not in task.splits
         if self.protocol.converged:  # it makes do with any number of rows
-            if nested and np.bincount(labels).max() < k:
+            if nested and min(len(firsts), np.bincount(task.splits["train"].targets).max()) < k:
                 raise InputError(
-                    f"{task.name} has too few different texts for {k}-fold cross-validation. "
-                    "Add rows, or lower protocol.kfold."
+                    f"{task.name} has too few different texts or groups for {k}-fold "
+                    "cross-validation. Add rows, or lower protocol.kfold."
                 )
             return
         # The inner folds need k rows of a class after an outer fold has taken its share.
@@ -65,7 +65,11 @@ class Classes(Fitted):
             labels = labels[self.budget.draw(np.arange(len(labels)), labels, 0)]
         elif nested:
             needed, scheme = math.ceil(k * k / (k - 1)), f"nested {scheme}"
-        rows = "different texts" if task.rules.own and task.repeated_rows else "training rows"
+        rows = (
+            "training rows"
+            if len(firsts) == len(task.splits["train"])
+            else "different texts or groups"
+        )
         for label, count in zip(task.classes, np.bincount(labels), strict=False):
             if 0 < count < needed:
                 raise InputError(
@@ -78,7 +82,7 @@ class Classes(Fitted):
         outcome = self.fit(rows, features, rows.targets, seed)
         predictions, targets = rows.in_file_order(outcome.predictions), self.task.tested_targets
         scores = Scores({self.main_metric: (outcome.dev, outcome.test)}, predictions, targets)
-        scores.warnings = [*self.cautions(), *self._one_class(), *outcome.warnings]
+        scores.warnings = [*self._one_class(), *outcome.warnings]
         if outcome.losses is not None:
             scores.details["bits"] = " ".join(
                 f"{x:.4g}" for x in rows.in_file_order(outcome.losses)

@@ -90,7 +90,12 @@ class Clustering(Kind):
         clusterings = self._plan.draws * len(self.task.splits)
         every = np.arange(clusterings + len(self.task.tested_targets))
         strata = np.split(every, [clusterings])
-        return Resampling(_twice_the_shift, np.zeros(len(every)), strata, step=0, added=clusterings)
+        units = groups = self.task.test_groups
+        if groups is not None:
+            units = np.concatenate([groups.max() + 1 + strata[0], groups])
+        return Resampling(
+            _twice_the_shift, np.zeros(len(every)), strata, units, step=0, added=clusterings
+        )
 
     def working_bytes(self, rows: Rows, width: int) -> int:
         return 2 * 4 * width * (self._plan.draw_size or len(rows))

@@ -43,7 +43,9 @@ class Duplicates(Kind):
 
     def resampling(self) -> Resampling:
         targets = self.task.tested_targets
-        return Resampling(average_precision, targets, [np.arange(len(targets))])
+        return Resampling(
+            average_precision, targets, [np.arange(len(targets))], self.task.test_groups
+        )
 
 
 KIND = Duplicates

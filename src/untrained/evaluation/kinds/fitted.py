@@ -50,7 +50,7 @@ class Fitted(Kind):
     def groups(self, name: str) -> np.ndarray:
         """A number for each row of a split. Rows with one number stay together."""
         if self.task.rules.own or self.protocol.classifier != "senteval":
-            return self.task.text_numbers[name]
+            return self.task.groups(name)
         return np.arange(len(self.task.splits[name]))  # as in SentEval
 
     @property
@@ -64,29 +64,13 @@ class Fitted(Kind):
         return "dev" in self.task.splits and not self.budget
 
     def doubts(self) -> list[str]:
+        """A table has such copies only under `keep_copies`."""
         if "test" not in self.task.splits or not self.task.rules.own:
             return []
         numbers = self.task.text_numbers
         if (share := np.isin(numbers["test"], numbers["train"]).mean()) > _MOST_COPIED:
             return [f"{share:.0%} of its test rows are also training rows"]
         return []
-
-    def cautions(self) -> list[str]:
-        """What the maker of a table should know of its repeated texts."""
-        if not self.task.rules.own:
-            return []
-        numbers, found = self.task.text_numbers, []
-        if "dev" not in numbers and (repeats := self.task.repeated_rows):
-            found.append(
-                f"{repeats:,} of its {len(numbers['train']):,} training rows repeat an earlier "
-                "text; equal texts are kept in one fold"
-            )
-        if "dev" in numbers and (copies := np.isin(numbers["dev"], numbers["train"]).sum()):
-            found.append(
-                f"{copies:,} of its {len(numbers['dev']):,} dev rows are also training rows, "
-                "so the dev score is too high"
-            )
-        return found
 
     def fit(self, rows: Rows, features: Features, targets: np.ndarray, seed: int) -> Outcome:
         task, train, test = self.task, rows.of["train"], rows.of.get("test")

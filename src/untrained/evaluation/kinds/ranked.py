@@ -67,7 +67,7 @@ class Ranked(Kind):
         return Scores({self.main_metric: (None, float(each.mean()))}, each)
 
     def resampling(self) -> Resampling:
-        return mean_of_rows(len(self.task.splits["test"]))
+        return mean_of_rows(len(self.task.splits["test"]), self.task.test_groups)
 
 
 def _for_trec(queries: Iterable[Found]) -> dict[str, dict[str, Any]]:

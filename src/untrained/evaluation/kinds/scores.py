@@ -54,7 +54,7 @@ class Regression(Fitted):
             predictions = outcome.predictions
         predictions, targets = rows.in_file_order(predictions), self.task.tested_targets
         scores, strata = Scores({}, predictions, targets), self.resampling().strata
-        scores.warnings = [*self.cautions(), *self._few_rows(), *outcome.warnings]
+        scores.warnings = [*self._few_rows(), *outcome.warnings]
         scores.metrics = {
             "pearson": (
                 outcome.dev and 100 * outcome.dev,

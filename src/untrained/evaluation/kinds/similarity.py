@@ -63,7 +63,9 @@ class Similarity(Kind):
     def resampling(self) -> Resampling:
         ends = np.cumsum([len(split) for split in self.task.tested.values()])
         subsets = np.split(np.arange(ends[-1]), ends[:-1])
-        return Resampling(_METRICS[self.main_metric], self.task.tested_targets, subsets)
+        return Resampling(
+            _METRICS[self.main_metric], self.task.tested_targets, subsets, self.task.test_groups
+        )
 
 
 KIND = Similarity

@@ -9,7 +9,7 @@ from untrained.errors import InputError
 from untrained.probes.converged.matrices import matrices
 from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.converged.search import inner_cuts, tune
-from untrained.probes.cuts import Cut, folds, in_row_order, most_folds, places
+from untrained.probes.cuts import Cut, folds, in_row_order, places
 from untrained.probes.fitting import Problem
 from untrained.probes.schemes import Outcome, percent
 from untrained.progress import progress
@@ -45,8 +45,7 @@ def validate_converged(
 def _outer_cuts(problem: Problem, rows: np.ndarray, description: str) -> list[Cut]:
     groups = problem.groups_of(rows)
     labels = problem.targets[rows] if problem.classes else None
-    possible = len(np.unique(groups)) if labels is None else most_folds(labels, groups)
-    if possible < 2:
+    if (possible := len(np.unique(groups))) < 2:
         raise InputError(
             f"{description} has too few different texts to cross-validate. "
             "Add rows, or a test split."

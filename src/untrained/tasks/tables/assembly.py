@@ -15,6 +15,7 @@ from untrained.tasks.tables import fields
 from untrained.tasks.tables.datasets import is_dataset, read_dataset
 from untrained.tasks.tables.entries import parse_options, task_name
 from untrained.tasks.tables.formats import format_of
+from untrained.tasks.tables.groups import group_rows, with_groups
 from untrained.tasks.tables.options import SPLITS, Options
 from untrained.tasks.tables.records import read_frame
 from untrained.tasks.tables.rows import announce_columns, keep_usable_rows
@@ -70,8 +71,10 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
         keep_usable_rows(table, options)
     marks = np.array([mark for key, table in by_option.items() for mark in _marks(key, table)])
     if kind in UNFITTED:
-        return UNFITTED[kind](name, _held_out(tables, marks), options)
-    rows = _rows_by_split(marks, tables[0].source)
+        table = _held_out(tables, marks)
+        return with_groups(UNFITTED[kind](name, table, options), table, options)
+    grouping = group_rows(tables, _rows_by_split(marks, tables[0].source), kind, options)
+    rows = grouping.rows
     if kind == "scores":
         targets, classes = scores_in(tables, rows, options), tuple[str, ...]()
     else:
@@ -83,13 +86,15 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
         for side in range(len(tables[0].columns.sentences))
     ]
     splits = {
-        split: Split(tuple([column[row] for row in own] for column in columns), targets[own])
+        split: Split(
+            tuple([column[row] for row in own] for column in columns),
+            targets[own],
+            groups=grouping.groups[own],
+        )
         for split, own in rows.items()
     }
     rules = Rules(rescales_scores=kind == "scores", own=True, metric=options.metric)
-    task = Task(name, kind, splits, classes, rules)
-    _warn_of_overlap(task)
-    return task
+    return Task(name, kind, splits, classes, rules)
 
 
 def _check_alike(tables: Sequence[Table]) -> None:
@@ -144,16 +149,3 @@ def _rows_by_split(marks: np.ndarray, source: str) -> dict[str, np.ndarray]:
         warn(f"{source} comes with dev rows but no test rows, so the dev rows are the test set.")
         rows["test"] = rows.pop("dev")
     return rows
-
-
-def _warn_of_overlap(task: Task) -> None:
-    if "test" not in task.splits:
-        return
-    train, test = task.splits["train"], task.splits["test"]
-    seen = set(zip(*train.columns, strict=True))
-    if shared := sum(row in seen for row in zip(*test.columns, strict=True)):
-        what = "pairs" if len(test.columns) == 2 else "sentences"
-        warn(
-            f"{task.name}: {shared:,} of the {len(test):,} test {what} are also in the training "
-            "rows, which may inflate its scores."
-        )

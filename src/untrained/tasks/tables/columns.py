@@ -1,8 +1,9 @@
 """Finds, in a header, the columns that hold the sentences, the target and the split."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from untrained.errors import InputError
@@ -27,6 +28,13 @@ _POSITIVES = ("positives", "positive", "pos")
 _NEGATIVES = ("negatives", "negative", "neg", "hardnegatives", "hardnegative")
 _RELEVANCE = ("relevance", "relevant", "isrelevant", "isselected", "label", "labels", "score")
 _SPLITS = ("split", "set", "subset", "partition")
+_PEOPLE = ("user", "username", "customer", "author", "speaker", "patient", "participant")
+# As in id, user_id, userId and userid, but not valid or paid.
+_ID = re.compile(
+    r"(?i:(^|[\W_])(id|uid|uuid|guid)$|^id[\W_])|[a-z]I[Dd]$"
+    rf"|(?i:^({'|'.join(_PEOPLE)}|q|doc|document|query|question|group|product|item|thread|session"
+    r"|conversation|ticket|article|sentence|subject)id$)"
+)
 
 
 class MissingColumnError(InputError):
@@ -43,6 +51,7 @@ class Columns:
     target_role: Literal["label", "score"]
     kind: str  # what the columns suggest, if the user names none
     lists: bool = False  # a query's positives and perhaps negatives, several in a field
+    ids: tuple[int, ...] = ()  # the column that `group` names, or else those that might be it
 
     @property
     def negatives(self) -> int | None:
@@ -52,10 +61,19 @@ class Columns:
     def places(self) -> list[int]:
         return [place for place in (*self.sentences, self.target, self.split) if place is not None]
 
+    @property
+    def read(self) -> list[int]:
+        """With the ids, which may be blank or have another role too."""
+        return list(dict.fromkeys([*self.places, *self.ids]))
+
 
 def _key(name: object) -> str:
     """`Sentence 1`, `sentence_1` and `SENTENCE1` are one name."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(name)).casefold()))
+
+
+def is_called_id(name: str) -> bool:
+    return bool(_ID.search(name))
 
 
 class Header:
@@ -68,7 +86,17 @@ class Header:
         columns = self._of_search(options) if self._is_search(options) else self._of_texts(options)
         if len(set(columns.places)) < len(columns.places):
             raise InputError(f"{self._source}: one column is given two roles.")
-        return columns
+        return replace(columns, ids=tuple(self._ids(options, columns.places)))
+
+    def _ids(self, options: Options, taken: Sequence[int]) -> list[int]:
+        if options.group is False:
+            return []
+        if options.group is not None:
+            found = self._named(options.group)
+            self._one([(place,) for place in found], "the group", "`group`")
+            return found
+        named = (place for place, name in enumerate(self.names) if is_called_id(name))
+        return sorted({*named, *self._usual([*_PEOPLE, "group"])} - {*taken})
 
     def _is_search(self, options: Options) -> bool:
         if options.kind or options.given(["text", "sentence1", *SEARCH_COLUMNS]):

@@ -46,12 +46,14 @@ class Options(Settings):
     label: Name | None = None
     score: Name | None = None
     split: Name | Literal[False] | None = None  # false ignores a split column
+    group: Name | Literal[False] | None = None  # false ignores id columns
 
     kind: KindName | None = None
     metric: Literal["accuracy", "macro_f1"] | None = None
     decimal: Literal[".", ","] | None = None
     tokenised: bool = False
     skip_incomplete: bool = False
+    keep_copies: bool | None = None  # training rows that copy test rows
     drop_labels: list[str | StrictInt | StrictFloat | StrictBool] | None = None
 
     ignore_identical_ids: bool | None = None  # BEIR: a query may not find the document with its id

@@ -30,7 +30,7 @@ class Table:
     unit: str  # what the rows' numbers count: lines, rows or records
     columns: Columns
     names: list[str]  # of all columns
-    rows: list[Row]  # only the fields at `columns.places`
+    rows: list[Row]  # only the fields at `columns.read`
     unused: dict[int, Sequence[Any]]  # the first fields of each other column
     misshapen: Sequence[tuple[int, str]] = ()  # the numbers of rows with extra fields, and why
     delimiter: str | None = None
@@ -41,7 +41,7 @@ class Table:
 
     def fields(self, place: int | None) -> Iterator[Any]:
         assert place is not None
-        index = self.columns.places.index(place)
+        index = self.columns.read.index(place)
         return (fields[index] for _, fields in self.rows)
 
     def parse(self, place: int | None, parse_field: Callable[[Any], T]) -> list[T]:
@@ -67,37 +67,41 @@ def from_columns(
     limits.COLUMNS.check(len(names), source)
     header = Header(source, names)
     columns = header.columns(options)
-    fields = zip(*(column(place, None) for place in columns.places), strict=True)
+    fields = zip(*(column(place, None) for place in columns.read), strict=True)
+    needed = len(columns.places)
     rows: list[Row] = [
-        row for row in zip(numbers, fields, strict=False) if not all(map(is_blank, row[1]))
+        row for row in zip(numbers, fields, strict=False) if not all(map(is_blank, row[1][:needed]))
     ]
-    others = (place for place in range(len(names)) if place not in columns.places)
-    unused = {place: column(place, _SAMPLE_ROWS) for place in others}
+    unused = {place: column(place, _SAMPLE_ROWS) for place in _unused(names, columns, options)}
     return Table(source, unit, columns, header.names, rows, unused)
+
+
+def _unused(names: Sequence[object], columns: Columns, options: Options) -> list[int]:
+    used = columns.read if options.group else columns.places
+    return [place for place in range(len(names)) if place not in used]
 
 
 class Grid:
     """Rows of fields with a header somewhere near the top: a sheet, or delimited text."""
 
     def __init__(self, source: str, unit: str, rows: Iterable[Row], options: Options) -> None:
-        self._source, self._unit = source, unit
+        self._source, self._unit, self._options = source, unit, options
         self.rows = self._filled(rows)
         self.header, self.columns = self._find_header(options)
 
     def table(self) -> Table:
         """Consumes the rows below the header."""
-        places, names = self.columns.places, Header(self._source, self.header).names
+        places, names = self.columns.read, Header(self._source, self.header).names
         sample = list(islice(self.rows, _SAMPLE_ROWS))
         unused: dict[int, Sequence[Any]] = {
             place: [row[place] if place < len(row) else None for _, row in sample]
-            for place in range(len(names))
-            if place not in places
+            for place in _unused(names, self.columns, self._options)
         }
         table = Table(self._source, self._unit, self.columns, names, [], unused)
-        header = [self.header[place] for place in places]
+        header = [self.header[place] for place in self.columns.places]
         for number, row in chain(sample, self.rows):
             fields = [row[place] if place < len(row) else None for place in places]
-            if fields != header:  # files that were joined repeat their header
+            if fields[: len(header)] != header:  # files that were joined repeat their header
                 table.rows.append((number, fields))
         return table
 

@@ -1,0 +1,144 @@
+"""Which rows of a table belong together, so that nothing crosses from training to test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from untrained.errors import InputError
+from untrained.progress import say
+from untrained.tasks.copies import copy_numbers
+from untrained.tasks.tables import fields
+from untrained.tasks.tables.ids import NO_ID, Ids, choose_ids, numbered
+from untrained.tasks.tables.options import SEARCHES, Options
+from untrained.tasks.tables.table import Table
+from untrained.tasks.task import Kind, Task
+from untrained.text import as_text
+
+RowsBySplit = dict[str, np.ndarray]  # counted through all tables
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    rows: RowsBySplit  # those that are kept
+    groups: np.ndarray  # [all rows]; within a split, rows with one number stay together
+
+
+def group_rows(
+    tables: Sequence[Table], rows: RowsBySplit, kind: Kind, options: Options
+) -> Grouping:
+    """Groups copies and the rows of one id, and drops the rows that would give a test row away."""
+    source, labels = tables[0].source, _labels(tables, kind)
+    copies = _copies(_texts(tables, kind), None if kind == "scores" else labels)
+    ids = choose_ids(tables, rows, copies, labels, kind, options)
+    if not options.keep_copies:
+        remedy = "To keep them, set `keep_copies: true`."
+        rows = _apart(source, rows, copies, "are copies or near copies of {} rows", remedy)
+    if ids is None:
+        _say_copies(source, rows, copies)
+        return Grouping(rows, copies)
+    reason = f"share their {ids.name} with {{}} rows"
+    rows = _apart(source, rows, ids.numbers, reason, "To keep them, set `group: false`.")
+    grouping = _by_id(source, rows, copies, ids)
+    count = sum(len(np.unique(grouping.groups[own])) for own in grouping.rows.values())
+    say(
+        f"{source}: rows with the same {ids.name} stay together, in {count:,} groups. "
+        "To ignore that column, set `group: false`."
+    )
+    return grouping
+
+
+def with_groups(task: Task, table: Table, options: Options) -> Task:
+    """For a task that trains nothing. Its groups change no score, only the intervals."""
+    grouping = group_rows([table], {"test": np.arange(len(table.rows))}, task.kind, options)
+    # The task may have merged or reordered the table's rows.
+    group_of = dict(zip(_texts([table], task.kind), grouping.groups.tolist(), strict=True))
+    test = task.splits["test"]
+    groups = [
+        group_of[tuple(_text(as_text(one)) for one in row)]
+        for row in zip(*test.columns, strict=True)
+    ]
+    return replace(task, splits={**task.splits, "test": replace(test, groups=np.array(groups))})
+
+
+def _texts(tables: Sequence[Table], kind: Kind) -> list[tuple[str, ...]]:
+    """Each row's sentences; of a search, the query alone."""
+    count = 1 if kind in SEARCHES else None
+    return [
+        row
+        for table in tables
+        for row in zip(
+            *(table.parse(place, _text) for place in table.columns.sentences[:count]), strict=True
+        )
+    ]
+
+
+def _text(field: Any) -> str:
+    if isinstance(field, list | tuple) and all(isinstance(token, str) for token in field):
+        field = " ".join(field)
+    return fields.as_plain_text(field)
+
+
+def _labels(tables: Sequence[Table], kind: Kind) -> np.ndarray | None:
+    if kind not in ("classes", "clustering", "scores"):
+        return None
+    written = (label for t in tables for label in t.parse(t.columns.target, fields.parse_label))
+    return numbered(map(fields.class_key, written))
+
+
+def _copies(texts: Sequence[tuple[str, ...]], classes: np.ndarray | None) -> np.ndarray:
+    """A number for each row: the same if all of its sentences are copies, in either order."""
+    class_size = len(texts) / (2 if classes is None else max(2, classes.max() + 1))
+    # More near copies than would fill a fold of their class come from a template.
+    largest = int(max(4, min(class_size / 5, max(50, len(texts) / 100))))
+    numbers = copy_numbers([text for row in texts for text in row], largest)
+    return numbered(map(frozenset, numbers.reshape(len(texts), -1).tolist()))
+
+
+def _apart(
+    source: str, rows: RowsBySplit, numbers: np.ndarray, reason: str, remedy: str
+) -> RowsBySplit:
+    """Without the rows that share a number with a later split. Test rows are all kept."""
+    kept, names = dict(rows), list(rows)
+    for place, name in enumerate(names[:-1]):
+        own, later = rows[name], names[place + 1 :]
+        taken = numbers[np.concatenate([rows[other] for other in later])]
+        crossing = np.isin(numbers[own], taken[taken != NO_ID])
+        kept[name], why = own[~crossing], reason.replace("{}", " or ".join(later))
+        if crossing.all():
+            raise InputError(f"{source}: all {len(own):,} {name} rows {why}. {remedy}")
+        if count := int(crossing.sum()):
+            say(f"{source}: {count:,} of {len(own):,} {name} rows {why}, and are dropped.")
+    return kept
+
+
+def _say_copies(source: str, rows: RowsBySplit, copies: np.ndarray) -> None:
+    for name, own in rows.items():
+        if repeats := len(own) - len(np.unique(copies[own])):
+            what = "rows" if len(rows) == 1 else f"{name} rows"
+            effect = "stay in one fold" if name == "train" else "count as one in an interval"
+            say(
+                f"{source}: {repeats:,} of {len(own):,} {what} are copies or near copies of an "
+                f"earlier one. Copies {effect}."
+            )
+
+
+def _by_id(source: str, rows: RowsBySplit, copies: np.ndarray, ids: Ids) -> Grouping:
+    """A text that several ids share goes to the first, since "thanks" would chain them all."""
+    groups = -1 - copies  # for texts that have no id
+    for own in rows.values():
+        named = own[ids.numbers[own] != NO_ID]
+        texts, firsts = np.unique(copies[named], return_index=True)
+        owners = np.full(copies.max() + 1, NO_ID)
+        owners[texts] = ids.numbers[named[firsts]]
+        groups[own] = np.where(owners[copies[own]] == NO_ID, groups[own], owners[copies[own]])
+    # In its text's fold, such a row would give away the rest of its own id's rows.
+    strays = (ids.numbers != NO_ID) & (ids.numbers != groups)
+    if list(rows) == ["train"] and (count := int(strays.sum())):
+        say(
+            f"{source}: {count:,} of {len(strays):,} rows are copies or near copies of a row "
+            f"with another {ids.name}, and are dropped."
+        )
+        rows = {"train": np.flatnonzero(~strays)}
+    return Grouping(rows, groups)
