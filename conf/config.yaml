@@ -4,7 +4,7 @@ defaults:
   - encoder: borep
   - vectors: auto
   - data: demo
-  - protocol: paper
+  - protocol: auto
   - evaluator: builtin
   - launcher: serial
   - experiment: null

@@ -147,7 +147,7 @@ def test_low_coverage_is_a_warning(demo_vectors):
 )
 def test_bad_input_is_named(model, labels, message):
     with pytest.raises(UntrainedError, match=message):
-        untrained.evaluate(model, frame(labels))
+        untrained.evaluate(model, frame(labels), protocol="paper")
 
 
 @pytest.mark.parametrize("order", ["sorted", "length", "shuffled"])

@@ -26,8 +26,9 @@ TEXTS = ["The film isn't bad.", ["The", "café", "was", "very", "good"], "", "Un
 FILE = "vectors=file vectors.path=vectors.txt"
 SMALL_DEMO = "data=demo data.rows=100"
 STORED_SWEEP = f"encoder=boe,borep dim=8 seed=10,100 tasks=[TREC,SICK-R,reviews.csv] {SMALL_DEMO}"
-STORED_SWEEP += f" {FILE}"
+STORED_SWEEP += f" {FILE} protocol=paper"  # the upgrade step for a user's table
 FAILED_SWEEP = "encoder=custom encoder._target_=my_models.Failing tasks=[reviews.csv]"
+FAILED_SWEEP += " protocol=paper"
 TRAIN = (
     "train --data demo --vectors demo --dim 4 --seed 3 --device cpu --hidden 4 --batch-size 128 "
     "--learning-rate 0.5 --decay 0.9 --shrink 2 --min-learning-rate 1e-4 --max-norm 4"
@@ -147,7 +148,9 @@ def evaluating():
     frame = pd.read_csv("reviews.csv")
     named = {"frame": frame.rename(columns={"text": "body"}), "text": "body", "name": "bodies"}
     tables = [
-        untrained.evaluate(encoder, ["CR", frame, "pairs.jsonl"], data="data", seed=1),
+        untrained.evaluate(
+            encoder, ["CR", frame, "pairs.jsonl"], data="data", seed=1, protocol="paper"
+        ),
         untrained.evaluate(encoder=encoder, tasks=named, protocol={"nhid": 3, "optim": "rmsprop"}),
         untrained.evaluate(
             import_module("my_models").Letters(), "TREC", data="demo", protocol="prototyping"

@@ -28,10 +28,15 @@ def write_result(store, cell_id):
 def check(line, ids, store):
     for cell_id in ids:
         write_result(store, cell_id)
+    if on_a_table := any(CELLS[cell_id]["data"] == "file" for cell_id in ids):
+        line = line if "protocol=" in line else f"protocol=paper {line}"  # the upgrade step
+    # A table's batches were sorted by label, so those results must not be found.
+    leaked = [i for i in ids if on_a_table and CELLS[i]["settings"].get("pool_padding") == "sorted"]
     plan = command(f"run --dry-run --store {shlex.quote(str(store))} {line}")
     planned, done = map(int, re.search(r"(\d+) cells?, (\d+) done", plan).groups())
     cells = "\n".join(json.dumps(CELLS[cell_id]) for cell_id in ids)
-    assert planned == done == len(ids), f"untrained run {line}\n{plan}The cells were:\n{cells}"
+    message = f"untrained run {line}\n{plan}The cells were:\n{cells}"
+    assert planned == done + len(leaked) == len(ids), message
 
 
 @pytest.mark.parametrize("line", SWEEPS)

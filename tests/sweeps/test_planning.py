@@ -151,7 +151,7 @@ def test_a_mistake_in_an_experiment_file_is_named(text, message, tmp_path, capsy
 
 
 def test_a_printed_config_has_the_defaults_of_each_class(capsys):
-    assert main(["run", "encoder=esn", "encoder.sparsity=0", "--cfg", "job"]) == 0
+    assert main(["run", "encoder=esn", "encoder.sparsity=0", "protocol=paper", "--cfg", "job"]) == 0
     config = yaml.safe_load(capsys.readouterr().out)
     assert (config["dim"], config["seed"], config["protocol"]["kfold"]) == (4096, 10, 10)
     assert (config["encoder"]["sparsity"], config["encoder"]["leak_rate"]) == (0, 1)

@@ -41,7 +41,7 @@ def plan(tmp_path_factory):
         grids = Grids(GlobalHydra.instance().config_loader(), "config", arguments)
         winners = Winners(lambda: results_table(store.results()), planner, grids, arguments)
         points = winners.resolve(grids.points())
-        return [work.cell for work in planner.plan(map(planner.request, points))]
+        return [work.cell for work in planner.plan(points)]
 
     conf = shutil.copytree(config_folder(), tmp_path_factory.mktemp("own") / "conf")
     for name, text in OWN_EXPERIMENTS.items():

@@ -19,8 +19,9 @@ from untrained.auditing.tables import tabulate
 from untrained.errors import InputError, warn
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Machine
-from untrained.probes.protocol import protocol_from
+from untrained.probes.protocol import USED_BY_ALL
 from untrained.settings import setting_names
+from untrained.sweeps.automatic import AUTO, protocol_choice
 from untrained.sweeps.choices import Choice
 from untrained.sweeps.hydra.embedded import ENCODER_KEYS, Runner, check_keys, configs, group_of
 from untrained.sweeps.provenance import provenance
@@ -54,7 +55,7 @@ def audit(
     encoder    a model's name or folder, one of ours, any object whose `encode` takes a list of
                strings, or None where `overrides` name it. For several, a list or a dict by name,
                in which a model can also be a dict of `HubEncoder`'s arguments.
-    tasks, data, protocol    as for `evaluate`
+    tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
                by default the encoder's own table, else GloVe
     baselines  encoders' names, "architecture" and "architecture-with-table"
@@ -133,14 +134,16 @@ def _request(
     """What all encoders share, and the word vectors if a key names them."""
     keys, source = [key for key in overrides if group_of(key) in SHARED_KEYS], data_source(data)
     changed = {key.lstrip("+").partition("=")[0] for key in keys if group_of(key) == "protocol"}
-    if protocol == "converged" and changed - {"protocol.kfold", "protocol.standardise"}:
+    if protocol == "converged" and changed - {f"protocol.{name}" for name in USED_BY_ALL}:
         protocol = "paper"  # a setting of SentEval's classifier asks for that classifier
     base, *others = configs(
         keys,
         _MOST_SEEDS + 1,
         data=Choice.of(type(source), **vars(source)),
-        protocol=Choice("protocol", None, vars(protocol_from(protocol))),
+        protocol=protocol_choice(protocol),
     )
+    if base["protocol"]["_name_"] == AUTO:
+        raise InputError("An audit has one protocol for all tasks: leave out protocol=auto.")
     if any({**other, "seed": None} != {**base, "seed": None} for other in others):
         raise InputError("Give each key but seed one value.")
     if len(others) >= _MOST_SEEDS:

@@ -21,7 +21,8 @@ keys (a comma sweeps over values; every combination is run; defaults are in brac
   data        senteval for real tasks, downloaded or at data.root=DIR; or generated ones (demo)
   vectors     demo, glove, fasttext, word2vec, random, file with vectors.path=FILE, or hub
               for a model's embedding table, with vectors.model=NAME
-  protocol    SentEval's classifier as paper or prototyping; converged; mteb (paper)
+  protocol    SentEval's classifier as paper or prototyping; converged; mteb; or for each task
+              the one that suits it (auto)
   train_size  train on only so many rows; or shots, so many of each class
   evaluator   builtin, or senteval for the original package, at evaluator.path=DIR
   device      auto, cpu, cuda, cuda:N

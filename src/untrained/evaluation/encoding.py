@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.encoders.base import Allocate, BatchOrder, Encoder
+from untrained.encoders.base import Allocate, Encoder
 from untrained.errors import InputError
+from untrained.evaluation.batching import batched_splits
 from untrained.evaluation.memory import Workspace
 from untrained.evaluation.rows import Rows
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.progress import progress
-from untrained.raw_text import length_of
 from untrained.tasks.task import Task
 from untrained.text import Sentence, as_text, distinct
 
@@ -51,9 +51,7 @@ def encode_tasks(
         for variant in variants:
             if variant is not lead:
                 fit_to_task(variant, task)
-            yield [
-                _batch_by_batch(variant, rows, lead.batch_order, seed, allocate) for rows in tasks
-            ]
+            yield [_batch_by_batch(variant, rows, seed, allocate) for rows in tasks]
         return
     place = {sentence: index for index, sentence in enumerate(unique)}
     places = [np.array([place[sentence] for sentence in rows.sentences]) for rows in tasks]
@@ -68,20 +66,11 @@ def features_of(rows: Rows, vectors: Tensor, places: np.ndarray) -> Features:
     return Features(vectors, places[: len(rows)], places[-len(rows) :], parts)
 
 
-def _batch_by_batch(
-    encoder: Encoder, rows: Rows, order: BatchOrder, seed: int, allocate: Allocate
-) -> Features:
-    """Only the batches change with `order`; the classifier always gets SentEval's row order."""
-    generator = np.random.default_rng(seed)
-    of = rows.of
-    if order != "sorted":
-        of = {name: generator.permutation(split) for name, split in of.items()}
-    if order == "length":
-        lengths = np.array([*map(length_of, rows.sentences)]).reshape(rows.columns, -1)
-        of = {name: split[np.lexsort(lengths[::-1, split])] for name, split in of.items()}
+def _batch_by_batch(encoder: Encoder, rows: Rows, seed: int, allocate: Allocate) -> Features:
+    """Whatever the order of the batches, the classifier gets SentEval's row order."""
     vectors = allocate(len(rows.sentences), encoder.width)
     with progress(f"Encoding {rows.task.name}", len(vectors)) as advance:
-        for batch in rows.batches(of=of):
+        for batch in rows.batches(of=batched_splits(encoder, rows, seed)):
             vectors[batch.places] = encoder.embed(batch.sentences).to(vectors.device)
             advance(len(batch.places))
     return features_of(rows, vectors, np.arange(len(vectors)))

@@ -30,7 +30,7 @@ NAMED: dict[str, dict[str, Any]] = {
     "converged": {"classifier": "converged", "kfold": 5},
     "mteb": {"classifier": "mteb", "kfold": 5},
 }
-_USED_BY_ALL = ("classifier", "kfold", "standardise")
+USED_BY_ALL = ("kfold", "standardise")  # the other settings are those of SentEval's classifier
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ class Protocol(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         _checked_optimiser(self.optim)
-        unused = [name for name in self._changes_from({}) if name not in _USED_BY_ALL]
+        unused = [n for n in self._changes_from({}) if n not in ("classifier", *USED_BY_ALL)]
         if self.classifier != "senteval" and unused:
             raise InputError(
                 f"protocol={self.classifier} does not use {', '.join(unused)}: its only settings "

@@ -11,6 +11,8 @@ COMPUTATION = 1
 DATA = ("demo", "senteval", "mteb", "file")  # where a task's rows come from
 CHECK = "check "  # starts the name of an evaluator that gives findings in place of scores
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
+# Among the settings of a batch-dependent encoder, on a task whose batches are not SentEval's.
+BATCHES = "batches"
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from untrained.results.cell import BATCHES
+
 Grid = Mapping[str, Sequence[Any]]  # each setting's values; None also stands for an absent setting
 
 NO_CHOICE = "no other was run"
@@ -19,6 +21,7 @@ PLAIN: Grid = {"pool_padding": [None], "projected_from": [None]}
 # These make another model, not another setting of one, so no choice on dev crosses them.
 MODEL = (*PLAIN, "model", "revision", "version", "own_version", "checkpoint", "content", "options")
 MODEL += ("weights", "keep_word_embeddings", "beside", "code_hash", "weights_hash", "chat_template")
+MODEL += (BATCHES,)
 
 
 class Stage(NamedTuple):

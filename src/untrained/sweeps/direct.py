@@ -12,10 +12,11 @@ from untrained.errors import warn
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
-from untrained.probes.protocol import SENTEVAL_SEED, protocol_from
+from untrained.probes.protocol import SENTEVAL_SEED
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result
 from untrained.settings import checked, checked_seed
+from untrained.sweeps.automatic import AUTO, by_protocol, protocol_choice
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.provenance import result_of
 from untrained.sweeps.request import Blueprint, Request
@@ -27,7 +28,7 @@ def evaluate(
     tasks: Any = "downstream",
     *,
     data: str | os.PathLike[str] | None = None,
-    protocol: str | Mapping[str, Any] = "paper",
+    protocol: str | Mapping[str, Any] = AUTO,
     seed: int | None = None,
     train_size: int | None = None,
     shots: int | None = None,
@@ -38,20 +39,25 @@ def evaluate(
     tasks     a suite, a task's name, "mteb:NAME", a table's or BEIR folder's path, a DataFrame, a
               Dataset, a dict of a table's settings (a DataFrame goes under "frame"), or a list
     data      SentEval's data folder, or "demo"; by default tasks are downloaded
-    protocol  "paper", "prototyping", "converged", "mteb", or a dict of changes to the paper's
+    protocol  "paper", "prototyping", "converged", "mteb", or a dict of changes to the paper's;
+              "auto" is "paper" on SentEval's tasks, "mteb" on MTEB's, and else "converged"
     seed      the classifier's; by default the encoder's own, else SentEval's 1111
     train_size, shots    train on so many rows, or so many of each class, drawn with `seed`
 
     An encoder with `fit` is copied, and the copy is fitted on each task's training sentences.
     """
-    model, settings = as_encoder(encoder).copy_to_fit(), protocol_from(protocol)
+    model, choice = as_encoder(encoder).copy_to_fit(), protocol_choice(protocol)
     seed = getattr(model, "seed", SENTEVAL_SEED) if seed is None else checked_seed(seed)
     budget = Budget(checked(Budget, "train_size", train_size), checked(Budget, "shots", shots))
     loaded = load_tasks(tasks, data_source(data))
-    request = Request([model], loaded, [settings], [seed], budgets=[budget])
+    requests = [
+        Request([model], own, [settings], [seed], budgets=[budget])
+        for settings, own in by_protocol(loaded, choice, budget)
+    ]
     records = [
         (trial.task.name, metric, *values, scores.coverage)
-        for trial, scores in score_here(request)[0].items()
+        for scored in score_here(*requests)
+        for trial, scores in scored.items()
         for metric, values in scores.metrics.items()
     ]
     table = pd.DataFrame(records, columns=["task", "metric", "dev", "test", "coverage"])

@@ -12,7 +12,7 @@ from untrained.evaluation.loop import Loop, Machine
 from untrained.evaluation.trial import Scores, Trial
 from untrained.io.files import digest
 from untrained.progress import say
-from untrained.results.cell import Cell
+from untrained.results.cell import BATCHES, Cell
 from untrained.results.connection import TrackingError
 from untrained.results.store import Result
 from untrained.results.tracking import Tracker
@@ -62,11 +62,11 @@ class _Job:
         task = self.parts.task(Reference(**entry["task"]))
         if planned := cell.setup.settings.get("weights_hash"):  # they may round otherwise here
             config = {**config, "encoder": {**config["encoder"], "weights_hash": planned}}
-        setup, _ = setup_of(config, cell.setup.synthetic, self.parts)
+        setup, _ = setup_of(config, task, self.parts)
         if (setup.id, task.fingerprint) != (cell.setup.id, cell.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")
         # The cells of a job with the same settings get the same features.
-        variant = digest(setup.settings | {"beside": None})
+        variant = digest(setup.settings | {"beside": None, BATCHES: None})
         if setup.settings and variant not in self.encoders:
             self.encoders[variant] = self.parts.encoder(config)[0]
         encoder: Any = self.encoders.get(variant)  # none, where the task alone is read

@@ -5,22 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from untrained import defaults
 from untrained.encoders.base import Encoder
+from untrained.evaluation.batching import is_sorted_by_length_alone
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
 from untrained.io.files import canonical_json, digest
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
-from untrained.results.cell import Cell, Setup
+from untrained.results.cell import BATCHES, Cell, Setup
 from untrained.settings import setting_names
+from untrained.sweeps.automatic import by_protocol
 from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.request import Blueprint, Request, part_of, protocol_in
-from untrained.tasks.sources import find_tasks
+from untrained.tasks.sources import find_tasks, is_sentevals
 from untrained.tasks.task import Origin, Task
 from untrained.vectors.published import PUBLICATIONS
 
@@ -36,13 +38,8 @@ class Work:
 
 
 @cache
-def _protocol(settings: str) -> Protocol:
-    return protocol_in({"protocol": json.loads(settings)})
-
-
-@cache
 def _protocol_identity(settings: str, budget: Budget, tf32: bool) -> dict[str, Any]:
-    identity = budget.added_to(_protocol(settings).identity)
+    identity = budget.added_to(protocol_in({"protocol": json.loads(settings)}).identity)
     return {**identity, "name": f"{identity['name']} with TF32"} if tf32 else identity
 
 
@@ -59,13 +56,15 @@ def _announce_glove() -> None:
         )
 
 
-def setup_of(config: Config, synthetic: bool, parts: Parts) -> tuple[Setup, str]:
+def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str]:
     """The setup, and a key that is equal for setups that share their costly encoding."""
-    choice = Choice.from_config(config["evaluator"])
+    choice, synthetic = Choice.from_config(config["evaluator"]), task.is_synthetic
     if choice.kind.reads == "task":
         return Setup("none", {}, {}, {"name": "paper"}, choice.name, 0, synthetic), choice.name
     encoder, vectors = parts.encoder(config)
     settings, budget = {**encoder.identity, "dim": encoder.width}, part_of(config, Budget)
+    if choice.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
+        settings[BATCHES] = "length"
     protocol = _protocol_identity(canonical_json(config["protocol"]), budget, config["tf32"])
     setup = Setup(encoder.name, settings, vectors, protocol, choice.name, config["seed"], synthetic)
     seed = None if encoder.ignores_seed and "init" not in vectors else setup.seed
@@ -84,23 +83,31 @@ class Planner:
     def __init__(self) -> None:
         self.parts = Parts()
         self._tasks: dict[str, list[Task]] = {}
+        self._stretches: dict[Any, list[tuple[Protocol, list[Task]]]] = {}
         self._checked: set[Any] = set()
 
-    def request(self, config: Config) -> Request:
-        """For one point of a sweep."""
+    def requests(self, config: Config) -> list[Request]:
+        """For one point of a sweep, whose tasks may differ in their protocol."""
         key = repr([config["tasks"], config["data"]])
         if key not in self._tasks:
             source = Choice.from_config(config["data"]).make("data")
             self._tasks[key] = list(map(self.parts.task, find_tasks(config["tasks"], source)))
-        return Request(
-            [Blueprint.from_config(config)],
-            self._tasks[key],
-            [_protocol(canonical_json(config["protocol"]))],
-            [config["seed"]],
-            Choice.from_config(config["evaluator"]),
-            part_of(config, Machine),
-            [part_of(config, Budget)],
-        )
+        budget = part_of(config, Budget)
+        if (scored := (key, repr(config["protocol"]), budget)) not in self._stretches:
+            choice = Choice.from_config(config["protocol"])
+            self._stretches[scored] = by_protocol(self._tasks[key], choice, budget)
+        return [
+            Request(
+                [Blueprint.from_config(config)],
+                tasks,
+                [protocol],
+                [config["seed"]],
+                Choice.from_config(config["evaluator"]),
+                part_of(config, Machine),
+                [budget],
+            )
+            for protocol, tasks in self._stretches[scored]
+        ]
 
     def encoder(self, blueprint: Blueprint, synthetic: bool) -> Encoder:
         """The encoder, to ask about. Making it fetches its files, and builds no weights."""
@@ -111,9 +118,10 @@ class Planner:
         config = with_vectors(blueprint, synthetic).as_config()
         return self.parts.encoder(config | {"seed": defaults.SEED, "device": "cpu"})[0]
 
-    def plan(self, requests: Iterable[Request]) -> list[Work]:
+    def plan(self, points: Iterable[Config]) -> list[Work]:
+        """The distinct cells of a sweep's points."""
         planned: dict[str, Work] = {}
-        for request in requests:
+        for request in chain.from_iterable(map(self.requests, points)):
             for work in self.cells_of(request):
                 planned.setdefault(work.cell.id, work)
         return list(planned.values())
@@ -138,14 +146,14 @@ class Planner:
     def _on_tasks(
         self, blueprint: Blueprint, rest: Config, tasks: Iterable[Task]
     ) -> Iterator[Work]:
-        setups: dict[bool, tuple[Config, Setup, str]] = {}
+        setups: dict[tuple[bool, bool], tuple[Config, Setup, str]] = {}
         for task in tasks:
             assert task.origin, "a job can read only a task that is on disk"
-            synthetic = task.is_synthetic
-            if synthetic not in setups:
-                config = with_vectors(blueprint, synthetic).as_config() | rest
-                setups[synthetic] = config, *setup_of(config, synthetic, self.parts)
-            config, setup, job_key = setups[synthetic]
+            traits = task.is_synthetic, is_sentevals(task)  # all that a setup takes from a task
+            if traits not in setups:
+                config = with_vectors(blueprint, task.is_synthetic).as_config() | rest
+                setups[traits] = config, *setup_of(config, task, self.parts)
+            config, setup, job_key = setups[traits]
             cell = Cell(setup, task.name, task.origin.data, task.fingerprint)
             yield Work(cell, config, task.origin, job_key)
 

@@ -164,6 +164,14 @@ def _loaded(item: Any, data: DataSource) -> list[Task]:
     return [reference.read() for reference in find_tasks(item, data)]
 
 
+def is_sentevals(task: Task) -> bool:
+    """Whether it is one of SentEval's tasks, or the demo's likeness of one."""
+    origin = task.origin
+    return bool(
+        origin and origin.data in ("senteval", "demo") and origin.location.get("task") in ENTRIES
+    )
+
+
 def on_disk(task: Task, folder: Path) -> Task:
     """The same task in a form that jobs can read, which may take a copy in `folder`."""
     if task.origin:

@@ -66,7 +66,7 @@ def sweep(
         points = list(grids.points())  # every key is checked before any data is fetched
         exported = earlier.only_exported()
         winners = Winners(lambda: earlier.table, planner, grids, arguments, _flags(config))
-        cells = planner.plan(map(planner.request, winners.resolve(points)))
+        cells = planner.plan(winners.resolve(points))
     if not cells:
         raise InputError("The sweep is empty.")
     known = exported & {work.cell.id for work in cells}

@@ -74,7 +74,7 @@ class Winners:
             return
         # Planning the deciding cells tells which data, vectors and protocol their results have.
         tasks = config["tasks"] if search.best_on == "task" else search.best_on
-        deciding = self._planner.cells_of(self._planner.request({**config, "tasks": tasks}))
+        deciding = self._planner.plan([{**config, "tasks": tasks}])
         if search.best_on == "task":
             parts = [({**config, "tasks": [w.task.as_item()]}, [w.cell]) for w in deciding]
         else:
@@ -112,11 +112,13 @@ class Winners:
         condition = {
             "data": cells[0].data,
             "vectors_settings": canonical_json(setup.vectors),
-            "protocol": setup.protocol["name"],
             "evaluator": setup.evaluator,
             "computation": setup.computation,
         }
         runs = scores[(scores[list(condition)] == condition).all(axis="columns")]
+        protocols = {cell.task: cell.setup.protocol["name"] for cell in cells}
+        expected = runs["task"].map(lambda task: protocols.get(task, setup.protocol["name"]))
+        runs = runs[runs["protocol"] == expected.astype(str)]
         versions = runs["task"].map({cell.task: cell.content for cell in cells}).astype(str)
         own = runs[(runs["encoder"] == setup.encoder) & (runs["data_id"] == versions)]
         width = setup.settings.get("projected_from", setup.settings["dim"])
