@@ -2,8 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, ClassVar
@@ -34,15 +35,22 @@ from untrained.tasks.task import Origin, Task
 DEMO_PREFIX = "demo/"
 
 
+def _read_named(location: Mapping[str, Any], prefix: str = "") -> Task:
+    return find_entry(location["task"]).read(Path(location["root"]), prefix)
+
+
+# By a reference's `data`, how its location is read, unless that is a stored copy.
+_READERS: dict[str, Callable[[dict[str, Any]], Task]] = {
+    "demo": partial(_read_named, prefix=DEMO_PREFIX),
+    "senteval": _read_named,
+    "file": task_from_files,
+}
+
+
 class Reference(Origin):
     def read(self) -> Task:
-        if "stored" in self.location:
-            task = read_task(Path(self.location["stored"]))
-        elif self.data == "file":
-            task = task_from_files(self.location)
-        else:
-            prefix = DEMO_PREFIX if self.data == "demo" else ""
-            task = find_entry(self.location["task"]).read(Path(self.location["root"]), prefix)
+        stored = self.location.get("stored")
+        task = read_task(Path(stored)) if stored else _READERS[self.data](self.location)
         return replace(task, origin=self)
 
 
@@ -104,12 +112,26 @@ def data_source(data: str | os.PathLike[str] | None) -> DataSource:
     return SentEvalData(None if data in (None, "senteval") else str(data))
 
 
+def _from_mteb(item: Any, data: DataSource) -> list[Reference]:
+    """Stored, so that jobs need neither the package nor a network."""
+    return [
+        Reference("mteb", {"task": name, "stored": str(write_task(task, cache_folder("mteb")))})
+        for name, task in mteb_tasks(item)
+    ]
+
+
+# By how an item of `tasks=` starts, what finds its tasks. It gets the whole item.
+_PREFIXES: dict[str, Callable[[str, DataSource], list[Reference]]] = {
+    "mteb:": _from_mteb,
+}
+
+
 def _references(item: Any, data: DataSource) -> list[Reference]:
-    if is_mteb(item):  # stored, so that jobs need neither the package nor a network
-        return [
-            Reference("mteb", {"task": name, "stored": str(write_task(task, cache_folder("mteb")))})
-            for name, task in mteb_tasks(item)
-        ]
+    for prefix, find in _PREFIXES.items():
+        if isinstance(item, str) and item.startswith(prefix):
+            return find(item, data)
+    if is_mteb(item):  # one of that package's task objects
+        return _from_mteb(item, data)
     if describes_files(item):
         return [Reference("file", resolve_entry(item))]
     return [data.reference(find_entry(name)) for name in SUITES.get(str(item), [str(item)])]
