@@ -74,10 +74,9 @@ def test_lines_are_read_however_they_were_saved(tmp_path, encoding, end):
     assert list(stream_lines(tmp_path / "in.txt")) == ["café noir", "", "b"]
 
 
-@pytest.mark.parametrize("content", [b"a\ncaf\xe9\n", b"a\nb\0c\0"])
-def test_other_encodings_are_not_guessed(tmp_path, content):
-    (tmp_path / "in.txt").write_bytes(content)
-    with pytest.raises(InputError, match="line 2: not UTF-8"):
+def test_a_line_that_is_no_text_is_located(tmp_path):
+    (tmp_path / "in.txt").write_bytes(b"a\nb\0c\0")
+    with pytest.raises(InputError, match="line 2: this is not utf-8"):
         list(stream_lines(tmp_path / "in.txt"))
 
 

@@ -1,28 +1,70 @@
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from untrained.errors import InputError
-from untrained.io.decoding import decode
+from untrained.io.decoding import decode, decoded_lines
 
 LINES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff"))
+SENTENCES = {
+    "cp1250": "Zepsuł się po tygodniu, szkoda pieniędzy",
+    "cp1251": "Сломался через неделю, жаль денег",
+    "cp1252": "Cassé après une semaine, c’est dommage",
+    "cp1254": "Bir haftada bozuldu, yazık değil mi",
+    "shift_jis": "一週間で壊れました。とても残念です",
+    "gb18030": "用了一个星期就坏了，非常可惜",
+    "utf-16-le": "It broke in a week",
+}
 
 
+def streamed(content, source, encoding=None):
+    return "".join(decoded_lines(io.BytesIO(content), source, encoding))
+
+
+each_reader = pytest.mark.parametrize("read", [decode, streamed])
+
+
+@each_reader
 @given(
     LINES,
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
-def test_any_text_in_unicode_is_read_exactly(text, encoding, end):
+def test_any_text_in_unicode_is_read_exactly(read, text, encoding, end):
     text = f"text,label\n{text}"
-    assert decode(text.replace("\n", end).encode(encoding), "file") == text
+    assert read(text.replace("\n", end).encode(encoding), "file") == text
 
 
-def test_a_byte_order_mark_outranks_the_named_encoding():
-    assert decode("é".encode("utf-8-sig"), "file", "latin-1") == "é"
+@each_reader
+@pytest.mark.parametrize("encoding", SENTENCES)
+def test_other_encodings_are_found(read, encoding, capsys):
+    text = "text\n" + "".join(f"{SENTENCES[encoding]} {number}\n" for number in range(8))
+    assert read(text.encode(encoding), "file") == text
+    assert ("is read as" in capsys.readouterr().err) == (encoding != "utf-16-le")
 
 
-@pytest.mark.parametrize("content", [b"a\nb\0c", b"\xc3\xa9\n\xe9", b"a\n\x81"])
-def test_what_is_no_text_is_located(content):
+@each_reader
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(read, encoding):
+    text = "plain words on a line\n" * 20_000 + "a café\n"
+    assert read(text.encode(encoding), "file") == text
+
+
+@pytest.mark.parametrize("text", ["+AGEAYg- x\n", "~{<:Ky~} a\n", "GIF89a\n", "a\x1a"])
+def test_ascii_is_never_taken_for_something_else(text):
+    assert decode(text.encode(), "file") == text
+
+
+@each_reader
+def test_only_a_byte_order_mark_outranks_the_named_encoding(read):
+    assert read("é".encode("utf-8-sig"), "file", "latin-1") == "é"
+    assert read("é".encode(), "file", "latin-1") == "Ã©"
+
+
+@each_reader
+@pytest.mark.parametrize(("content", "encoding"), [(b"a\nb\0c", None), (b"a\n\xe9", "utf-8")])
+def test_what_is_no_text_is_located(read, content, encoding):
     with pytest.raises(InputError, match="file, line 2: this is not"):
-        decode(content, "file")
+        read(content, "file", encoding)

@@ -1,28 +1,39 @@
-"""From bytes to text, for every reader.
+"""From bytes to text, for every reader: in the encoding that is given, or that chardet finds."""
 
-No statistical detector is asked: they take some valid UTF-8 for another encoding, silently.
-"""
-
+import codecs
+import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
-from untrained.errors import InputError, warn
+from untrained.errors import InputError
+from untrained.progress import say
 
-# UTF-32's byte-order marks begin with UTF-16's, so they come first.
-_MARKS = {
-    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
-    "utf-16": rb"\xff\xfe|\xfe\xff",
-    "utf-8": rb"\xef\xbb\xbf",
-    "utf-16-le": rb"([^\0]\0){4}",
-    "utf-16-be": rb"(\0[^\0]){4}",
-}
-# What rules Windows-1252 out: a UTF-8 character, or a word that is all outside ASCII.
-_NOT_WESTERN = re.compile(rb"\0|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[\xc0-\xff]{4}")
+SAMPLE_BYTES = 16 << 20  # what chardet sees of a file that is streamed
+SET_ENCODING = " Set `encoding`, or save it as UTF-8."
+_SAVE_AS_UTF_8 = " Save it as UTF-8."
+_WITH_MARK = ("utf-8-sig", "utf-16", "utf-32")
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # the second kind stands for undecodable bytes
 
 
-def marked_encoding(start: bytes | bytearray) -> str | None:
-    """What a file's first bytes say. Decoding as UTF-8 leaves its byte-order mark in the text."""
-    return next((name for name, mark in _MARKS.items() if re.match(mark, start)), None)
+def encoding_of(content: bytes | bytearray, given: str | None = None) -> str:
+    """The name of a Python codec. Only a byte-order mark outranks the one that is `given`."""
+    import chardet
+
+    found = chardet.detect(
+        content,
+        max_bytes=4 if given else len(content) + 1,
+        compat_names=False,
+        exclude_encodings=("utf-7", "hz"),  # plain ASCII can pass for these
+    )["encoding"]
+    if given and found not in _WITH_MARK:
+        try:
+            b"text".decode(given, "ignore")
+        except (LookupError, UnicodeError):
+            raise InputError(f"encoding={given!r} is not a known text encoding.") from None
+        return given
+    return "utf-8" if found in (None, "ascii") else str(found)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -35,26 +46,46 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 def decode(
     content: bytes | bytearray, source: Path, encoding: str | None = None, remedy: str = ""
 ) -> str:
-    """The text, with a line feed for every line ending. A byte-order mark outranks `encoding`.
-
-    With neither, it is UTF-8, or else Windows-1252 with a warning: Excel's plain CSV.
-    """
-    known = marked_encoding(content) or encoding
-    encoding = known or "utf-8"
+    """The text, with a line feed for every line ending."""
+    encoding = _announced(content, source, encoding)
     try:
         text = content.decode(encoding)
         fault = text.find("\0")  # Latin-1 decodes anything, even an archive or a file of zeros
     except UnicodeDecodeError as error:
-        if not known and not _NOT_WESTERN.search(content):
-            text = decode(content, source, "windows-1252", remedy)
-            sample = content[max(error.start - 10, 0) : error.start + 10].decode("windows-1252")
-            warn(f"{source} is not UTF-8, so it is read as Windows-1252: {sample!r}.{remedy}")
-            return text
         text = content[: error.start].decode(encoding, "replace")
         fault = len(text)
-    except (LookupError, UnicodeError):
-        raise InputError(f"encoding={encoding!r} is not a known text encoding.") from None
     if fault >= 0:
         line = text.count("\n", 0, fault) + 1
         raise InputError(f"{source}, line {line}: this is not {encoding} text.{remedy}")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decoded_lines(
+    stream: IO[bytes],
+    source: object,
+    encoding: str | None = None,
+    remedy: str = _SAVE_AS_UTF_8,
+    longest: int = -1,
+) -> Iterator[str]:
+    """For a file that is too large to hold. A line is cut after `longest` characters."""
+    encoding = _announced(stream.read(SAMPLE_BYTES), source, encoding)
+    stream.seek(0)
+    with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(longest), ""), start=1):
+                if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
+                    raise InputError(
+                        f"{source}, line {number}: this is not {encoding} text.{remedy}"
+                    )
+                yield line.removeprefix("\ufeff")
+        except UnicodeError:
+            raise InputError(f"{source} is damaged {encoding} text.{remedy}") from None
+
+
+def _announced(content: bytes | bytearray, source: object, given: str | None) -> str:
+    encoding = encoding_of(content, given)
+    if not given and not codecs.lookup(encoding).name.startswith("utf"):
+        odd = re.search(rb"[^\s,;]{0,20}[^\0-\x7f][^\s,;]{0,20}", content[:SAMPLE_BYTES])
+        example = f", as in {odd[0].decode(encoding, 'ignore')!r}" if odd else ""
+        say(f"{source} is not UTF-8, and is read as {encoding}{example}.")
+    return encoding

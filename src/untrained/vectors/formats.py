@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from untrained.errors import InputError
-from untrained.io.decoding import marked_encoding
+from untrained.io.decoding import encoding_of
 
 MAX_LINE_BYTES = 1 << 20
 MAX_BINARY_WORD_BYTES = 10_000
@@ -55,7 +55,7 @@ class VectorReader:
 
     def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
         start = next(chunks, b"")
-        if (encoding := marked_encoding(start) or "utf-8") != "utf-8":
+        if not (encoding := encoding_of(start, "utf-8")).startswith("utf-8"):  # a byte-order mark
             text = codecs.iterdecode(chain([start], chunks), encoding, "replace")
             chunks = map(str.encode, text)
             start = next(chunks, b"")

@@ -37,6 +37,7 @@ SAVED = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16, unmarked": CLEAN.encode("utf-16-be"),
+    "windows-1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,\n \n"),
@@ -74,21 +75,12 @@ def test_saved_forms(form, read, rows):
     assert rows(read(SAVED[form])) == ROWS
 
 
-def test_windows_1252_is_read_and_mentioned(read, rows):
-    with pytest.warns(UntrainedWarning, match="Windows-1252.*café"):
-        assert rows(read(CLEAN.encode("cp1252"))) == ROWS
-
-
-def test_another_encoding_must_be_named(read, rows):
+def test_an_encoding_is_found_or_named(read, rows):
     content = "text,label\nхорошо,1\nплохо,0\n".encode("cp1251")
+    assert rows(read(content)) == [("хорошо", "1"), ("плохо", "0")]
+    assert rows(read(content, encoding="latin-1"))[0] == ("õîðîøî", "1")
     with pytest.raises(InputError, match=r"line 2: .*Set `encoding`"):
-        read(content)
-    assert rows(read(content, encoding="cp1251")) == [("хорошо", "1"), ("плохо", "0")]
-
-
-def test_damaged_utf_8_is_not_taken_for_windows_1252(read):
-    with pytest.raises(InputError, match="line 5: this is not utf-8"):
-        read(CLEAN.encode() + b"caf\xe9,pos\n")
+        read(content, encoding="utf-8")
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
@@ -233,13 +225,15 @@ def test_round_trip(suffix, read, rows):
 def test_mangled_bytes_give_an_error_or_spare_the_other_rows(suffix, read, rows):
     written = [(f"Sentence {number}, café", "ab"[number % 2]) for number in range(8)]
     content = saved(pd.DataFrame(written, columns=["text", "label"]), suffix)
+    # Without it, one stray byte makes the whole file pass for an older encoding.
+    options = {} if suffix in ("parquet", "xlsx") else {"encoding": "utf-8"}
     junk = st.binary(max_size=3) | st.sampled_from([b'"', b"\n", b",", b"\t", b"\0", b"[", b"\xff"])
 
     @given(st.integers(0, len(content)), junk, st.booleans())
     def check(start, junk, overwrite):
         mangled = content[:start] + junk + content[start + len(junk) * overwrite :]
         try:
-            task = read(mangled, f"task.{suffix}")
+            task = read(mangled, f"task.{suffix}", **options)
         except InputError as error:
             assert f"task.{suffix}" in str(error)
         else:

@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-from untrained.io.decoding import decode
+from untrained.io.decoding import SET_ENCODING, decode
 from untrained.io.unpacking import unpacked_chunks
 from untrained.tasks.tables import limits
 
@@ -14,7 +14,7 @@ def read_lines(path: Path, encoding: str | None) -> list[str]:
     for chunk in unpacked_chunks(path, None, lambda amount: None):
         content += chunk
         limits.BYTES.check(len(content), path)
-    text = decode(content, path, encoding, " Set `encoding`, or save it as UTF-8.")
+    text = decode(content, path, encoding, SET_ENCODING)
     del content
     # Files that were joined have byte-order marks inside, and DOS ended files with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
