@@ -3,6 +3,7 @@
 import itertools
 import pickle
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,10 @@ def table(kind, **columns):
     return load_tasks({"frame": pd.DataFrame(columns), "kind": kind}, DemoData())[0]
 
 
+def with_metric(task, metric):
+    return replace(task, rules=replace(task.rules, metric=metric))
+
+
 def scored(encoder, task):
     rows = Rows(task)
     ((features,),) = encode_tasks([as_encoder(encoder)], [rows], 0)
@@ -117,6 +122,31 @@ def test_guessing_a_ranking_is_the_mean_over_all_orders():
     discounts = 1 / np.log2(np.arange(2, 7))
     expected = np.mean(orders @ discounts) / (np.array([2, 1, 1, 0, 0]) @ discounts)
     assert kind_of(task, MTEB).guess().main[1] == pytest.approx(100 * expected)
+
+
+@pytest.mark.parametrize("family", ["ndcg", "map", "recall", "precision", "mrr", "hit_rate"])
+@pytest.mark.parametrize("cut", [1, 2, 10])
+def test_guessing_at_any_rank_is_the_mean_over_all_orders(family, cut):
+    task = table("reranking", query=["q"] * 5, candidate=list("abcde"), label=[1, 0, 2, 0, 0])
+    kind = kind_of(with_metric(task, f"{family}_at_{cut}"), MTEB)
+    orders = map(np.array, itertools.permutations(range(5)))
+    each = [kind.scores_of([(np.arange(5), 1.0 * order)]).main[1] for order in orders]
+    assert kind.guess().main[1] == pytest.approx(np.mean(each))
+
+
+@pytest.mark.parametrize(
+    ("name", "metric"),
+    [("Banking77", "macro_f1"), ("MRPC-cosine", "max_ap"), ("MRPC-cosine", "max_accuracy")],
+)
+def test_another_main_metric_is_computed_again_from_the_predictions(name, metric):
+    task = with_metric(demo(name), metric)
+    kind = kind_of(task, MTEB)
+    way, scores = kind.resampling(), scored(untrained.NGrams(), task)
+    assert next(iter(scores.metrics)) == metric
+    assert len(way.targets) - way.added == len(task.tested_targets)
+    predictions = np.array([scores.predictions, kind.guess().predictions], float)
+    again = way.metric(np.ones((3, len(way.targets))), predictions, way.targets)
+    np.testing.assert_allclose(again, [[scores.main[1], kind.guess().main[1]]] * 3)
 
 
 @pytest.mark.parametrize("sparse", [False, True])

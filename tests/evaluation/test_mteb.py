@@ -8,7 +8,6 @@ import pytest
 import untrained
 from untrained import UntrainedError
 from untrained.cli import main
-from untrained.errors import UntrainedWarning
 from untrained.tasks.catalogue import SUITES
 from untrained.tasks.sources import DemoData, find_tasks, load_tasks
 
@@ -126,7 +125,7 @@ def test_a_multilingual_task_is_a_task_for_each_subset(peer, model, monkeypatch)
 def test_what_cannot_be_taken_is_refused_before_any_download(peer, model, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     for name, message in {
-        "SciFakt": "has no task 'SciFakt'",
+        "SciFakt": "has no task or benchmark 'SciFakt'",
         "SummEval": "is of the type Summarization",
         "CIFAR10": "on image",
         "Core17InstructionRetrieval": "has a protocol of its own",
@@ -134,8 +133,9 @@ def test_what_cannot_be_taken_is_refused_before_any_download(peer, model, monkey
     }.items():
         with pytest.raises(UntrainedError, match=message):
             find_tasks(f"mteb:{name}", DemoData())
-    with pytest.warns(UntrainedWarning, match="scoring of its own"):
-        find_tasks(peer.as_mteb(demo("SciFact"), task_specific_scores=dict), DemoData())
+    for name in ("_evaluate_subset", "skip_first_result"):
+        with pytest.raises(UntrainedError, match=f"has its own {name}"):
+            find_tasks(peer.as_mteb(demo("SciFact"), **{name: dict}), DemoData())
 
 
 def test_its_results_are_exported_known_and_kept_from_the_papers_tables(

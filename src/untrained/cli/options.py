@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from untrained import defaults
+from untrained.io.files import split_at_commas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +30,7 @@ def add_data(parser: argparse.ArgumentParser) -> None:
 def listed(text: str) -> list[str]:
     """The items of `a,b` or `[a,b]`."""
     items = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-    return [item.strip() for item in items.split(",") if item.strip()]
+    return list(filter(None, split_at_commas(items)))
 
 
 def add_mlflow(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import uuid
@@ -32,6 +33,11 @@ def filling_cache(lock: Path) -> Iterator[None]:
             f"Cannot write to {lock.parent}: {error.strerror}. "
             "Set UNTRAINED_CACHE to a folder with enough room."
         ) from None
+
+
+def split_at_commas(text: str) -> list[str]:
+    """A comma in parentheses belongs to its item, as in `mteb:MTEB(eng, v2)`."""
+    return [item.strip() for item in re.split(r",(?![^()]*\))", text)]
 
 
 def as_argument(path: Path) -> str:

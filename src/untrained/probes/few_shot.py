@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,16 +17,38 @@ _MOST_STEPS = 100
 
 
 def drawn_rows(labels: np.ndarray, draws: int, shots: int) -> Iterator[list[int]]:
+    orders = islice(_orders(len(labels)), draws)
+    return (_first_of_each_class(order, labels, shots) for order in orders)
+
+
+def drawn_from_folds(
+    labels: np.ndarray, folds: int, shots: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """MTEB's cross-validation: for each fold, one draw from the other rows, and the fold."""
+    from sklearn.model_selection import KFold  # slow to import
+
+    cuts = list(KFold(folds, shuffle=True, random_state=_SEED).split(labels))
+    orders = _orders(len(cuts[0][0]))  # the first fold's size serves for all
+    return [
+        (kept[_first_of_each_class(next(orders), labels[kept], shots)], held) for kept, held in cuts
+    ]
+
+
+def _orders(count: int) -> Iterator[list[int]]:
     """One order is shuffled again for each draw, by the same permutation every time."""
-    order, label_of = np.arange(len(labels)), labels.tolist()
-    for _ in range(draws):
+    order = np.arange(count)
+    while True:
         np.random.RandomState(_SEED).shuffle(order)
-        seen, drawn = Counter[int](), []
-        for row in order.tolist():
-            seen[label_of[row]] += 1
-            if seen[label_of[row]] <= shots:
-                drawn.append(row)
-        yield drawn
+        yield order.tolist()
+
+
+def _first_of_each_class(order: list[int], labels: np.ndarray, shots: int) -> list[int]:
+    seen, drawn, label_of = Counter[int](), [], labels.tolist()
+    for row in order:
+        seen[label_of[row]] += 1
+        if seen[label_of[row]] <= shots:
+            drawn.append(row)
+    return drawn
 
 
 def few_shot_predictions(

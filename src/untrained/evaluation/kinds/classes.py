@@ -1,7 +1,7 @@
 """A class for each sentence or pair, predicted by a classifier."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,13 @@ from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.cuts import folds, most_folds
 from untrained.probes.features import Features
-from untrained.probes.few_shot import DRAWS, SHOTS, drawn_rows, few_shot_predictions
+from untrained.probes.few_shot import (
+    DRAWS,
+    SHOTS,
+    drawn_from_folds,
+    drawn_rows,
+    few_shot_predictions,
+)
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
 
@@ -129,57 +135,110 @@ class Classes(Fitted):
         return [] if np.ptp(self.task.tested_targets) else ["all of its test rows are of one class"]
 
 
+@dataclass(frozen=True)
+class _Plan:
+    """A task from the `mteb` package may change these."""
+
+    draws: int = DRAWS
+    shots: int = SHOTS
+    # Where there is no test split, the package does one of these. Otherwise our folds are used.
+    folds: int = 0
+    tests_on_train: int = False
+
+
 class FewShot(Classes):
-    """`protocol=mteb`. A row's prediction is the percentage of draws that got it right."""
+    """`protocol=mteb`. A row's prediction is the percentage of draws that got it right.
+
+    Macro-F1 is no mean over rows, so there the predictions are each draw's classes in turn.
+    """
 
     takes_sparse, uses_seed = True, False
+
+    @property
+    def _plan(self) -> _Plan:
+        plan = _Plan(**self.task.rules.mteb)
+        return replace(plan, shots=self.budget.shots or plan.shots)
 
     def check(self) -> None:
         task = self.task
         if self.budget.train_size:
             raise InputError("protocol=mteb draws rows of each class: use shots, not train_size.")
-        if self.main_metric != "accuracy":
-            raise InputError(f"protocol=mteb goes by accuracy, not by {task.name}'s `metric`.")
-        if "test" not in task.splits:
+        if "test" not in task.splits and not (self._plan.folds or self._plan.tests_on_train):
             labels = task.splits["train"].targets
             if most_folds(labels, self.groups("train")) < self.protocol.kfold:
                 raise InputError(f"{task.name} has too few different texts. Lower protocol.kfold.")
 
+    def _rounds(self) -> list[tuple[list[np.ndarray], np.ndarray]]:
+        """Each draw's training rows, and the tested rows that those draws predict."""
+        plan, labels = self._plan, self.task.splits["train"].targets
+        if plan.folds:
+            return [([own], held) for own, held in drawn_from_folds(labels, plan.folds, plan.shots)]
+        every = np.arange(len(labels))
+        if "test" in self.task.splits or plan.tests_on_train:
+            cuts = [(every, np.arange(len(self.task.tested_targets)))]
+        else:
+            cuts = folds(every, labels, self.protocol.kfold, groups=self.groups("train"))
+        return [
+            ([kept[own] for own in drawn_rows(labels[kept], plan.draws, plan.shots)], held)
+            for kept, held in cuts
+        ]
+
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         if features.beside:
             raise InputError("protocol=mteb takes one encoder's features. Use protocol=converged.")
-        plan = {"draws": DRAWS, "shots": SHOTS, **self.task.rules.mteb}
-        plan["shots"] = self.budget.shots or plan["shots"]
-        filed, labels = rows.as_filed("train"), self.task.splits["train"].targets
-        tested, every = filed, np.arange(len(filed))
-        if "test" in rows.of:
-            tested = rows.as_filed("test")
-            cuts = [(every, np.arange(len(tested)))]
-        else:
-            cuts = folds(every, labels, self.protocol.kfold, groups=self.groups("train"))
-        targets = self.task.tested_targets
-        predicted = np.empty((plan["draws"], len(targets)), int)
-        for kept, held in cuts:
-            draws = [filed[kept[drawn]] for drawn in drawn_rows(labels[kept], **plan)]
+        filed, tested = rows.as_filed("train"), rows.as_filed(*self.task.tested)
+        targets, rounds = self.task.tested_targets, self._rounds()
+        predicted = np.empty((self._plan.draws, len(targets)), int)
+        for draws, held in rounds:
+            trained_on = [filed[own] for own in draws]
             predicted[:, held] = few_shot_predictions(
-                features, rows.targets, draws, tested[held], self.protocol.standardise
+                features, rows.targets, trained_on, tested[held], self.protocol.standardise
             )
-        once = np.ones((1, len(targets)))
-        each = {name: way(once, predicted, targets) for name, way in _METRICS.items()}
+        parts = [held for _, held in rounds] if self._plan.folds else [np.arange(len(targets))]
+        each = {
+            name: np.hstack(
+                [_METRICS[name](np.ones((1, len(n))), predicted[:, n], targets[n]) for n in parts]
+            )
+            for name in (self.main_metric, *_METRICS)
+        }
         return Scores(
             {name: (None, float(values.mean())) for name, values in each.items()},
-            100 * np.mean(predicted == targets, 0),
+            self._predictions(predicted),
             warnings=self._one_class(),
             details={"accuracy_by_draw": each["accuracy"].ravel().round(2).tolist()},
         )
 
+    def _predictions(self, predicted: np.ndarray) -> np.ndarray:
+        """From classes [draws, tested rows]."""
+        if self.main_metric == "macro_f1":
+            return predicted.ravel()
+        return 100 * np.mean(predicted == self.task.tested_targets, 0)
+
     def guess(self) -> Scores:
-        commonest = super().guess()
-        right = np.where(commonest.predictions == commonest.targets, 100.0, 0.0)
-        return Scores({"accuracy": (None, commonest.main[1])}, right)
+        guess = super().guess()
+        assert guess.predictions is not None
+        predicted = np.tile(guess.predictions, (self._plan.draws, 1))
+        return Scores({self.main_metric: (None, guess.main[1])}, self._predictions(predicted))
 
     def resampling(self) -> Resampling:
-        return replace(super().resampling(), metric=mean)
+        once, draws = super().resampling(), self._plan.draws
+        if self.main_metric != "macro_f1":
+            return replace(once, metric=mean)
+        count = len(once.targets)
+
+        def over_draws(counts: np.ndarray, predictions: np.ndarray, _: np.ndarray) -> np.ndarray:
+            each = macro_f1(counts[:, :count], predictions.reshape(-1, count), once.targets)
+            return each.reshape(len(counts), -1, draws).mean(2)
+
+        assert once.weights is not None
+        return Resampling(
+            over_draws,
+            np.tile(once.targets, draws),
+            [np.arange(draws * count)],
+            np.tile(self.tested_groups, draws),
+            weights=np.tile(once.weights, draws),
+            added=(draws - 1) * count,
+        )
 
     def working_bytes(self, rows: Rows, width: int) -> int:
         return 12 * len(self.task.tested_targets) * rows.columns * width

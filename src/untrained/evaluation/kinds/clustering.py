@@ -23,6 +23,7 @@ class _Plan:
     draw_size: int = 16384  # texts, with replacement; 0 takes each once
     batch_size: int = 512
     sampled_from: int = 0  # how many texts there were, if MTEB's generator has chosen among them
+    sampled: int = 0  # how many it chose, if no split has them all
 
 
 class Clustering(Kind):
@@ -62,7 +63,8 @@ class Clustering(Kind):
     def _draws(self) -> Iterator[tuple[str, np.ndarray]]:
         plan, generator = self._plan, random.Random(_SEED)
         if plan.sampled_from:
-            generator.sample(range(plan.sampled_from), max(map(len, self.task.splits.values())))
+            sampled = plan.sampled or max(map(len, self.task.splits.values()))
+            generator.sample(range(plan.sampled_from), sampled)
         for name, split in self.task.splits.items():
             every, size = range(len(split)), plan.draw_size
             for _ in range(plan.draws):

@@ -4,7 +4,7 @@ import numpy as np
 
 from untrained.evaluation.kinds.base import Kind, Resampling
 from untrained.evaluation.kinds.correlations import totals_by_value
-from untrained.evaluation.kinds.similarity import cosines
+from untrained.evaluation.kinds.similarity import cosines, distances, dot_products
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
@@ -22,30 +22,53 @@ def average_precision(
     return 100 * np.stack(runs, 1)
 
 
+def best_accuracy(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """At the threshold that suits the drawn rows best."""
+    gains = [totals_by_value(counts * (2 * targets - 1), -own)[0].cumsum(1) for own in predictions]
+    best = np.stack([own.max(1, initial=0) for own in gains], 1)
+    return 100 * (best + (counts @ (1 - targets))[:, None]) / counts.sum(1, keepdims=True)
+
+
+# MTEB's `max_` metrics take the best of four similarities on the test rows.
+_METRICS = {"ap": average_precision, "max_ap": average_precision, "max_accuracy": best_accuracy}
+
+
 class Duplicates(Kind):
+    """The predictions are the similarities that gave the main metric."""
+
     title = "duplicate detection"
-    main_metric = "ap"
     unit = "pairs"
 
+    @property
+    def main_metric(self) -> str:
+        return self.task.rules.metric or "ap"
+
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
-        return self._scores(rows.in_file_order(cosines(features)))
+        tried = [cosines(features)]
+        if self.main_metric != "ap":
+            tried += [dot_products(features), -distances(features, 1), -distances(features, 2)]
+        return self._scores(np.array([*map(rows.in_file_order, tried)]))
 
     def guess(self) -> Scores:
-        """The same cosine for every pair, which scores the share of yeses."""
-        return self._scores(np.zeros(len(self.task.tested_targets)))
+        """The same cosine for every pair, whose average precision is the share of yeses."""
+        return self._scores(np.zeros((1, len(self.task.tested_targets))))
 
-    def _scores(self, similarities: np.ndarray) -> Scores:
+    def _scores(self, tried: np.ndarray) -> Scores:
+        """For similarities [ways, pairs], of which the usual one comes first."""
         from sklearn.metrics import average_precision_score  # slow to import
 
         targets = self.task.tested_targets
-        ap = 100 * float(average_precision_score(targets, similarities))
-        return Scores({"ap": (None, ap)}, similarities, targets)
+        (each,) = _METRICS[self.main_metric](np.ones((1, len(targets))), tried, targets)
+        ap = 100 * float(average_precision_score(targets, tried[0]))
+        scores = Scores(
+            {self.main_metric: (None, float(each.max()))}, tried[each.argmax()], targets
+        )
+        scores.metrics["ap"] = None, ap
+        return scores
 
     def resampling(self) -> Resampling:
-        targets = self.task.tested_targets
-        return Resampling(
-            average_precision, targets, [np.arange(len(targets))], self.task.test_groups
-        )
+        targets, metric = self.task.tested_targets, _METRICS[self.main_metric]
+        return Resampling(metric, targets, [np.arange(len(targets))], self.task.test_groups)
 
 
 KIND = Duplicates

@@ -7,16 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from untrained.evaluation.kinds.base import Kind, Resampling, mean_of_rows
+from untrained.evaluation.kinds.rank_metrics import Query, RankMetric
 from untrained.evaluation.trial import Scores
-
-CUT = 10
-_MEASURES = {  # trec_eval's names
-    "map": "map",
-    "ndcg_at_10": "ndcg_cut_10",
-    "mrr_at_10": "recip_rank",
-    "recall_at_10": "recall_10",
-    "recall_at_100": "recall_100",
-}
 
 Found = tuple[np.ndarray, np.ndarray]  # one query's documents by number, and their similarities
 
@@ -26,11 +18,11 @@ class Ranked(Kind):
 
     baselines = ("bm25",)
     unit = "queries"
-    metrics: ClassVar[tuple[str, ...]]  # the main one first
+    metrics: ClassVar[tuple[str, ...]]  # the usual main one first
 
     @property
     def main_metric(self) -> str:
-        return self.metrics[0]
+        return self.task.rules.metric or self.metrics[0]
 
     @property
     def document_count(self) -> int:
@@ -46,21 +38,26 @@ class Ranked(Kind):
     def scores_of(self, found: Iterable[Found]) -> Scores:
         from pytrec_eval import RelevanceEvaluator
 
-        evaluator = RelevanceEvaluator(
-            _for_trec(self.judged()), {_MEASURES[name] for name in self.metrics}
-        )
-        by_query, queries = evaluator.evaluate(_for_trec(found)), len(self.task.splits["test"])
+        metrics = {name: RankMetric.named(name) for name in (self.main_metric, *self.metrics)}
+        measures = {metric.in_trec_eval for metric in metrics.values()}
+        by_query = RelevanceEvaluator(_for_trec(self.judged()), measures).evaluate(_for_trec(found))
+        queries = [by_query[str(number)] for number in range(len(self.task.splits["test"]))]
         each = {
-            name: 100 * np.array([by_query[str(n)][_MEASURES[name]] for n in range(queries)])
-            for name in self.metrics
+            name: 100 * metric.cut_off(np.array([own[metric.in_trec_eval] for own in queries]))
+            for name, metric in metrics.items()
         }
-        each["mrr_at_10"][each["mrr_at_10"] < 100 / (CUT + 0.5)] = 0  # trec_eval has no cut there
         means = {name: (None, float(values.mean())) for name, values in each.items()}
         return Scores({**means}, each[self.main_metric])
 
     @abstractmethod
+    def ranked_count(self, findable: np.ndarray) -> int:
+        """How many documents a query ranks, given the judged ones that it can find."""
+
     def by_chance(self, documents: np.ndarray, relevance: np.ndarray) -> float:
         """A query's expected main metric, from 0 to 1, if its documents are ranked at random."""
+        findable = relevance[documents < self.document_count]
+        query = Query(self.ranked_count(findable), findable, relevance)
+        return RankMetric.named(self.main_metric).by_chance(query)
 
     def guess(self) -> Scores:
         each = 100 * np.array([self.by_chance(*own) for own in self.judged()])

@@ -26,14 +26,8 @@ class Reranking(Ranked):
         each = np.split(similarities, np.cumsum(counts)[:-1])
         return self.scores_of(zip(candidates, each, strict=True))
 
-    def by_chance(self, documents: np.ndarray, relevance: np.ndarray) -> float:
-        """With r of n relevant, one at rank k has the precision (1 + (k-1) (r-1)/(n-1)) / k."""
-        relevant = relevance[documents < self.document_count] > 0
-        if not relevant.any():
-            return 0.0
-        n, r, ranks = len(relevant), relevant.sum(), np.arange(len(relevant)) + 1
-        precision = np.mean((1 + (ranks - 1) * (r - 1) / max(n - 1, 1)) / ranks)
-        return float(precision * r / np.count_nonzero(relevance))
+    def ranked_count(self, findable: np.ndarray) -> int:
+        return len(findable)
 
 
 KIND = Reranking

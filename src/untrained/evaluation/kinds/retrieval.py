@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from untrained.evaluation.kinds.ranked import CUT, Ranked
+from untrained.evaluation.kinds.rank_metrics import RankMetric
+from untrained.evaluation.kinds.ranked import Ranked
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.search import nearest, search_bytes
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
 
 _DEPTH = 100
-_DISCOUNTS = 1 / np.log2(np.arange(CUT) + 2)
 
 
 class Retrieval(Ranked):
@@ -19,21 +19,22 @@ class Retrieval(Ranked):
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         queries, documents = (features.first[rows.as_filed(name)] for name in ("test", "documents"))
         # Backwards, since of equal documents trec_eval puts the one with the last id first.
-        similarities, places = nearest(features, queries, documents[::-1], _DEPTH + 1)
+        similarities, places = nearest(features, queries, documents[::-1], self._depth + 1)
         numbers = len(documents) - 1 - places
         allowed = numbers != self.task.splits["test"].targets[:, None]
         each = zip(numbers, similarities, allowed, strict=True)
         return self.scores_of((own[kept], values[kept]) for own, values, kept in each)
 
-    def by_chance(self, documents: np.ndarray, relevance: np.ndarray) -> float:
-        count = self.document_count
-        ideal = np.sort(relevance)[::-1][:CUT] @ _DISCOUNTS[: len(relevance)]
-        mean_gain = relevance[documents < count].sum() / count
-        return mean_gain * _DISCOUNTS[:count].sum() / ideal if ideal else 0.0
+    @property
+    def _depth(self) -> int:
+        return max(_DEPTH, RankMetric.named(self.main_metric).cut)
+
+    def ranked_count(self, findable: np.ndarray) -> int:
+        return self.document_count
 
     def working_bytes(self, rows: Rows, width: int) -> int:
         queries = len(rows.of["test"])
-        return search_bytes(queries, width) + 200 * _DEPTH * queries
+        return search_bytes(queries, width) + 200 * self._depth * queries
 
 
 KIND = Retrieval

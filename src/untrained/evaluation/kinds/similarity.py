@@ -33,6 +33,16 @@ def dot_products(features: Features) -> np.ndarray:
     return torch.cat([(u * v).sum(1) for u, v in _some_pairs(features)]).cpu().double().numpy()
 
 
+def distances(features: Features, power: int) -> np.ndarray:
+    """Manhattan's for the power 1, and Euclid's for 2."""
+    if features.sparse:
+        u, v = features.vectors[features.first], features.vectors[features.second]
+        return np.asarray(abs(u - v).power(power).sum(1), float).ravel() ** (1 / power)
+    return (
+        torch.cat([(u - v).norm(power, 1) for u, v in _some_pairs(features)]).cpu().double().numpy()
+    )
+
+
 def _some_pairs(features: Features) -> Iterator[list[torch.Tensor]]:
     for rows in np.array_split(np.arange(len(features.first)), len(features.first) // 1024 + 1):
         yield [features.vectors[side] for side in features.sentences_of(rows)]
