@@ -1,8 +1,18 @@
+from contextlib import nullcontext
+from dataclasses import replace
+
 import pytest
 import torch
 
-from untrained import UntrainedError
+from untrained import BM25, BOE, NGrams, UntrainedError
 from untrained.devices import find_device, float32_products, synchronise, working_bytes
+from untrained.evaluation import memory
+from untrained.evaluation.loop import Machine
+from untrained.probes.protocol import Protocol
+from untrained.sweeps.direct import score_here
+from untrained.sweeps.request import Request
+from untrained.tasks.sources import data_source, load_tasks
+from untrained.vectors.random import RandomVectors
 
 backends = torch.backends
 CUDA = torch.device("cuda")
@@ -20,6 +30,35 @@ def test_a_gpu_that_works_is_chosen(pretend_gpu):
     assert (find_device("auto"), find_device("cuda:1").index) == (CUDA, 1)
     with pytest.raises(UntrainedError, match="sees 2 GPUs"):
         find_device("cuda:2")
+
+
+def test_a_gpu_without_kernels_is_passed_over(pretend_gpu, capsys):
+    card = pretend_gpu(gpus=2)
+    card.without_kernels = (0,)
+    assert find_device("auto") == torch.device("cuda:1")
+    card.without_kernels = (0, 1)
+    assert find_device("auto").type == "cpu"
+    assert "built for compute capability 7.0" in capsys.readouterr().err
+    with pytest.raises(UntrainedError, match="no kernel image"):
+        find_device("cuda")
+
+
+def test_a_full_gpu_is_still_chosen(pretend_gpu):
+    pretend_gpu(gigabytes=0)
+    assert find_device("auto") == CUDA
+
+
+@pytest.mark.parametrize("probe_device", ["cpu", "cuda"])
+def test_sparse_encoders_leave_the_gpu_to_others(pretend_gpu, probe_device, monkeypatch):
+    pretend_gpu()
+    locked = []
+    monkeypatch.setattr(memory, "_gpu_lock", lambda path: locked.append(path) or nullcontext())
+    tasks = load_tasks(["STSB-cosine"], data_source("demo"))
+    machine = Machine(probe_device=probe_device)
+    request = Request([BM25(), NGrams()], tasks, [Protocol()], [1], machine=machine)
+    assert len(score_here(request)[0]) == 2 and not locked
+    score_here(replace(request, encoders=[BOE(RandomVectors(dim=4))]))
+    assert locked
 
 
 def test_working_space_does_not_follow_free_memory(pretend_gpu):

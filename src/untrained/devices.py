@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 import torch
 
 from untrained.errors import InputError, unknown
+from untrained.progress import say
 
 _CPU_WORKING_BYTES = 256 * 2**20
 _MOST_GPU_WORKING_BYTES = 2**30
@@ -27,9 +29,13 @@ def find_device(name: str | torch.device) -> torch.device:
     name = str(name)
     check_device_name(name)
     if name == "auto":
-        return torch.device("cuda" if gpu_count() else "cpu")
+        return _first_that_works()
     device = torch.device(name)
-    if device.type == "cpu" or (device.index or 0) < (gpus := gpu_count()):
+    if device.type == "cpu":
+        return device
+    if (device.index or 0) < (gpus := gpu_count()):
+        if fault := _fault_of(device):
+            raise InputError(f"device={name}, but {fault} Or use device=cpu.")
         return device
     if not gpus and torch.cuda.device_count():
         raise InputError(
@@ -37,6 +43,37 @@ def find_device(name: str | torch.device) -> torch.device:
             f"{torch.version.cuda}. Install a PyTorch that suits the driver, or use device=cpu."
         )
     raise InputError(f"device={name}, but PyTorch sees {gpus or 'no'} GPUs. Use device=cpu.")
+
+
+def _first_that_works() -> torch.device:
+    for index in range(gpu_count()):
+        device = torch.device(f"cuda:{index}" if index else "cuda")
+        if not (fault := _fault_of(device)):
+            return device
+        _say_once(f"device=auto passes over a GPU: {fault}")
+    return torch.device("cpu")
+
+
+_say_once = cache(say)
+
+
+def _fault_of(device: torch.device) -> str | None:
+    """PyTorch lists a card even if it was built with no kernels for it."""
+    major, minor = torch.cuda.get_device_capability(device)
+    # A trial opens a context on the card, which the driver of a sweep should leave to its workers.
+    if any(f"sm_{major}{older}" in torch.cuda.get_arch_list() for older in range(minor + 1)):
+        return None
+    try:
+        torch.ones(1, device=device).add_(1)  # a missing kernel is reported at its launch
+    except RuntimeError as error:
+        if "out of memory" in str(error):  # it is only busy
+            return None
+        cause = str(error).partition("\n")[0].rstrip(".")
+        return (
+            f"PyTorch {torch.__version__} cannot run on the {torch.cuda.get_device_name(device)} "
+            f"({cause}). Install a PyTorch that is built for compute capability {major}.{minor}."
+        )
+    return None
 
 
 def working_bytes(device: torch.device) -> int:

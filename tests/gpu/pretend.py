@@ -34,6 +34,7 @@ class Card:
 
     total: int
     log: str | None = None
+    without_kernels: tuple = ()  # the GPUs for which PyTorch was not built
     live: int = 0
     peak: int = 0
     waits: Counter = field(default_factory=Counter)  # by reason, and place in the package
@@ -42,6 +43,8 @@ class Card:
     def mark(self, x, device):
         if not isinstance(x, torch.Tensor) or x.is_meta or device_of(x) != CPU:
             return x
+        if device.index in self.without_kernels:
+            raise RuntimeError("CUDA error: no kernel image is available for execution")
         holder = holder_of(x)
         size = holder.nbytes() if x.layout == torch.strided else 0
         if self.live + size > self.total:
@@ -206,6 +209,7 @@ def pretending(gpus=1, gigabytes=84, capability=(7, 0), log=None):
         "get_device_properties": properties,
         "get_device_name": lambda device=0: properties(device).name,
         "get_device_capability": lambda device=None: tuple(capability),
+        "get_arch_list": list,
         "mem_get_info": lambda device=None: (card.total - card.live, card.total),
         "memory_reserved": lambda device=None: card.live,
         "memory_allocated": lambda device=None: card.live,

@@ -293,6 +293,7 @@ class SparseEncoder(TextEncoder):
     """Has a column for each term that fitting found. It must be fitted before it encodes."""
 
     sparse = True
+    _device = torch.device("cpu")  # whatever `device` is, so it keeps no other job off a GPU
 
     def encode(self, sentences: Sentences) -> Any:
         """A float32 CSR matrix with a row for each sentence."""

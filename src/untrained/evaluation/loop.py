@@ -76,7 +76,7 @@ class Loop:
 
     def _holding_for_classifiers(self, trial: Trial) -> AbstractContextManager[None]:
         """Features that stay on a GPU keep it held until they are scored."""
-        if self._probe_device.type != "cuda":
+        if self._probe_device.type != "cuda" or trial.encoder.sparse:
             return nullcontext()
         return holding(self._probe_device, trial.encoder.torch_device)
 

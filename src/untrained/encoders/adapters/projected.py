@@ -130,5 +130,6 @@ class Projected(Encoder):
     batch_order = _forwarded("batch_order")
     weight_types = _forwarded("weight_types")
     uses_dot_product = _forwarded("uses_dot_product")
+    _device = _forwarded("_device")
     _as_sentences = _forwarded("_as_sentences")
     _working_bytes = _forwarded("_working_bytes")
