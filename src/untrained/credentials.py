@@ -131,10 +131,10 @@ def _test_for(name: str) -> Callable[[Any], Any] | None:
 
 def _without(value: Any, elsewhere: Iterable[str]) -> Any:
     if isinstance(value, str):
-        for secret in elsewhere:
-            value = value.replace(secret, "")
         text, found = _text_without(value)
         _learn(found)
+        for secret in elsewhere:  # second, so that the environment decides as little as it can
+            text = text.replace(secret, "")
         return text
     if type(value) in (list, tuple):
         return type(value)(_without(item, elsewhere) for item in value)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
+from untrained.credentials import redacted, remember
 from untrained.errors import InputError, unknown
 
 Count = Annotated[int, Field(ge=1)]
@@ -39,7 +40,8 @@ def checked(kind: Any, name: str, value: Any) -> Any:
         (converted,) = _adapters(kind)[name].validate_python((value,))
     except ValidationError as error:
         reason = error.errors()[0]["msg"].replace("Input should", "it should")
-        raise InputError(f"{name}={value!r:.80} is not valid: {reason}.") from None
+        remember({name: value})
+        raise InputError(f"{name}={redacted(repr(value)):.80} is not valid: {reason}.") from None
     if isinstance(value, bool) and not isinstance(converted, bool):
         raise InputError(f"{name}={value!r} is not valid: it should be a number.")
     return converted

@@ -9,6 +9,8 @@ import pytest
 
 from tests.commands import finish
 from tests.sweeps.cluster import Cluster, slurm
+from tests.sweeps.planted import BEARER, KEY, PASSWORD, leaks, plant
+from untrained.cli import main
 from untrained.sweeps.choices import config_folder
 
 pytestmark = pytest.mark.slow
@@ -115,6 +117,18 @@ def test_a_new_driver_follows_a_killed_ones_jobs_until_they_are_cancelled(sweep)
     assert "cancelled" in output and "Submitted" not in output
     sweep.keys = []
     sweep.finish_and_check()
+
+
+def test_jobs_get_secrets_that_no_script_pickle_or_log_holds(sweep, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("COPIED_TOKEN", BEARER)
+    checked = "printenv SET_PASSWORD | grep -q ^planted || exit"
+    keys = [*plant(monkeypatch), *sweep.keys, "tasks=CR", "data.rows=100", "protocol=converged"]
+    keys += [f"+hydra.job.env_set.API_KEY={KEY}", "hydra.job.env_copy=[COPIED_TOKEN]"]
+    keys += [setup_lines(f"export SET_PASSWORD={PASSWORD}", checked)]
+    assert main(["run", *keys, f"store={sweep.store.folder}"]) == 0
+    assert len(list(sweep.store.results())) == 1
+    assert {".pkl", ".sh", ".out"} <= {path.suffix for path in tmp_path.glob("**/slurm/*")}
+    assert not leaks(tmp_path, *capsys.readouterr())
 
 
 def test_a_refused_submission_is_explained(sweep, capsys):

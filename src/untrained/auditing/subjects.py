@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from untrained.auditing.runs import ENCODER, Model
+from untrained.credentials import is_secret, redacted
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
@@ -56,7 +57,8 @@ def subjects_of(
         source = _source(named.model, [*keys, *named.keys])
         encoder = planner.encoder(source, synthetic) if isinstance(source, Blueprint) else source
         own = [key for key in named.keys if not key.startswith("encoder=") and len(listed) > 1]
-        described = f"{encoder.title} ({' '.join(own)})" if own else encoder.title
+        own = [key for key in own if not is_secret(*key.split("=", 1))]
+        described = redacted(f"{encoder.title} ({' '.join(own)})" if own else encoder.title)
         title = title or named.title or described
         if title in subjects:
             raise InputError(

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from untrained import __version__
+from untrained.credentials import redacted, redacting_output
 from untrained.errors import UntrainedError, UntrainedWarning, describe
 
 # Each is a module here, with `add_arguments(parser)` and `run(arguments)`.
@@ -35,9 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.keys = [*arguments.keys, *(word for word in rest if not word.startswith("-"))]
         rest = [word for word in rest if word.startswith("-")]
     if rest and arguments.command not in _TAKE_HYDRA_FLAGS:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        parser.error(redacted(f"unrecognized arguments: {' '.join(rest)}"))
     arguments.overrides, arguments.argv = rest, argv
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), redacting_output():
         warnings.showwarning = _plain_warnings(warnings.showwarning)
         warnings.simplefilter("always", UntrainedWarning)
         try:

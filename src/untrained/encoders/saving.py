@@ -15,6 +15,7 @@ from typing import Any
 from torch import Tensor
 
 from untrained import encoders
+from untrained.credentials import without_secrets
 from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder, with_interface
 from untrained.encoders.shadowing import is_ours
@@ -38,7 +39,7 @@ def save_encoder(encoder: Encoder, path: str | os.PathLike[str]) -> None:
     seed = {"seed": vars(inner)["seed"]} if "seed" in setting_names(type(inner)) else {}
     about = {
         "encoder": inner.name,
-        "settings": inner.settings | seed,
+        "settings": without_secrets(inner.settings) | seed,
         "vectors": _identity_of(vectors),
         "vectors_keys": vectors and as_keys(vectors, lambda file: f".../{file.name}"),
     }

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from untrained.credentials import without_secrets
 from untrained.errors import InputError, UntrainedError
 from untrained.io.files import cache_folder, digest, filling_cache, write_text
 from untrained.io.reading import file_hash
@@ -83,7 +84,7 @@ def _downloaded(choice: Download, url: str) -> Iterator[None]:
     path = choice.path
     path.parent.mkdir(parents=True, exist_ok=True)
     # One draft for each address. It outlives a failure or a kill, for the next run to complete.
-    draft = path.with_name(f"{path.name}.{digest(url)[:8]}.part")
+    draft = path.with_name(f"{path.name}.{digest(without_secrets(url))[:8]}.part")
     try:
         transfer(url, draft, choice.name, is_checked=choice.checksum is not None)
     finally:
@@ -100,7 +101,7 @@ def _downloaded(choice: Download, url: str) -> Iterator[None]:
     except InputError:
         path.unlink()
         raise
-    receipt = {"url": url, "sha256": file_hash(path, "sha256")}
+    receipt = {"url": without_secrets(url), "sha256": file_hash(path, "sha256")}
     write_text(path.with_name(f"{path.name}.json"), json.dumps(receipt) + "\n")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from untrained.credentials import without_secrets
 from untrained.io.files import digest
 
 # Raise this when a change to the code moves scores, so that stores compute their cells again.
@@ -27,6 +28,12 @@ class Setup:
     seed: int
     synthetic: bool
     computation: int = COMPUTATION
+
+    def __post_init__(self) -> None:
+        """Here, so that no id, file or run has a secret, even one from an earlier release."""
+        settings, vectors = without_secrets([self.settings, self.vectors])
+        object.__setattr__(self, "settings", settings)
+        object.__setattr__(self, "vectors", vectors)
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from untrained.credentials import redacted, remember
 from untrained.errors import UntrainedError
 from untrained.io.files import as_argument
 from untrained.io.locks import file_lock
@@ -70,12 +71,13 @@ def import_mlflow() -> Any:
 
 
 def first_line(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+    return (redacted(str(error)).strip() or type(error).__name__).splitlines()[0][:200]
 
 
 class Connection:
     def __init__(self, store: Store) -> None:
         self._store, self._database = store, store.folder / _DATABASE
+        remember(os.environ.get("MLFLOW_TRACKING_URI"))  # a driver's error may quote its password
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -155,7 +157,7 @@ class Connection:
 
     def _create_database(self) -> None:
         """Making the tables takes seconds, and a kill midway must not leave half of them."""
-        for leftover in self._store.folder.glob(f".{_DATABASE}.*"):
+        for leftover in self._store.folder.glob(f".{_DATABASE}.{'[0-9a-f]' * 32}*"):
             leftover.unlink()
         draft = self._store.folder / f".{_DATABASE}.{uuid.uuid4().hex}"
         # A pool would keep the draft open, and Windows cannot rename an open file.

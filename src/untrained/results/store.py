@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from untrained.credentials import redacted, without_secrets
 from untrained.errors import InputError, warn
 from untrained.io.files import as_argument, digest, write_text
 from untrained.results.cell import Cell
@@ -30,6 +31,10 @@ class Result:
     predictions: str = ""
     targets: str = ""
     details: dict[str, Any] = field(default_factory=dict)  # what an evaluator found besides scores
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "config", without_secrets(self.config))
+        object.__setattr__(self, "warnings", [redacted(message) for message in self.warnings])
 
 
 def pack(values: np.ndarray | None) -> str:
@@ -79,7 +84,8 @@ class Store:
                 raise ValueError("wrong checksum")
             if (version := body.pop("format")) <= FORMAT:
                 result = Result(**{**body, "cell": Cell.from_json(body["cell"])})
-                if result.cell.id != cell_id:
+                # One that held a secret is read without it, and so has another id than its name.
+                if result.cell.id != cell_id and without_secrets(body["cell"]) == body["cell"]:
                     raise ValueError("another cell's result")
                 return result
         except (FileNotFoundError, NotADirectoryError):
@@ -92,6 +98,10 @@ class Store:
         raise InputError(f"{path} has format {version}, which needs a newer version of untrained.")
 
     def results(self) -> Iterator[Result]:
-        for path in sorted(self.folder.joinpath("results").glob("??/[!.]*.json")):
-            if result := self.read(path.stem):
+        paths = sorted(self.folder.joinpath("results").glob("??/[!.]*.json"))
+        taken = {path.stem for path in paths}
+        for path in paths:
+            result = self.read(path.stem)
+            if result and (result.cell.id == path.stem or result.cell.id not in taken):
+                taken.add(result.cell.id)
                 yield result

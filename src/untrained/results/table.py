@@ -15,6 +15,7 @@ from untrained.errors import InputError, check_format, warn
 from untrained.io.decoding import read_text
 from untrained.io.files import canonical_json, write_text
 from untrained.results.cell import DATA, SHARED_SETTINGS
+from untrained.results.old_secrets import cleaned, with_true_ids
 from untrained.results.store import Result
 
 FORMAT = 2
@@ -131,7 +132,7 @@ def merged(
 ) -> pd.DataFrame:
     """Each cell once, as the first source has it. `on_conflict` is told where they disagree."""
     table = pd.concat([own.assign(source=name) for name, own in sources.items()], ignore_index=True)
-    table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
+    table = with_true_ids(table, table).drop_duplicates(["cell_id", "metric", "dev", "test"])
     if len(disputed := table[table.duplicated(["cell_id", "metric"], keep=False)]):
         on_conflict(_conflicts(disputed))
     table = table.drop_duplicates(["cell_id", "metric"]).drop(columns="source")
@@ -178,7 +179,7 @@ def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) 
             f"{path}, line {too_large.idxmax()}: a score is beyond 100; it may have lost its "
             "decimal point. Use the file as `untrained export` wrote it."
         )
-    return merged({str(path): table.assign(format=FORMAT)}, on_conflict)
+    return merged({str(path): cleaned(table.assign(format=FORMAT))}, on_conflict)
 
 
 def _fields(path: Path) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import psutil
 
+from untrained.credentials import without_secrets
 from untrained.errors import InputError, UntrainedError
 from untrained.progress import progress
 from untrained.results.connection import Connection, TrackingError, server_address, tracking_uri
@@ -29,7 +30,7 @@ def serve(store: Store, port: int) -> int:
     with suppress(TrackingError):  # someone who may only read gets MLflow's own columns
         page += f"&{save_view(connection)}"
     if address := server_address():
-        place = f"at {address.rstrip('/')}{page}"
+        place = f"at {without_secrets(address).rstrip('/')}{page}"
         if not address.startswith(("http://", "https://")):
             place = f"in its experiment {connection.experiment}"
         print(f"MLFLOW_TRACKING_URI names a server, so the runs are {place}")
@@ -38,9 +39,10 @@ def serve(store: Store, port: int) -> int:
         raise InputError(f"Port {port} is in use. Choose another with --port.")
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
     command += ["--workers", "1", "--no-serve-artifacts"]
-    command += ["--backend-store-uri", tracking_uri(store)]
     # Without its job runners, which we do not use, MLflow needs a quarter of the memory.
     environment = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    # Not as an argument, where every user of the machine could read its password.
+    environment["MLFLOW_BACKEND_STORE_URI"] = tracking_uri(store)
     log = store.folder / "ui.log"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with log.open("wb") as output:

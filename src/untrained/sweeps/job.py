@@ -16,6 +16,7 @@ from untrained.results.cell import BATCHES, Cell
 from untrained.results.connection import TrackingError
 from untrained.results.store import Result
 from untrained.results.tracking import Tracker
+from untrained.sweeps.carried import with_secrets
 from untrained.sweeps.choices import Choice
 from untrained.sweeps.jobfile import JobFile, Status
 from untrained.sweeps.parts import Parts
@@ -58,7 +59,7 @@ class _Job:
             loop.run(list(self.unfinished))
 
     def _open(self, entry: dict[str, Any]) -> Trial:
-        cell, config = entry["cell"], entry["config"]
+        cell, config = entry["cell"], with_secrets(entry["config"], entry.get("secrets"))
         task = self.parts.task(Reference(**entry["task"]))
         if planned := cell.setup.settings.get("weights_hash"):  # they may round otherwise here
             config = {**config, "encoder": {**config["encoder"], "weights_hash": planned}}

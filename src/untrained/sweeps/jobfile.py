@@ -19,6 +19,7 @@ from untrained.errors import check_format
 from untrained.io.files import write_text
 from untrained.results.cell import Cell
 from untrained.results.store import Store
+from untrained.sweeps.carried import split_off_secrets
 
 if TYPE_CHECKING:
     from untrained.sweeps.plan import Work
@@ -57,11 +58,13 @@ class JobFile:
         entries = [
             {
                 "cell": work.cell.as_json(),
-                "config": work.config,
+                "config": config,
+                "secrets": variable,
                 "task": asdict(work.task),
                 "run": runs.get(work.cell.id),
             }
             for work in cells
+            for config, variable in [split_off_secrets(work.config)]
         ]
         job = cls(sweep / "jobs" / f"{number}.json")
         write_text(job.path, json.dumps({"format": FORMAT, "cells": entries}))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from untrained.credentials import remember
 from untrained.encoders.adapters.custom import Custom
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.adapters.projected import Projected
@@ -44,6 +45,7 @@ class Parts:
         """The encoder of a blueprint's config with a seed and a device; its vectors' identity."""
         blueprint, seed = Blueprint.from_config(config), config["seed"]
         choice, identity = blueprint.encoder, dict[str, Any]()
+        remember(choice.settings)  # before an error can quote them
         offered = {name: config[name] for name in FROM_THE_TOP}
         if "args" in choice.settings:
             encoder = _custom(choice, {name: offered[name] for name in ("seed", "dim", "device")})

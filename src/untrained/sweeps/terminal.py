@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from untrained.credentials import redacted
 from untrained.results.cell import Cell
 from untrained.results.entries import Entry
 from untrained.results.summary import SYNTHETIC, summarise
@@ -68,7 +69,7 @@ def _fitting(scores: pd.DataFrame, room: int) -> list[list[str]]:
 def show_failures(failures: Mapping[Cell, str]) -> None:
     by_error: dict[str, list[Cell]] = defaultdict(list)
     for cell, error in failures.items():
-        by_error[error].append(cell)
+        by_error[redacted(error)].append(cell)  # an earlier release's may hold a secret
     table = _table(["failed", "error"], [])
     for error, cells in list(by_error.items())[:_MOST_ERRORS]:
         more = f", and {len(cells) - 1:,} more" if len(cells) > 1 else ""

@@ -21,6 +21,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from untrained.credentials import known_secrets
 from untrained.io.reading import content_hash
 
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -57,7 +58,7 @@ def weight_hashes(model: Any, modules: Iterable[str]) -> set[str]:
     shared = [value for name in modules for value in vars(sys.modules[name]).values()]
     arrays = [value for value in shared if isinstance(value, np.ndarray | Tensor | torch.nn.Module)]
     is_own = cache(_is_users)
-    hashes, seen = set(), {}
+    hashes, seen, secrets = set(), {}, known_secrets()
     waiting: list[tuple[str, bool, Any]] = [("", True, [model, *arrays])]
     while waiting:
         place, is_users, value = waiting.pop()
@@ -73,7 +74,11 @@ def weight_hashes(model: Any, modules: Iterable[str]) -> set[str]:
         else:
             # An object's own strings and integers are settings, such as a device or a core count.
             is_users, plain = is_own(str(type(value).__module__)), float
-        values = [repr(part) for part in parts if is_users and isinstance(part[1], plain)]
+        values = [
+            repr(part)
+            for part in parts
+            if is_users and isinstance(part[1], plain) and not _holds_secret(*part, secrets)
+        ]
         if plain is float:  # one by one, so that a time stamp does not hide the others
             hashes.update(_hash(place, one) for one in values)
         elif values:
@@ -84,6 +89,13 @@ def weight_hashes(model: Any, modules: Iterable[str]) -> set[str]:
             if not isinstance(part, str | int | float | None)
         ]
     return hashes
+
+
+def _holds_secret(name: Any, value: Any, secrets: list[str]) -> bool:
+    """As a dict of headers does. A new key must not make a new model."""
+    if not isinstance(value, str):
+        return False
+    return name == "'Authorization'" or any(secret in value for secret in secrets)
 
 
 def _parts(value: Any) -> list[tuple[Any, Any]]:

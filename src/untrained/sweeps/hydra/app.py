@@ -13,6 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from untrained.configs import config_folder
+from untrained.credentials import is_secret, remember, without_secrets
 from untrained.errors import InputError, unknown
 from untrained.sweeps.hydra.schema import GROUPS, KEYS, unknown_option
 
@@ -27,6 +28,8 @@ _AS_KEYS = {"--data": "data=senteval data.root=DIR", "--tasks": "'tasks=[CR,TREC
 
 def run_hydra(arguments: Sequence[str]) -> None:
     """A single run is a sweep of one point, so `-m` makes no difference."""
+    typed = (argument.split("=", 1) for argument in arguments if _is_override(argument))
+    remember({key: value.strip("'\"") for key, value in typed if "${" not in value})
     flags = [a for a in arguments if not _is_override(a) and a not in ("-m", "--multirun")]
     overrides = [prepared(argument) for argument in arguments if _is_override(argument)]
     for flag, keys in _AS_KEYS.items():
@@ -100,6 +103,11 @@ def explained(error: BaseException) -> InputError:
         group, _, name = file.rpartition("/") if file.startswith("hydra/") else file.partition("/")
         return unknown_option(group, name, error.options)
     if isinstance(error, OverrideParseException):
+        key, _, value = error.override.partition("=")
+        if is_secret(key, value) or without_secrets(value) != value:  # Hydra would quote a part
+            return InputError(
+                f"Cannot read the value of {key.lstrip('+')}. Quote it twice: \"KEY='VALUE'\"."
+            )
         return InputError(
             f"Cannot read {error.override!r} as KEY=VALUE: {str(error).splitlines()[0]}"
         )

@@ -13,6 +13,7 @@ from hydra.core.override_parser.types import Override, QuotedString
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
+from untrained.credentials import without_secrets
 from untrained.devices import check_device_name
 from untrained.errors import InputError, unknown
 from untrained.settings import checked
@@ -206,8 +207,19 @@ def _check_axes(axes: Axes) -> None:
             raise unknown("key", key, [name for name in KEYS if name not in SWEEP_KEYS])
         if not values:
             raise InputError(f"The sweep is empty: {key} has no values.")
+        if setting and len(values) > 1:
+            _check_no_secret_is_swept(key, values)
     if (count := math.prod(map(len, axes.values()))) > _MOST_POINTS:
         raise InputError(f"A grid has {count:,} points; the limit is {_MOST_POINTS:,}.")
+
+
+def _check_no_secret_is_swept(key: str, values: list[Any]) -> None:
+    public = without_secrets([{key: value} for value in values])
+    if len(set(map(repr, public))) < len(set(map(repr, values))):
+        raise InputError(
+            f"The values of {key} differ only in a secret, which is no part of a result's "
+            "identity. Give it one value or, if it is no secret, another name."
+        )
 
 
 def _values(override: Override) -> list[Any]:

@@ -9,6 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
+from untrained.credentials import without_secrets
 from untrained.errors import CellsFailed, InputError
 from untrained.io.files import as_argument
 from untrained.progress import progress
@@ -42,7 +43,7 @@ def show_config(config: DictConfig, arguments: Sequence[str]) -> None:
         raise InputError("To print a config, give each key one value.")
     values: Any = OmegaConf.to_container(config)
     del values["hydra"]
-    print(OmegaConf.to_yaml(add_defaults(values)), end="")
+    print(OmegaConf.to_yaml(without_secrets(add_defaults(values))), end="")
 
 
 def _flags(config: DictConfig) -> list[str]:

@@ -16,10 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import submitit
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.singleton import Singleton
 from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 from submitit.core.utils import FailedJobError
 
+from untrained.credentials import redacting_output
 from untrained.errors import UntrainedError
 from untrained.sweeps.job import run_job
 from untrained.sweeps.jobfile import JobFile
@@ -50,6 +52,8 @@ class Arrays:
     def submit(self, jobs: Sequence[JobFile], at_once: int) -> str:
         """Returns the array's id."""
         executor, state = self._executor(array_name(jobs[0]), at_once), Singleton.get_state()
+        # The state is pickled, and a Hydra program that calls us has its own config in there.
+        state["instances"] = {k: v for k, v in state["instances"].items() if k is not HydraConfig}
         numbers = [int(job.path.stem) for job in jobs]
         calls = [([f"job={number}"], "hydra.sweep.dir", number, "", state) for number in numbers]
         self._mark.unlink(missing_ok=True)
@@ -106,4 +110,5 @@ def _run_numbered(sweep: Path, number: int) -> dict[str, str]:
             os._exit(255)
 
     signal.signal(warning, requeue_and_end)
-    return run_job(job_numbered(sweep, number))
+    with redacting_output():
+        return run_job(job_numbered(sweep, number))

@@ -45,7 +45,7 @@ def launcher_of(config: DictConfig, parts: Parts, callbacks: Any = None) -> Laun
     """`config` has its `hydra` node. `callbacks` are those of a running Hydra program."""
     group: Any = OmegaConf.to_container(config.launcher, resolve=True)
     launcher = Choice.from_config(group).make(f"launcher={config.hydra.runtime.choices.launcher}")
-    launcher.hydra, launcher.parts = Hydra(config, callbacks or Callback()), parts
+    launcher.hydra, launcher.parts = Hydra.of(config, callbacks or Callback()), parts
     return launcher
 
 

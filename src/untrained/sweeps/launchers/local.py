@@ -12,6 +12,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from untrained.devices import find_device, gpu_count
 from untrained.evaluation.memory import GB, available_bytes
 from untrained.settings import Count
+from untrained.sweeps.carried import carried_variables
 from untrained.sweeps.choices import Config
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.base import DEVICE_KEYS, Launcher, devices_of
@@ -48,9 +49,9 @@ class Local(Launcher):
             config["memory_gb"] = config["memory_gb"] or round(memory_gb / self._workers, 1)
 
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
-        sweep, workers = jobs[0].sweep, self._workers
+        sweep, workers, secrets = jobs[0].sweep, self._workers, carried_variables()
         for _ in range(_ATTEMPTS):
-            supervisor = Supervisor(jobs, os.getpid(), self._threads, self._gpus)
+            supervisor = Supervisor(jobs, os.getpid(), self._threads, self._gpus, secrets)
             # joblib gives up on every job when one of its own processes is killed.
             with suppress(TerminatedWorkerError):
                 errors = self.hydra.launch(supervisor.run, range(workers), sweep, n_jobs=workers)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -46,12 +46,14 @@ class Supervisor:
     driver: int
     threads: int
     gpus: Sequence[str]
+    secrets: Mapping[str, str]  # joblib may reuse a process that was started without them
 
     def run(self, number: int) -> dict[str, str]:
         """Runs jobs on worker `number` until none is left. Returns the failed cells' errors."""
         if os.getpid() != self.driver:
             _end_with(self.driver)
         environment = {**os.environ, **dict.fromkeys(_THREAD_VARIABLES, str(self.threads))}
+        environment |= self.secrets
         if self.gpus:
             environment["CUDA_VISIBLE_DEVICES"] = self.gpus[number % len(self.gpus)]
         worker, errors = _Worker(environment), dict[str, str]()

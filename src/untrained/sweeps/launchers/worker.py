@@ -13,6 +13,7 @@ from functools import cache, partial
 from pathlib import Path
 from queue import SimpleQueue
 
+from untrained.credentials import redacting_output
 from untrained.sweeps.jobfile import JobFile, Status
 from untrained.sweeps.launchers.supervisor import has_ended
 
@@ -49,4 +50,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with redacting_output():
+        main()
