@@ -1,8 +1,9 @@
-"""`untrained data`: fills the cache ahead of a run, and shows what it holds."""
+"""`untrained data`: fills the cache ahead of a run, shows what it holds, and writes tasks out."""
 
 import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -12,7 +13,7 @@ class _Item(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, metavar="{fetch,list}")
+    actions = parser.add_subparsers(required=True, metavar="{fetch,list,write}")
     fetch = actions.add_parser(
         "fetch", help="download and prepare tasks, word vectors and checkpoints"
     )
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help="tasks, suites (downstream, probing, sts, embedding, tatoeba, xquad), "
+        help="tasks, suites (downstream, probing, probing-ud, sts, embedding, tatoeba, xquad), "
         "vectors (glove, fasttext, word2vec) or "
         "checkpoints (elmo, infersent1, infersent2, or infersent for both); "
         "by default: downstream glove",
@@ -30,6 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     fetch.set_defaults(data_action=_fetch)
     listing = actions.add_parser("list", help="show what the cache holds, and whether it is whole")
     listing.set_defaults(data_action=_list)
+    write = actions.add_parser("write", help="write a corpus's probing tasks in SentEval's format")
+    write.add_argument("tasks", metavar="TASKS", help="probing:PATH or probing-ud, or one task")
+    write.add_argument("--out", required=True, type=Path, help="they go into its folder `probing`")
+    write.add_argument("--data", help="a folder with probing-ud's treebanks, to download nothing")
+    write.set_defaults(data_action=_write)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,13 +46,15 @@ def run(arguments: argparse.Namespace) -> int:
 def _items() -> dict[str, _Item]:
     """All that the cache can hold, by name."""
     from untrained.encoders.trained.weight_files import CHECKPOINTS, checkpoint_state
-    from untrained.tasks.catalogue import ALL_ENTRIES
+    from untrained.tasks.catalogue import ALL_ENTRIES, ENGLISH_PROBING
     from untrained.tasks.download import fetch_task, task_state
+    from untrained.tasks.probing.english import english_state, english_tasks
     from untrained.vectors.published import PUBLICATIONS
 
     items = {}
     for name, entry in ALL_ENTRIES.items():
         items[name] = _Item(partial(fetch_task, entry), partial(task_state, entry))
+    items[ENGLISH_PROBING] = _Item(english_tasks, english_state)
     for name, publication in PUBLICATIONS.items():
         items[name] = _Item(publication.open, publication.state)
     for name in CHECKPOINTS:
@@ -63,7 +71,8 @@ def _fetch(arguments: argparse.Namespace) -> None:
     if arguments.revision and not arguments.model:
         raise InputError("--revision needs --model.")
     items, wanted = _items(), list[str]()
-    groups = {**SUITES, "infersent": ["infersent1", "infersent2"]}
+    groups = {suite: tasks for suite, tasks in SUITES.items() if suite not in items}
+    groups["infersent"] = ["infersent1", "infersent2"]
     # Every name is checked before the first download, which may take long.
     for name in arguments.names or ([] if arguments.model else ["downstream", "glove"]):
         try:
@@ -89,6 +98,14 @@ def _fetch_checkpoint(name: str) -> None:
         ELMo()  # finds and checks its files, but builds no weights
     else:
         published_checkpoint(int(name.removeprefix("infersent")))
+
+
+def _write(arguments: argparse.Namespace) -> None:
+    from untrained.tasks.probing.writing import write_tasks
+    from untrained.tasks.sources import data_source, find_tasks
+
+    tasks = find_tasks(arguments.tasks, data_source(arguments.data))
+    print(*write_tasks(tasks, arguments.out), sep="\n")
 
 
 def _list(arguments: argparse.Namespace) -> None:

@@ -17,7 +17,8 @@ keys (a comma sweeps over values; every combination is run; defaults are in brac
   pooling     mean, max, sum, min, last, hier (the encoder's own)
   project_to  a width to project any encoder's features to, with a random matrix
   seed        any integer from 0 (10)
-  tasks       downstream, probing, sts, embedding, or a list: 'tasks=[CR,SICK-E,my_reviews.csv]'
+  tasks       downstream, probing, probing-ud, sts, embedding, or a list:
+              'tasks=[CR,SICK-E,my_reviews.csv,probing:my_corpus.conllu]'
   data        senteval for real tasks, downloaded or at data.root=DIR; or generated ones (demo)
   vectors     demo, glove, fasttext, word2vec, random, file with vectors.path=FILE, or hub
               for a model's embedding table, with vectors.model=NAME

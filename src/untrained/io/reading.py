@@ -39,5 +39,12 @@ def file_hash(path: Path, algorithm: str = "sha256") -> str:
     return content.hexdigest()
 
 
+def text_checksum(content: bytes) -> str:
+    """`git:` and the id that Git gives a text file, whichever line endings it has now."""
+    content = content.replace(b"\r\n", b"\n")
+    blob = b"blob %d\0" % len(content) + content
+    return f"git:{hashlib.sha1(blob, usedforsecurity=False).hexdigest()}"
+
+
 # Every hash is kept: they are small, and one model has many files.
 content_hash = read_once(lambda path: file_hash(path)[:20], keep=None)

@@ -9,7 +9,7 @@ from untrained.io.files import digest
 
 # Raise this when a change to the code moves scores, so that stores compute their cells again.
 COMPUTATION = 1
-DATA = ("demo", "senteval", "mteb", "file")  # where a task's rows come from
+DATA = ("demo", "senteval", "mteb", "file", "probing")  # where a task's rows come from
 CHECK = "check "  # starts the name of an evaluator that gives findings in place of scores
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
 # Among the settings of a batch-dependent encoder, on a task whose batches are not SentEval's.

@@ -215,6 +215,8 @@ SUITES |= {
     suite: [entry.name for entry in _DOWNSTREAM if entry.kind == kind]
     for suite, kind in {"classification": "classes", "correlation": "scores"}.items()
 }
+ENGLISH_PROBING = "probing-ud"  # built from treebanks, so its tasks have no entries
+SUITES[ENGLISH_PROBING] = [f"{ENGLISH_PROBING}/{entry.name}" for entry in _PROBING]
 SUITES["tatoeba"] = [entry.name for entry in _TATOEBA]
 SUITES["xquad"] = [entry.name for entry in _XQUAD]
 SUITES["embedding"] = [  # one of each kind, small enough for a laptop

@@ -11,13 +11,15 @@ from typing import IO
 from untrained.errors import InputError
 from untrained.io.downloads import Download, exclusively, fetch
 from untrained.io.files import cache_folder, write_bytes
+from untrained.io.reading import read_once, text_checksum
 from untrained.progress import progress
-from untrained.tasks.catalogue import Entry
+from untrained.tasks.catalogue import SUITES, Entry
 from untrained.tasks.download_catalogue import Origin, TaskFile, task_files
 
 MAX_MEMBER_BYTES = 1 << 30  # the largest is SNLI's training set, under 400 MB
 
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
+_checksum_of = read_once(lambda path: text_checksum(path.read_bytes()), keep=None)
 
 
 def data_folder() -> Path:
@@ -40,6 +42,18 @@ def task_state(entry: Entry) -> str:
     if not any((data_folder() / file.path).exists() for file in _files(entry)):
         return "absent"
     return f"incomplete: {', '.join(file.path.name for file in lacking)}"
+
+
+def is_other_probing_data(entry: Entry, root: Path) -> bool:
+    """Whether a file has the name of one of SentEval's probing tasks, but other content.
+
+    The other tasks are prepared by scripts whose output varies, so no checksum can tell.
+    """
+    return entry.name in SUITES["probing"] and any(
+        path.is_file() and _checksum_of(path) != file.checksum
+        for file in _files(entry)
+        for path in [root / file.path]
+    )
 
 
 def _files(entry: Entry) -> list[TaskFile]:

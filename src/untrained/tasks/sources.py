@@ -13,15 +13,16 @@ from untrained.errors import InputError
 from untrained.io.downloads import DownloadError
 from untrained.io.files import cache_folder
 from untrained.settings import Count, Settings
-from untrained.tasks.catalogue import ENTRIES, SUITES, Entry, find_entry
+from untrained.tasks.catalogue import ENGLISH_PROBING, ENTRIES, SUITES, Entry, find_entry
 from untrained.tasks.demo import (
     DEMO_TASKS,
     EMBEDDING_DEMO_TASKS,
     demo_data_folder,
     demo_embedding_folder,
 )
-from untrained.tasks.download import fetch_task
+from untrained.tasks.download import fetch_task, is_other_probing_data
 from untrained.tasks.embedding.from_mteb import is_mteb, mteb_tasks
+from untrained.tasks.probing import finding
 from untrained.tasks.stored import read_task, write_task
 from untrained.tasks.tables import (
     describes_files,
@@ -30,13 +31,15 @@ from untrained.tasks.tables import (
     task_from_files,
     task_from_frame,
 )
+from untrained.tasks.tables.entries import OWN_PREFIX
 from untrained.tasks.task import Origin, Task
 
 DEMO_PREFIX = "demo/"
 
 
 def _read_named(location: Mapping[str, Any], prefix: str = "") -> Task:
-    return find_entry(location["task"]).read(Path(location["root"]), prefix)
+    task = find_entry(location["task"]).read(Path(location["root"]), prefix)
+    return replace(task, name=location.get("name", task.name))
 
 
 # By a reference's `data`, how its location is read, unless that is a stored copy.
@@ -44,6 +47,7 @@ _READERS: dict[str, Callable[[dict[str, Any]], Task]] = {
     "demo": partial(_read_named, prefix=DEMO_PREFIX),
     "senteval": _read_named,
     "file": task_from_files,
+    "probing": finding.read_built,
 }
 
 
@@ -91,8 +95,12 @@ class SentEvalData(DataSource):
 
     root: str | None = None
 
+    @property
+    def folder(self) -> Path | None:
+        return None if self.root is None else Path(self.root).expanduser().absolute()
+
     def reference(self, entry: Entry) -> Reference:
-        root = None if self.root is None else Path(self.root).expanduser().absolute()
+        root, own = self.folder, {}
         lacks = root and root.is_dir() and not (root / entry.folder).exists()
         if root is None or (lacks and entry.name not in ENTRIES):
             try:
@@ -102,7 +110,9 @@ class SentEvalData(DataSource):
                     f"{error}\nIf you have a folder that holds {entry.folder}, name it with "
                     "--data DIR, or in a sweep with data.root=DIR."
                 ) from None
-        return Reference("senteval", {"task": entry.name, "root": str(root)})
+        elif is_other_probing_data(entry, root):
+            own["name"] = OWN_PREFIX + entry.name
+        return Reference("senteval", {"task": entry.name, "root": str(root), **own})
 
 
 def data_source(data: str | os.PathLike[str] | None) -> DataSource:
@@ -120,9 +130,23 @@ def _from_mteb(item: Any, data: DataSource) -> list[Reference]:
     ]
 
 
+def _from_corpus(item: str, data: DataSource) -> list[Reference]:
+    return [Reference("probing", location) for location in finding.corpus_locations(item)]
+
+
+def _from_english_treebanks(item: str, data: DataSource) -> list[Reference]:
+    if not isinstance(data, SentEvalData):
+        raise InputError(
+            f"The demo has no {ENGLISH_PROBING}. Use data=senteval for the real tasks."
+        )
+    return [Reference("probing", finding.english_location(item, data.folder))]
+
+
 # By how an item of `tasks=` starts, what finds its tasks. It gets the whole item.
 _PREFIXES: dict[str, Callable[[str, DataSource], list[Reference]]] = {
     "mteb:": _from_mteb,
+    finding.PREFIX: _from_corpus,
+    f"{ENGLISH_PROBING}/": _from_english_treebanks,
 }
 
 
@@ -134,14 +158,16 @@ def _references(item: Any, data: DataSource) -> list[Reference]:
         return _from_mteb(item, data)
     if describes_files(item):
         return [Reference("file", resolve_entry(item))]
-    return [data.reference(find_entry(name)) for name in SUITES.get(str(item), [str(item)])]
+    if str(item) in SUITES:
+        return [reference for name in SUITES[item] for reference in _references(name, data)]
+    return [data.reference(find_entry(str(item)))]
 
 
 def _check_names_differ(references: Sequence[Reference]) -> None:
     """Results are shown by name, so a user's task cannot share one with another task."""
     by_name: dict[str, Reference] = {}
     for reference in (reference for reference in references if reference.data != "demo"):
-        name = reference.location["name" if reference.data == "file" else "task"]
+        name = reference.location.get("name") or reference.location["task"]
         if by_name.setdefault(name, reference) != reference:
             raise InputError(
                 f"Two tasks are called {name!r}. Rename a file, or list a YAML file "

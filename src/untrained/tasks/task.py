@@ -20,7 +20,9 @@ Kind = str  # the name of the module in `evaluation.kinds` that scores it
 class Origin:
     """Where a task lies on disk, in JSON values, so that a queued job can read it again."""
 
-    data: str  # "demo", "senteval" for the other named tasks, "mteb", or "file" for a user's own
+    # "demo", "senteval" for the other tasks of a data folder, "mteb", "file" for a user's table,
+    # or "probing" for one that was built from a corpus
+    data: str
     location: dict[str, Any]
 
     def as_item(self) -> Any:

@@ -1,0 +1,112 @@
+"""From a path to a corpus's files, its name and its sentences."""
+
+import glob
+import gzip
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import regex
+
+from untrained.errors import InputError, describe
+from untrained.io.decoding import decode
+from untrained.io.lines import as_line
+from untrained.progress import progress
+from untrained.tasks.probing.sentences import Passage, has_address
+from untrained.tasks.probing.treebanks import COLUMNS, read_treebank
+from untrained.text import tokenise
+
+MOST_BYTES = 1_000_000_000  # of one file, unpacked
+
+_LONGEST_LINE = 1000  # characters; a longer one has too many tokens, and is slow to split
+_NOT_PROSE = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".html", ".yaml", ".yml")
+_UD_NAME = re.compile(r"([a-z]{2,3})_\w+-ud-")  # starts with the language
+_UNSPLIT_CLAUSE = regex.compile(r"\p{Line_Break=SA}{25}")  # Thai, Lao, Khmer or Burmese
+
+
+def corpus_files(path: Path) -> list[Path]:
+    """A file, a folder's CoNLL-U files, or those that a pattern such as `ud/fr_*` matches."""
+    if path.is_file():
+        return [path]
+    matches = path.iterdir() if path.is_dir() else path.parent.glob(path.name)
+    files = sorted(file for file in matches if _suffix(file) == ".conllu" and file.is_file())
+    if not files:
+        lack = "has no .conllu or .conllu.gz file" if is_corpus(path) else "does not exist"
+        raise InputError(f"{path} {lack}.")
+    languages = sorted({found[1] for file in files if (found := _UD_NAME.match(file.name))})
+    if len(languages) > 1 and path.is_dir():
+        raise InputError(
+            f"{path} has treebanks of several languages ({', '.join(languages)}), and a probe "
+            f"would learn to tell those apart. Choose one: probing:{path / languages[0]}_*"
+        )
+    return files
+
+
+def is_corpus(path: Path) -> bool:
+    return path.exists() or (glob.has_magic(path.name) and path.parent.is_dir())
+
+
+def corpus_name(path: Path, files: Sequence[Path]) -> str:
+    if path.is_dir():
+        return path.resolve().name
+    shared = os.path.commonprefix([_unpacked_name(file).stem for file in files])  # noqa: RUF071
+    return shared.removesuffix("-ud-").rstrip("-_") or path.parent.name
+
+
+def unpacked(path: Path) -> bytes:
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {describe(error)}") from None
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{path} is over the limit of {MOST_BYTES:,} bytes, unpacked.")
+    return content
+
+
+def read_file(path: Path) -> Iterator[Passage]:
+    if (suffix := _suffix(path)) in _NOT_PROSE:
+        raise InputError(f"{path} is neither CoNLL-U nor plain text with a sentence on each line.")
+    lines = decode(unpacked(path), path, "utf-8" if suffix == ".conllu" else None).split("\n")
+    first = next((line for line in lines if line.strip() and line[0] != "#"), "")
+    is_treebank = suffix == ".conllu" or (first[:1] == "1" and first.count("\t") == COLUMNS - 1)
+    if not is_treebank:
+        _check_plain_text(lines, path)
+    with progress(f"Reading {path.name}", len(lines)) as advance:
+
+        def shown() -> Iterator[str]:
+            for start in range(0, len(lines), 1000):
+                yield from lines[start : start + 1000]
+                advance(1000)
+
+        yield from read_treebank(shown(), path) if is_treebank else _plain_text(shown())
+
+
+def _plain_text(lines: Iterator[str]) -> Iterator[Passage]:
+    for line in map(as_line, lines):
+        if 0 < len(line) <= _LONGEST_LINE and not has_address(line):  # Moses would split it up
+            yield Passage(tuple(map(sys.intern, tokenise(line))), "")
+
+
+def _check_plain_text(lines: Sequence[str], path: Path) -> None:
+    filled = [line.strip() for line in lines if line.strip()]
+    if sum("\t" in line for line in filled) > len(filled) / 2:
+        raise InputError(
+            f"{path} has columns separated by tabs, but is not CoNLL-U. Keep only its sentences."
+        )
+    if sum(bool(_UNSPLIT_CLAUSE.search(line)) for line in filled) > len(filled) / 4:
+        raise InputError(
+            f"{path} has no spaces between its words. Put them in with a word segmenter, "
+            "or give the corpus as CoNLL-U."
+        )
+
+
+def _unpacked_name(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _suffix(path: Path) -> str:
+    return _unpacked_name(path).suffix.lower()
