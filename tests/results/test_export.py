@@ -78,6 +78,7 @@ def test_an_export_with_decimal_commas_opens(tmp_path):
         (lambda text: text.replace(",79.0,", ",79123,"), r"line \d+: a score is beyond 100"),
         (lambda text: text.replace('""max_tokens""', "max", 1), "line 2: settings .* no JSON"),
         (lambda text: text[:-20], r"line 16 has \d+ fields, not 27"),
+        (lambda text: f"{text}Total{',' * 26}30", "line 17: the row that starts with 'Total'"),
         (lambda text: text.splitlines()[0], "holds no results"),
         (lambda text: "task,score\nCR,1\n", "lacks the columns cell_id"),
     ],
@@ -86,6 +87,14 @@ def test_a_damaged_export_is_refused(tmp_path, damage, message):
     (tmp_path / "r.csv").write_text(damage(as_csv(table_of(*RUNS))), encoding="utf-8")
     with pytest.raises(InputError, match=message):
         read_export(tmp_path / "r.csv")
+
+
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
+def test_whole_numbers_may_be_written_as_fractions(tmp_path, form):
+    table = table_of(scored("boe", "CR", 70, 78)).assign(shots="8")
+    numbers = dict.fromkeys(["dim", "seed", "main", "shots", "computation", "format"], float)
+    table.astype(numbers).to_csv(tmp_path / "saved.csv", index=False, **form)
+    pd.testing.assert_frame_equal(read_export(tmp_path / "saved.csv"), table)
 
 
 def test_exports_that_were_joined_with_cat_open(tmp_path):

@@ -55,6 +55,7 @@ _ORDER = ["data", "vectors", "protocol", "evaluator", "encoder", "dim", "init", 
 _ORDER += ["settings", "task", "seed", "cell_id", "metric"]
 _OPTIONAL = ("dev", "coverage", "seconds_encoding", "seconds_scoring")
 _NEW_IN_FORMAT_2 = [*SAMPLING, "main", "seconds_encoding", "seconds_scoring"]
+_WHOLE_NUMBERS = [*SAMPLING, "seed", *(name for name, kind in COLUMNS.items() if kind is int)]
 _MAIN_IN_FORMAT_1 = ("accuracy", "pearson")
 _MOST_CONFLICTS = 5  # how many a message lists
 _HEADER = re.compile(r"(?i)^(?=.*cell_id)(?=.*vectors_settings)")  # people put titles above it
@@ -159,6 +160,14 @@ def _conflicts(disputed: pd.DataFrame) -> str:
 def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) -> pd.DataFrame:
     """Also reads an export that a spreadsheet has saved again, if its values are intact."""
     text = _fields(path)
+    for name in text.columns.intersection(_WHOLE_NUMBERS):  # pandas and spreadsheets write 32.0
+        text[name] = text[name].str.replace(r"^(\d+)[.,]0{1,2}$", r"\1", regex=True)
+    if {"task", "metric"} <= {*text} and (added := (text["task"] + text["metric"]).eq("")).any():
+        first = next(filter(None, text.loc[added.idxmax()]), "")
+        raise InputError(
+            f"{path}, line {added.idxmax()}: the row that starts with {first!r:.40} has no task "
+            "and no metric, so it is no result. Delete rows of totals or notes."
+        )
     if "format" in text:
         check_format(path, pd.to_numeric(text["format"], errors="coerce").max(), FORMAT)
     if "metric" in text and "format" in text and (text["format"] == "1").all():

@@ -1,26 +1,25 @@
 """A retrieval task in BEIR's layout: corpus.jsonl, queries.jsonl and qrels/SPLIT.tsv."""
 
 import json
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from untrained.errors import InputError, warn
+from untrained.io.decoding import SET_ENCODING, decoded_lines
 from untrained.progress import progress
-from untrained.tasks.judged import counted, searched_splits
+from untrained.tasks.judged import Judgements, Texts, counted, searched_splits
+from untrained.tasks.qrels import SUFFIXES, judged_rows, read_qrels
 from untrained.tasks.task import Split
 
 CORPUS = "corpus.jsonl"
-MOST_BYTES = 8_000_000_000  # of one file, unpacked
-LONGEST_LINE = 10_000_000  # bytes
+MOST_CHARACTERS = 8_000_000_000  # of one file
+LONGEST_LINE = 10_000_000  # characters
 
-_COLUMNS = ["query-id", "corpus-id", "score"]
-_WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}(\.0*)?")
 _DAMAGE = (OSError, EOFError, RuntimeError, NotImplementedError, zlib.error, zipfile.BadZipFile)
 
 File = Path | zipfile.Path
@@ -37,41 +36,53 @@ def is_beir(path: Path) -> bool:
 @dataclass(frozen=True)
 class Beir:
     split: str = "test"
-    ignore_identical_ids: bool | None = None  # None does not, but warns where it seems meant
+    ignore_identical_ids: bool = False
     other_splits_absent: bool = False  # so their queries are expected to have no judgements
+    encoding: str | None = None
 
     @property
     def files(self) -> list[str]:
         return [CORPUS, "queries.jsonl", f"qrels/{self.split}.tsv"]
 
     def read(self, folder: Path) -> tuple[dict[str, Split], tuple[str, ...]]:
-        """`folder` may be a zip, which is read as it is."""
+        """As a published task, which is scored as MTEB scores it."""
+        contents = self.contents(folder)
+        return searched_splits(str(folder), *contents, None, self.ignore_identical_ids), ()
+
+    def contents(self, folder: Path) -> tuple[Texts, Texts, Judgements]:
+        """The queries, documents and judgements. `folder` may be a zip, which is read as it is."""
         with _opened(folder) as root, progress(f"Reading {folder.name}", None):
             corpus, queries_file, qrels = self._found_in(root)
-            judgements, queries = _judgements(qrels), _texts(queries_file)
-            documents = _texts(corpus)
+            judgements = read_qrels(qrels, _lines(qrels, self.encoding))
+            queries, documents = (_texts(file, self.encoding) for file in (queries_file, corpus))
             if not self.other_splits_absent:
-                _warn_of_unjudged(root, queries, judgements)
-        own = [q for q in judgements if queries.get(q) and queries[q] in documents.get(q, "")]
-        if own and self.ignore_identical_ids is None:
-            warn(
-                f"{folder}: {counted(own, judgements)} queries are also in the corpus, under the "
-                "same id, and will find themselves. Set `ignore_identical_ids` to true to bar "
-                "that, as for ArguAna, or to false to end this warning."
-            )
-        barred = bool(self.ignore_identical_ids)
-        return searched_splits(str(folder), queries, documents, judgements, None, barred), ()
+                self._warn_of_unjudged(root, queries, judgements)
+        return queries, documents, judgements
 
     def _found_in(self, root: File) -> list[File]:
-        for name in self.files:
+        stems = [f"qrels/{self.split}", *(["qrels"] if self.split == Beir.split else [])]
+        qrels = (stem + suffix for stem in stems for suffix in SUFFIXES)
+        *texts, usual = self.files
+        names = [*texts, next((name for name in qrels if (root / name).is_file()), usual)]
+        for name in names:
             if not (root / name).is_file():
                 others = ", ".join(file.name for file in _qrels_in(root))
                 hint = f" Its qrels are {others}; `split` chooses one." if others else ""
                 raise InputError(
                     f"{root} has no {name}. A retrieval task in BEIR's layout has "
-                    f"{', '.join(self.files)}.{hint if name.startswith('qrels') else ''}"
+                    f"{', '.join(self.files)}.{hint if name == usual else ''}"
                 )
-        return [root / name for name in self.files]
+        return [root / name for name in names]
+
+    def _warn_of_unjudged(self, root: File, queries: Texts, judged: Judgements) -> None:
+        """One file holds the queries of all splits, so those that another judges are expected."""
+        known = set(judged)
+        for file in _qrels_in(root) if queries.keys() - known else ():
+            with suppress(InputError):  # it is no part of this task
+                known.update(query for _, query, *_ in judged_rows(_lines(file, self.encoding)))
+        if unjudged := [query for query in queries if query not in known]:
+            some = counted(unjudged, queries)
+            warn(f"{root}: {some} queries have no judgements, and are left out.")
 
 
 def document_text(record: Mapping[str, Any]) -> str:
@@ -97,32 +108,29 @@ def _opened(path: Path) -> Iterator[File]:
 
 def _qrels_in(root: File) -> list[File]:
     files = (root / "qrels").iterdir() if (root / "qrels").is_dir() else ()
-    named = (file for file in files if re.fullmatch(r"[^.].*\.tsv", file.name) and file.is_file())
-    return sorted(named, key=str)
+    named = (file for file in files if file.name.endswith(SUFFIXES) and file.name[0] != ".")
+    return sorted((file for file in named if file.is_file()), key=str)
 
 
-def _lines(file: File) -> Iterator[tuple[str, str]]:
+def _lines(file: File, encoding: str | None) -> Iterator[tuple[str, str]]:
     """The place and text of each line that is not blank. A corpus is too large to read whole."""
     size, name = 0, str(file)
     with file.open("rb") as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), b""), 1):
+        lines = decoded_lines(stream, name, encoding, SET_ENCODING, LONGEST_LINE + 1)
+        for number, line in enumerate(lines, start=1):
             where, size = f"{name}, line {number}", size + len(line)
             if len(line) > LONGEST_LINE:
-                raise InputError(f"{where} is over the limit of {LONGEST_LINE:,} bytes.")
-            if size > MOST_BYTES:
-                raise InputError(f"{name} is over the limit of {MOST_BYTES:,} bytes.")
-            try:
-                text = line.decode().removeprefix("\ufeff").rstrip()
-            except UnicodeDecodeError:
-                raise InputError(f"{where}: this is not UTF-8 text. Save it as UTF-8.") from None
-            if text:
+                raise InputError(f"{where} is over the limit of {LONGEST_LINE:,} characters.")
+            if size > MOST_CHARACTERS:
+                raise InputError(f"{name} is over the limit of {MOST_CHARACTERS:,} characters.")
+            if text := line.rstrip().removesuffix("\x1a"):  # DOS ended files with Ctrl-Z
                 yield where, text
 
 
-def _texts(file: File) -> dict[str, str]:
+def _texts(file: File, encoding: str | None) -> dict[str, str]:
     texts: dict[str, str] = {}
     repeated = []
-    for where, line in _lines(file):
+    for where, line in _lines(file, encoding):
         own_id, text = _record(where, line)
         if own_id in texts:
             if texts[own_id] != text:
@@ -148,48 +156,3 @@ def _record(where: str, line: str) -> tuple[str, str]:
     if not all(isinstance(record.get(key), str | None) for key in ("title", "text")):
         raise InputError(f'{where}: "title" and "text" must be text.')
     return str(own_id).strip(), document_text(record)
-
-
-def _judgements(file: File) -> dict[str, dict[str, int]]:
-    judgements: dict[str, dict[str, int]] = {}
-    repeats = 0
-    for where, query, document, written in _judged_rows(file):
-        if not _WHOLE_NUMBER.fullmatch(written):
-            raise InputError(f"{where}: the relevance {written[:40]!r} is not a whole number.")
-        own, relevance = judgements.setdefault(query, {}), int(float(written))
-        repeats += document in own
-        if own.setdefault(document, relevance) != relevance:
-            raise InputError(f"{where}: this query and document already have another relevance.")
-    if repeats:
-        warn(f"{file}: {repeats:,} judgements repeat an earlier one. Each counts once.")
-    return judgements
-
-
-def _judged_rows(file: File) -> Iterator[tuple[str, ...]]:
-    """Each row's place and `_COLUMNS`. Some files lack the header, and joined ones repeat it."""
-    header = _COLUMNS
-    for number, (where, line) in enumerate(_lines(file)):
-        fields = [_unquoted(field) for field in line.split("\t")]
-        names = [field.lower().replace("_", "-") for field in fields]
-        if set(_COLUMNS) <= set(names):
-            header = names
-        elif len(fields) != len(header):
-            raise InputError(f"{where}: expected {', '.join(header)}, with tabs between.")
-        elif number or not fields[-1][:1].isalpha():  # else a header with other names
-            yield where, *(fields[header.index(name)] for name in _COLUMNS)
-
-
-def _unquoted(field: str) -> str:
-    field = field.strip()
-    return (
-        field[1:-1].replace('""', '"') if len(field) > 1 and field[0] == field[-1] == '"' else field
-    )
-
-
-def _warn_of_unjudged(root: File, queries: Mapping[str, str], judged: Mapping[str, Any]) -> None:
-    """One file holds the queries of all splits, so those that another split judges are expected."""
-    known = set(judged)
-    for file in _qrels_in(root) if queries.keys() - known else ():
-        known.update(query for _, query, *_ in _judged_rows(file))
-    if unjudged := [query for query in queries if query not in known]:
-        warn(f"{root}: {counted(unjudged, queries)} queries have no judgements, and are left out.")

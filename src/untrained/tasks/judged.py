@@ -1,12 +1,12 @@
 """Queries, documents and judgements by id, checked and numbered for retrieval or reranking."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from untrained.errors import InputError, warn
 from untrained.raw_text import RawText
-from untrained.tasks.task import Split, id_of
+from untrained.tasks.task import Split
 
 MOST_RELEVANT = 10_000  # trec_eval keeps a counter for every level
 
@@ -86,39 +86,6 @@ def _candidates(source: str, query: str, own: set[str], known: Collection[str]) 
             "in the corpus."
         )
     return own
-
-
-def splits_of_rows(
-    source: str, rows: Iterable[tuple[str, str, int]], corpus: Iterable[str] | None
-) -> dict[str, Split]:
-    """For rows of a query, a document and its relevance. Equal texts are one query or document.
-
-    A query searches the `corpus`, or without one its own candidates. A text's id is its hash, so
-    that the order of the rows cannot decide a tie.
-    """
-    texts: tuple[dict[str, str], dict[str, str]] = {}, {id_of(text): text for text in corpus or ()}
-    judgements: dict[str, dict[str, int]] = {}
-    repeats = 0
-    for *pair, relevance in rows:
-        query, document = ids = [id_of(text) for text in pair]
-        for by_id, own_id, text in zip(texts, ids, pair, strict=True):
-            by_id[own_id] = text
-        own = judgements.setdefault(query, {})
-        repeats += document in own
-        own[document] = max(relevance, own.get(document, relevance))
-    if repeats:
-        warn(
-            f"{source}: {repeats:,} rows repeat an earlier query and document. Each such pair "
-            "counts once, with its highest relevance."
-        )
-    if corpus is not None:
-        return searched_splits(source, *texts, judgements)
-    if certain := [query for query, own in judgements.items() if min(own.values()) > 0]:
-        warn(
-            f"{source}: {counted(certain, judgements, texts[0])} queries have only relevant "
-            "candidates. Each has an average precision of 100 with every encoder."
-        )
-    return searched_splits(source, *texts, judgements, judgements)
 
 
 def counted(some: list[str], among: Collection[object], texts: Texts | None = None) -> str:

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from tests.loopback import zipped
 from untrained.errors import InputError, UntrainedWarning
 from untrained.tasks.tables import limits, task_from_frame
+from untrained.text import as_text
 
 CLEAN = 'text,label\n"A café, at last",pos\n"He said ""no""",neg\nFine,pos\n'
 ROWS = [("A café, at last", "pos"), ('He said "no"', "neg"), ("Fine", "pos")]
@@ -153,7 +154,7 @@ def test_a_field_that_excel_spoiled_is_located(field, read):
         ("a.csv", "text,score\na,1\nb,3 stars\n", "line 3: the score '3 stars'"),
         ("a.jsonl", '{"text": "a", "label": 1}\n\n{"text": \n', "line 3: this is not JSON"),
         ("a.jsonl", '{"text": "a", "label": 1}\n7\n', "line 2: expected an object"),
-        ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "line 1: expected text or a number"),
+        ("a.jsonl", '{"text": "a", "label": {"a": 2}}\n', "line 1: expected text or a number"),
         ("a.xlsx", CLEAN, "a.xlsx as an Excel workbook"),
         ("a.parquet", CLEAN, "a.parquet as Parquet"),
         ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or cut short"),
@@ -303,14 +304,25 @@ def test_excels_escaped_carriage_return_is_a_line_break(read, rows):
     assert rows(read(content, "task.xlsx")) == [("good really", "1"), ("a_x0041_", "0")]
 
 
-@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
 @pytest.mark.parametrize("suffix", WRITERS)
-def test_the_columns_are_announced_and_unused_sentences_warned_of(suffix, read, capsys):
+def test_unused_sentences_stop_a_run_until_the_columns_are_named(suffix, read, capsys):
     frame = FRAME.assign(reply=[f"Thank you for note {n}." for n in range(3)], day="1 May 2024")
-    with pytest.warns(UntrainedWarning, match="the sentences in 'reply' are not used"):
+    with pytest.raises(InputError, match=r"'reply' would not be used.*`sentence2: reply`"):
         read(saved(frame, suffix), f"task.{suffix}")
     assert "sentences from 'text', labels from 'label'." in capsys.readouterr().err
-    read(None, f"task.{suffix}", text="text")
+    assert len(read(None, f"task.{suffix}", text="text").splits["train"].columns) == 1
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_splits_and_relevance_are_found_in_sorted_columns(suffix, read):
+    texts, flags = [f"row {n}" for n in range(220)], [1] * 210 + [0] * 10
+    marks = ["train" if flag else "Test" for flag in flags]
+    frame = pd.DataFrame({"id": range(220), "fold": marks, "text": texts, "label": [0, 1] * 110})
+    task = read(saved(frame, suffix), f"task.{suffix}", keep_copies=True)
+    assert {name: len(split) for name, split in task.splits.items()} == {"train": 210, "test": 10}
+    frame = pd.DataFrame({"query": texts, "document": texts[::-1], "y": flags})
+    with pytest.raises(InputError, match="'y' may say which documents are relevant"):
+        read(saved(frame, suffix), f"task.{suffix}")
 
 
 def test_a_question_and_its_answer_are_a_pair(read, rows):
@@ -318,16 +330,40 @@ def test_a_question_and_its_answer_are_a_pair(read, rows):
     assert rows(task) == [("Who?", "Bob", "1"), ("Who?", "Blue", "0")]
 
 
-@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
 @pytest.mark.parametrize(
     "content",
     [
         'text,label\n"open, still,pos\nsecond,neg\nhe is 5",pos\nx,neg\n',
         'score,text\n1.5,"open\n2.5,second\n3,he is 5"\n4,x\n',
+        'text,label\nw,a\n"open,b\nx,c\ny,c\nz",d\n',  # it swallows a whole class
+        'query,document\na,"b\nc,d\ne,f\ng,h"\ni,j\n',
+        'text\tlabel\n"open\tpos\nx\tneg\ny"\tpos\n"two\nlines"\tneg\n',
     ],
 )
-def test_an_unclosed_quote_that_swallows_rows_warns(read, content):
-    with pytest.warns(UntrainedWarning, match="joins lines 2 to 4"):
+def test_an_unclosed_quote_that_swallows_rows_stops_a_run(read, content):
+    with pytest.raises(InputError, match=r"joins lines \d to \d.*`quoted: true`"):
         read(content)
-    read(content, quoted=True)
-    read('text,label\n"Well, it\nwas, then\nfine",pos\nx,neg\n')
+    assert any(len(as_text(one)) > 9 for one in read(content, quoted=True).sentences())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text,label\n"Well, it\nwas, then\nfine, or\nso, yes",pos\nx,neg\n',
+        'label,text\nyes,"Is it?\nNo, it is not"\nno,x\n',
+        'score,text\n1,"Dear Sir,\n\nI paid\n1,000 dollars.\nYours,\nAnn"\n2,x\n',
+    ],
+)
+def test_prose_on_several_lines_is_one_row(read, content):
+    assert len(read(content).splits["train"]) == 2
+
+
+def test_a_file_in_sentevals_probing_format_is_a_task(read, rows):
+    marks = ["tr", "tr", "va", "te"]
+    lines = [f"{mark}\t{'OI'[n % 2]}\textra\t\" it's {n}.\n" for n, mark in enumerate(marks)]
+    task = read("".join(lines), "word_order.txt", keep_copies=True)
+    assert (task.name, list(task.splits)) == ("word_order", ["train", "dev", "test"])
+    assert task.splits["test"].columns == ([('"', "it's", "3.")],)
+    assert rows(task, "dev") == [("\" it's 2.", "O")]
+    with pytest.raises(InputError, match="line 5: the sentence is missing"):
+        read("".join([*lines, "te\tO\n"]), "word_order.txt")

@@ -80,46 +80,9 @@ def test_dev_rows_are_the_test_set_when_there_is_no_other(read, rows):
     assert rows(task, "test") == [("dev 0", "0"), ("dev 1", "1")]
 
 
-def test_a_label_with_a_stray_full_stop_is_pointed_out(read):
-    with pytest.warns(UntrainedWarning, match=r"line 4: 'pos\.' is read as another class"):
-        read("text,label\na,pos\nb,neg\nc,pos.\n")
-
-
-def labelled(labels):
-    return "text,label\n" + "".join(f"row {n},{label}\n" for n, label in enumerate(labels))
-
-
-@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
-@pytest.mark.parametrize(
-    ("classes", "stray"),
-    [
-        ("012", "-1"),
-        ("01" * 20, "-1"),
-        ("ab", "-"),
-        ("01", "#DIV/0!"),
-        ("01", "NA"),
-        ("0011", "about 0"),
-        ("aab", "but worth it"),
-        (["pos", "neg"] * 10, "neh"),
-    ],
-)
-def test_a_stray_label_is_located_and_can_be_dropped_or_kept(classes, stray, read):
-    with pytest.warns(UntrainedWarning, match=rf"'{stray}': \S*task.csv, line 2"):
-        read(labelled([stray, *classes]))
-    assert stray in read(None, drop_labels=[]).classes
-    task = read(None, drop_labels=stray.lower())
-    assert (set(task.classes), len(task.splits["train"])) == (set(classes), len(classes))
-
-
-@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
-@pytest.mark.parametrize("classes", [[-1, 1], [-1, 0, 1], range(-2, 3), "+-0", ["none", "a", "b"]])
-def test_ordinary_classes_are_not_taken_for_strays(classes, read):
-    assert len(read(labelled([*classes] * 20)).classes) == len(classes)
-
-
-def test_a_row_of_totals_is_pointed_out(read):
-    with pytest.warns(UntrainedWarning, match="line 4: 'Total' is read as a sentence"):
-        read("text,score\na,1\nb,2\nTotal,3\n")
+def test_a_row_of_totals_is_left_out(read, rows):
+    assert rows(read("text,score\na,1\nb,2\nTotal,3\nMean,1.5\n")) == [("a", 1), ("b", 2)]
+    assert rows(read("text,score\na,1\nb,2\nAverage,2\n"))[-1] == ("Average", 2)
 
 
 def test_an_unlabelled_score_can_be_dropped(read, rows):

@@ -2,10 +2,14 @@ import json
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+import untrained
 from untrained import UntrainedError
 from untrained.errors import UntrainedWarning
 from untrained.tasks.sources import DemoData, load_tasks
+from untrained.tasks.tables.lists import as_list
 from untrained.text import as_text
 
 pytestmark = pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
@@ -46,9 +50,21 @@ def test_every_way_to_write_candidates_gives_one_task(tmp_path):
     in_json.to_csv(tmp_path / "a.csv", index=False)
     for item in (lists, *(tmp_path / f"a.{suffix}" for suffix in ("jsonl", "parquet", "csv"))):
         assert read(item).fingerprint == task.fingerprint
-    lists.to_csv(tmp_path / "a.csv", index=False)
-    with pytest.raises(UntrainedError, match="line 2: this list of texts is not JSON"):
-        read(tmp_path / "a.csv")
+    for frame in (lists, pd.read_parquet(tmp_path / "a.parquet")):  # lists, then NumPy's arrays
+        frame.to_csv(tmp_path / "a.csv", index=False)
+        assert read(tmp_path / "a.csv").fingerprint == task.fingerprint
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=["Cs"]))))
+def test_lists_are_read_as_python_and_json_write_them(texts):
+    for written in (str(texts), json.dumps(texts), f"[{' '.join(map(repr, texts))}]"):
+        assert as_list(written) == texts
+
+
+@pytest.mark.parametrize("written", ["['a' ... 'b']", "['a', open('b')]", "['a', 'b]"])
+def test_a_list_that_holds_anything_else_is_refused(written):
+    with pytest.raises(UntrainedError, match="this list of texts is cut short"):
+        as_list(written)
 
 
 def test_queries_and_documents_make_a_corpus():
@@ -62,21 +78,30 @@ def test_queries_and_documents_make_a_corpus():
         assert of({"query": list("qqrr"), "document": list("abaa")}).fingerprint == task.fingerprint
 
 
-def test_a_table_that_was_classes_still_is():
-    with pytest.warns(UntrainedWarning, match="For a search, set `kind`"):
-        assert of({"query": ["a", "b"], "text": ["c", "d"], "label": [0, 1]}).kind == "classes"
+def test_a_query_finds_itself_only_if_that_is_relevant():
+    def ndcg(columns, **settings):
+        task = {"frame": pd.DataFrame(columns), **settings}
+        return untrained.evaluate(untrained.BM25(), task)["test"][0]
+
+    texts = ["red fox", "red fox runs", "blue owl", "blue owl flies"]
+    both_ways = {"query": texts, "document": [texts[n] for n in (1, 0, 3, 2)]}
+    assert ndcg(both_ways) == ndcg(both_ways, ignore_identical_ids=True) == 100
+    assert ndcg(both_ways, ignore_identical_ids=False) == pytest.approx(63.09, abs=0.01)
+    assert ndcg({"query": texts, "document": texts}) == 100
+    mined = {"query": ["a b"], "positive": ["a c"], "negatives": [["A  b", "d"]]}
+    assert judged(of(mined)) == [("a b", "a c", 1), ("a b", "d", 0)]
 
 
-@pytest.mark.parametrize("name", ["labels", "is_relevant", "is_selected", "grade", "clicked"])
-def test_relevance_is_never_dropped_in_silence(name):
-    columns = {"query": list("qqrr"), "document": list("abab"), name: [1, 0, 0, 1]}
-    expected = [("q", "a", 1), ("q", "b", 0), ("r", "a", 0), ("r", "b", 1)]
-    assert judged(of(columns, label=name)) == expected
-    if name in ("grade", "clicked"):
-        with pytest.warns(UntrainedWarning, match=f"counts as relevant. If '{name}' says"):
-            of(columns)
-    else:
-        assert judged(of(columns)) == expected
+def test_a_query_without_a_relevant_candidate_is_left_out(capsys):
+    more = {"query": ["s", "s"], "candidate": ["e", "f"], "label": [0, 0]}
+    assert of({name: LONG[name] + more[name] for name in LONG}).fingerprint == of(LONG).fingerprint
+    assert "1 (such as 's') of 3 queries have no relevant candidate" in capsys.readouterr().err
+
+
+def test_each_sentence_keeps_one_translation():
+    pairs = {"sentence1": list("abcdeE"), "sentence2": list("xyxzwz")}
+    kept = of(pairs, kind="bitext").splits["test"].columns
+    assert ["".join(map(as_text, column)) for column in kept] == ["abd", "xyz"]
 
 
 @pytest.mark.parametrize(
@@ -92,10 +117,8 @@ def test_negatives_are_candidates_however_they_are_written(columns):
 
 
 @pytest.mark.parametrize("none", [[], None, "", "[ ]"])
-def test_a_query_without_negatives_is_counted(none):
-    with pytest.warns(UntrainedWarning, match="1 .such as 'q'. of 2 queries have only relevant"):
-        task = of({**LISTS, "negatives": [none, ["a"]]})
-    assert judged(task) == [("q", "a", 1), ("r", "a", 0), ("r", "d", 1)]
+def test_a_query_without_negatives_is_left_out(none):
+    assert judged(of({**LISTS, "negatives": [none, ["a"]]})) == [("r", "a", 0), ("r", "d", 1)]
 
 
 def test_the_splits_share_one_corpus():
@@ -114,8 +137,8 @@ def test_the_other_kinds_keep_their_text_raw():
     assert duplicates.tested_targets.tolist() == [0, 1, 1]
     assert len(of(PAIRS, kind="bitext").splits["test"]) == 3
     assert of({"text": list("abc"), "label": list("xyx")}, kind="clustering").classes == ("x", "y")
-    with pytest.warns(UntrainedWarning, match="1 of 3 sentences in 'sentence2' repeat"):
-        of({**PAIRS, "sentence2": list("xyx")}, kind="bitext")
+    excel = of({**PAIRS, "label": ["WAHR", "FALSCH", "VRAI"]}, kind="duplicates")
+    assert excel.tested_targets.tolist() == [1, 0, 1]
 
 
 def test_only_test_rows_count_where_there_are_any(tmp_path):
@@ -147,7 +170,9 @@ def test_only_test_rows_count_where_there_are_any(tmp_path):
             "position 1: a query or document is empty",
         ),
         ({**LISTS, "x": [0, 1]}, {"label": "x"}, "`label` does not apply to positives"),
-        (LONG, {"ignore_identical_ids": True}, "does not apply to a DataFrame"),
+        ({**LONG, "label": [1, 2, 3, 1, 2]}, {}, "no candidate has the relevance 0"),
+        (PAIRS, {"kind": "bitext", "ignore_identical_ids": True}, "does not apply to `kind: bi"),
+        ({**PAIRS, "label": [0, 1, 1]}, {"label": False}, "is for queries and documents"),
     ],
 )
 def test_what_does_not_fit_the_kind_is_refused(columns, settings, message):
@@ -195,5 +220,7 @@ def test_two_named_classes_are_no_and_yes():
         return read({"frame": data, "kind": "duplicates"}).tested_targets.tolist()
 
     assert answers(["yes", "no"]) == [1, 0, 0]
-    with pytest.warns(UntrainedWarning, match="'other' counts as no, and 'same' as yes"):
-        assert answers(["other", "same"]) == [0, 1, 1]
+    assert answers(["other", "same"]) == [0, 1, 1]
+    assert answers(["paraphrase", "not_paraphrase"]) == [1, 0, 0]
+    with pytest.raises(UntrainedError, match="which of the classes 'red' and 'blue' means yes"):
+        answers(["red", "blue"])

@@ -18,12 +18,24 @@ class Retrieval(Ranked):
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         queries, documents = (features.first[rows.as_filed(name)] for name in ("test", "documents"))
+        barred = self._barred()
+        depth = self._depth + max(map(len, barred))
         # Backwards, since of equal documents trec_eval puts the one with the last id first.
-        similarities, places = nearest(features, queries, documents[::-1], self._depth + 1)
+        similarities, places = nearest(features, queries, documents[::-1], depth)
         numbers = len(documents) - 1 - places
-        allowed = numbers != self.task.splits["test"].targets[:, None]
+        allowed = np.array([~np.isin(*own) for own in zip(numbers, barred, strict=True)])
+        if self.task.rules.own:  # published scores count what matches nothing, in the ids' order
+            allowed &= similarities != 0
         each = zip(numbers, similarities, allowed, strict=True)
         return self.scores_of((own[kept], values[kept]) for own, values, kept in each)
+
+    def _barred(self) -> list[list[int]]:
+        """For each query, the numbers of the documents that it may not find."""
+        barred = [[number] for number in self.task.splits["test"].targets.tolist()]
+        others = self.task.splits["documents"].judgements
+        for query, document in () if others is None else others.tolist():
+            barred[query].append(document)
+        return barred
 
     @property
     def _depth(self) -> int:

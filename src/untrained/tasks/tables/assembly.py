@@ -11,17 +11,20 @@ import numpy as np
 from untrained.errors import InputError, warn
 from untrained.progress import say
 from untrained.tasks.beir import Beir, is_beir
+from untrained.tasks.own_search import Search
 from untrained.tasks.tables import fields
+from untrained.tasks.tables.classes import classes_in
 from untrained.tasks.tables.datasets import is_dataset, read_dataset
 from untrained.tasks.tables.entries import parse_options, task_name
 from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.groups import group_rows, with_groups
-from untrained.tasks.tables.options import SPLITS, Options
+from untrained.tasks.tables.options import SEARCHES, SPLITS, Options
 from untrained.tasks.tables.records import read_frame
 from untrained.tasks.tables.rows import announce_columns, keep_usable_rows
 from untrained.tasks.tables.table import Table
-from untrained.tasks.tables.targets import classes_in, scores_in
+from untrained.tasks.tables.targets import scores_in
 from untrained.tasks.tables.unfitted import UNFITTED
+from untrained.tasks.tables.unused import check_unused, find_split
 from untrained.tasks.task import Kind, Rules, Split, Task
 
 
@@ -29,8 +32,11 @@ def task_from_files(entry: Mapping[str, Any]) -> Task:
     """Reads the task that `resolve_entry` described."""
     options = parse_options(entry)
     if options.path and is_beir(Path(options.path)):
-        layout = Beir(str(options.split or Beir.split), options.ignore_identical_ids)
-        return Task(entry["name"], "retrieval", *layout.read(Path(options.path)))
+        layout = Beir(str(options.split or Beir.split), encoding=options.encoding)
+        search = Search(options.path, *layout.contents(Path(options.path)))
+        search = search.without_lost(options.skip_incomplete)
+        setting = options.ignore_identical_ids
+        return search.as_retrieval(entry["name"], setting is not False, by_id=bool(setting))
     paths = {key: Path(file) for key, file in options.files.items()}
     try:
         tables = {key: format_of(path).read(path, options) for key, path in paths.items()}
@@ -66,8 +72,13 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
     if options.metric and kind != "classes":
         has = "scores" if kind == "scores" else f"the kind {kind}"
         raise InputError(f"{tables[0].source} has {has}, and `metric` is for classes.")
+    if options.ignore_identical_ids is not None and kind not in SEARCHES:
+        raise InputError(f"The option `ignore_identical_ids` does not apply to `kind: {kind}`.")
+    if "path" in by_option:
+        find_split(by_option["path"], options)
     for table in tables:
-        announce_columns(table, options)
+        announce_columns(table)
+        check_unused(table, options)
         keep_usable_rows(table, options)
     marks = np.array([mark for key, table in by_option.items() for mark in _marks(key, table)])
     if kind in UNFITTED:
@@ -78,7 +89,7 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
     if kind == "scores":
         targets, classes = scores_in(tables, rows, options), tuple[str, ...]()
     else:
-        targets, classes = classes_in(tables, rows["train"], options)
+        targets, classes = classes_in(tables, rows, options)
 
     parse = fields.SentenceParser(options.tokenised)  # last, since it takes most of the time
     columns = [

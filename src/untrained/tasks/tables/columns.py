@@ -9,7 +9,7 @@ from typing import Literal
 from untrained.errors import InputError
 from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Name, Options
 
-# Usual names, as `_key` spells them.
+# Usual names, as `key_of` spells them.
 _TEXTS = ("text", "sentence", "review", "tweet", "utterance", "question", "phrase")
 _PAIRS = (
     *((f"{stem}1", f"{stem}2") for stem in ("sentence", "sent", "s", "text", "question")),
@@ -26,7 +26,16 @@ _CANDIDATES = ("candidate", "answer")
 _DOCUMENTS = ("document", "passage", "context", *_CANDIDATES)
 _POSITIVES = ("positives", "positive", "pos")
 _NEGATIVES = ("negatives", "negative", "neg", "hardnegatives", "hardnegative")
-_RELEVANCE = ("relevance", "relevant", "isrelevant", "isselected", "label", "labels", "score")
+RELEVANCE = ("relevance", "relevant", "isrelevant", "isselected", "label", "labels", "score")
+_RARER_RELEVANCE = (
+    "rel",
+    "ismatch",
+    "iscorrect",
+    "relevancescore",
+    "relevancelabel",
+    "judgment",
+    "judgement",
+)
 _SPLITS = ("split", "set", "subset", "partition")
 _PEOPLE = ("user", "username", "customer", "author", "speaker", "patient", "participant")
 # As in id, user_id, userId and userid, but not valid or paid.
@@ -52,6 +61,11 @@ class Columns:
     kind: str  # what the columns suggest, if the user names none
     lists: bool = False  # a query's positives and perhaps negatives, several in a field
     ids: tuple[int, ...] = ()  # the column that `group` names, or else those that might be it
+    watched: tuple[int, ...] = ()  # others whose first fields could be splits or relevance
+
+    @property
+    def lacks_relevance(self) -> bool:
+        return self.kind in SEARCHES and self.target is None and not self.lists
 
     @property
     def negatives(self) -> int | None:
@@ -63,11 +77,11 @@ class Columns:
 
     @property
     def read(self) -> list[int]:
-        """With the ids, which may be blank or have another role too."""
-        return list(dict.fromkeys([*self.places, *self.ids]))
+        """With the ids and the watched columns, which may be blank or have another role too."""
+        return list(dict.fromkeys([*self.places, *self.ids, *self.watched]))
 
 
-def _key(name: object) -> str:
+def key_of(name: object) -> str:
     """`Sentence 1`, `sentence_1` and `SENTENCE1` are one name."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(name)).casefold()))
 
@@ -80,7 +94,7 @@ class Header:
     def __init__(self, source: str, fields: Sequence[object]) -> None:
         self._source = source
         self.names = ["" if field is None else str(field).strip() for field in fields]
-        self._keys = [_key(name) for name in self.names]
+        self._keys = [key_of(name) for name in self.names]
 
     def columns(self, options: Options) -> Columns:
         columns = self._of_search(options) if self._is_search(options) else self._of_texts(options)
@@ -126,7 +140,9 @@ class Header:
         has_candidates = "negatives" in found or self._keys[sentences[1]] == "candidate"
         kind = options.kind or ("reranking" if has_candidates else "retrieval")
         option = "label" if options.score is None else "score"
-        labels = [] if lists else find(option, _RELEVANCE)
+        labels = []
+        if not lists and options.label is not False:
+            labels = find(option, RELEVANCE) or self._usual(_RARER_RELEVANCE)
         if kind == "reranking" and not labels and "negatives" not in found:
             raise self._missing("of labels or negatives", "Set `label`, or `negatives`.")
         for option, places in {**found, "label": labels}.items():
@@ -168,6 +184,8 @@ class Header:
         return [*pairs, *((place,) for place in self._usual(_TEXTS) if place not in paired)]
 
     def _targets(self, options: Options) -> dict[int, Literal["label", "score"]]:
+        if options.label is False:
+            raise InputError(f"{self._source}: `label: false` is for queries and documents.")
         if options.label is not None:
             return dict.fromkeys(self._named(options.label), "label")
         if options.score is not None:
@@ -196,7 +214,7 @@ class Header:
 
     def _named(self, name: Name) -> list[int]:
         exact = [place for place, written in enumerate(self.names) if written == str(name)]
-        if not (found := exact or self._usual([_key(name)] if _key(name) else [])):
+        if not (found := exact or self._usual([key_of(name)] if key_of(name) else [])):
             raise self._missing(repr(name), "")
         return found
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -79,9 +80,16 @@ def _labels(names: Sequence[str], source: str, options: Options) -> Sequence[str
     if options.kind in ("scores", "similarity"):  # stars and the like
         return range(len(names))
     if options.kind in ("duplicates", *SEARCHES) and len(names) == 2:
-        try:
-            return [parse_answer(name) for name in names]
-        except InputError:
-            warn(f"{source}: the class {names[0]!r} counts as no, and {names[1]!r} as yes.")
-            return 0, 1
+        return _answers(names, source)
     return names
+
+
+def _answers(names: Sequence[str], source: str) -> tuple[int, int]:
+    """No and yes, in the order of the two names. One that is known settles the other."""
+    for place, name in enumerate(names):
+        with suppress(InputError):
+            return (0, 1) if parse_answer(name) == place else (1, 0)
+    raise InputError(
+        f"{source}: which of the classes {names[0]!r} and {names[1]!r} means yes? Call them no "
+        "and yes, with the Dataset's cast_column and a ClassLabel of those names."
+    )

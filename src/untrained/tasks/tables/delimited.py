@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from untrained.errors import InputError, warn
+from untrained.errors import InputError
 from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.lines import read_lines
 from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.probing import is_probing_file, read_probing_file
 from untrained.tasks.tables.table import Grid, Row, Table, is_blank
 
 _DELIMITERS = ",\t;|"
@@ -76,36 +77,46 @@ def _read(
     table = grid.table()
     table.misshapen = misshapen
     table.delimiter = delimiter
-    # With tabs, the two readings are compared instead.
-    if delimiter != "\t" and options.quoted is None and len(table.rows) + 1 < len(lines):
-        _warn_of_swallowed_rows(path, lines, delimiter, width, table)
     return table
 
 
-def _warn_of_swallowed_rows(
-    path: Path, lines: Sequence[str], delimiter: str, width: int, table: Table
-) -> None:
-    """An unclosed quotation mark joins lines that each have every field, and a likely target."""
-    place, has_scores = table.columns.target, table.columns.target_role == "score"
-    if place is None:
+def _refuse_swallowed_rows(path: Path, lines: Sequence[str], table: Table) -> None:
+    """An unclosed quotation mark joins lines that each have every field, up to the next mark."""
+    if not table.rows or len(table.rows) + 1 >= len(lines):
         return
-    targets = {field.strip().casefold() for field in table.fields(place) if field}
+    delimiter, place = table.delimiter or ",", table.columns.target
+    width = max(number for number, name in enumerate(table.names, start=1) if name)
+    written = () if place is None else table.fields(place)
+    targets = {field.strip().casefold() for field in written if field}
+    # Prose has a space after a comma. Rows have none, unless the header has.
+    is_tight = f"{delimiter} " not in lines[max(0, table.rows[0][0] - 2)]
 
-    def is_row(line: str) -> bool:
-        fields = [field.strip().strip('"').casefold() for field in line.split(delimiter)]
-        return len(fields) >= width and any(
-            field in targets or (has_scores and _SCORE.fullmatch(field))
-            for field in (fields[place], fields[place - width])  # the text may hold delimiters
-        )
+    def has_target(line: str) -> bool:
+        fields = [field.rstrip().strip('"').casefold() for field in line.split(delimiter)]
+        if place is None or len(fields) < width:
+            return False
+        if is_tight and place == 0 and fields[1].startswith(" "):  # as in "No, thanks"
+            return False
+        return any(
+            field in targets or (table.columns.target_role == "score" and _SCORE.fullmatch(field))
+            for field in (fields[place].strip(), fields[place - width].strip())
+        )  # from either end, since the text may hold delimiters
 
-    starts = [number for number, _ in _rows(path, lines, delimiter, True)]
+    def has_shape(line: str) -> bool:
+        fields = line.rstrip("\n").split(delimiter)
+        return len(fields) == len(table.names) and all(fields[p][:1].strip() for p in used)
+
+    used, starts = table.columns.places, [n for n, _ in _rows(path, lines, delimiter, True)]
     for start, end in pairwise([*starts, len(lines) + 1]):
-        if end - start > 1 and all(map(is_row, filter(str.strip, lines[start - 1 : end - 1]))):
-            warn(
+        joined = [*filter(str.strip, lines[start - 1 : end - 1])]
+        if len(joined) > 1 and (
+            all(map(has_target, joined)) or (len(joined) > 3 and all(map(has_shape, joined[1:-1])))
+        ):
+            raise InputError(
                 f"{table.where(start)}: a quotation mark joins lines {start} to {end - 1} into one "
-                "row, but each looks like a row of its own. Close it, or set `quoted`."
+                "row, but each looks like a row of its own. Close it; or set `quoted: false` if "
+                "quotation marks are plain text here, or `quoted: true` if this is one row."
             )
-            return
 
 
 def _is_whole(table: Table) -> bool:
@@ -122,6 +133,7 @@ def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> T
     except MalformedRowError:
         return plain
     if not _is_whole(plain):
+        _refuse_swallowed_rows(path, lines, quoted)
         return quoted
     if quoted.misshapen:
         return plain
@@ -153,7 +165,12 @@ def _find_delimiter(path: Path, lines: Sequence[str], options: Options) -> str:
 
 def read_delimited(path: Path, options: Options) -> Table:
     lines = read_lines(path, options.encoding)
+    if is_probing_file(lines) and not options.given(["header", "text", "sentence1"]):
+        return read_probing_file(path, lines, options)
     delimiter = options.delimiter or _find_delimiter(path, lines, options)
     if delimiter == "\t" and options.quoted is None:
         return _read_tab_separated(path, lines, options)
-    return _read(path, lines, delimiter, options.quoted is not False, options)
+    table = _read(path, lines, delimiter, options.quoted is not False, options)
+    if options.quoted is None:
+        _refuse_swallowed_rows(path, lines, table)
+    return table

@@ -22,6 +22,7 @@ from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.unfitted import UNFITTED
 
 OWN_PREFIX = "own/"
+_BEIR_OPTIONS = {"name", "path", "split", "ignore_identical_ids", "skip_incomplete", "encoding"}
 
 # Letters with their marks and joiners, or a run of what a name may not hold.
 _NAME_PARTS = regex.compile(r"(\p{L}[\p{M}\u200c\u200d]*)|[^\p{L}\p{N}_ .-]+")
@@ -86,7 +87,7 @@ def _resolve_beir(options: Options, path: Path, name: str | None) -> dict[str, A
     given = {key: value for key, value in asdict(options).items() if value != getattr(Options, key)}
     if given.pop("kind", "retrieval") != "retrieval":
         raise InputError(f"{path} is read in BEIR's layout, which is for `kind: retrieval`.")
-    if unused := given.keys() - {"name", "path", "split", "ignore_identical_ids"}:
+    if unused := given.keys() - _BEIR_OPTIONS:
         raise InputError(f"The option `{min(unused)}` does not apply to {path}, in BEIR's layout.")
     name = options.name or name or (path.stem if path.is_file() else path.resolve().name)
     return {**given, "path": str(path), "name": task_name(name), "kind": "retrieval"}

@@ -81,6 +81,9 @@ class SentenceParser:
 
 def parse_label(field: Any) -> str:
     """Labels are text. Only 1.0 becomes 1, which is what pandas makes of a column with a gap."""
+    if isinstance(field, list | tuple) and field:
+        texts = [*map(as_plain_text, field)]
+        return parse_label(texts[0]) if len(texts) == 1 else str(texts)
     text = as_plain_text(field)
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text

@@ -12,7 +12,7 @@ from untrained.settings import Natural, Settings
 Name = str | StrictInt  # YAML reads a column or sheet called 2024 as a number
 
 SPLITS = ("train", "dev", "test")
-_FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet", "ignore_identical_ids")
+_FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet")
 SEARCHES = ("retrieval", "reranking")
 SEARCH_COLUMNS = ("query", "document", "positives", "negatives")
 KindName = Literal[
@@ -43,7 +43,7 @@ class Options(Settings):
     document: Name | None = None  # or a candidate
     positives: Name | None = None
     negatives: Name | None = None
-    label: Name | None = None
+    label: Name | Literal[False] | None = None  # false: every document is relevant to its query
     score: Name | None = None
     split: Name | Literal[False] | None = None  # false ignores a split column
     group: Name | Literal[False] | None = None  # false ignores id columns
@@ -54,9 +54,10 @@ class Options(Settings):
     tokenised: bool = False
     skip_incomplete: bool = False
     keep_copies: bool | None = None  # training rows that copy test rows
+    combine_labels: bool | None = None  # several labels in one field are one class
     drop_labels: list[str | StrictInt | StrictFloat | StrictBool] | None = None
 
-    ignore_identical_ids: bool | None = None  # BEIR: a query may not find the document with its id
+    ignore_identical_ids: bool | None = None  # whether a query is barred from finding itself
 
     encoding: str | None = None
     delimiter: str | None = None

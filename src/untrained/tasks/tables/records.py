@@ -1,5 +1,6 @@
 """Tables that name their columns: Parquet files and DataFrames."""
 
+import re
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,11 @@ from untrained.tasks.tables.table import Table, from_columns
 if TYPE_CHECKING:
     import pandas as pd
 
+# Arrow's names for text, lists of texts, categories and numbers.
+_SMALL = re.compile(
+    r"(large_)?(string|list<\w+: (large_)?string>)|dictionary<.*|bool|u?int\d+|float|double"
+)
+
 
 def read_parquet(path: Path, options: Options) -> Table:
     from pyarrow.parquet import ParquetFile
@@ -27,8 +33,7 @@ def read_parquet(path: Path, options: Options) -> Table:
         def column(place: int, most: int | None) -> list[Any]:
             batches = file.iter_batches(most or 1024, columns=[names[place]], use_threads=False)
             if most:  # other columns may hold images or vectors
-                is_text = str(types[place]) in ("string", "large_string")
-                first = next(batches, None) if is_text else None
+                first = next(batches, None) if _SMALL.fullmatch(str(types[place])) else None
                 return [] if first is None else first.column(0).to_pylist()
             fields, size = [], 0
             for batch in batches:

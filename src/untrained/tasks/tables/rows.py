@@ -1,21 +1,18 @@
 """Which of a table's rows are kept, and what the user is told about its columns."""
 
 import re
-from collections.abc import Sequence
-from statistics import median
 from typing import Any
 
 from untrained.errors import InputError, warn
 from untrained.progress import say
 from untrained.tasks.tables import fields
-from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
+from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import UNCALCULATED, Table, is_blank
-from untrained.tasks.tables.targets import parse_relevance
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 
 
-def announce_columns(table: Table, options: Options) -> None:
+def announce_columns(table: Table) -> None:
     columns = table.columns
     sentences = " and ".join(repr(table.names[place]) for place in columns.sentences)
     split = "" if columns.split is None else f", splits from {table.names[columns.split]!r}"
@@ -23,58 +20,10 @@ def announce_columns(table: Table, options: Options) -> None:
     if columns.target is not None:
         target = f", {columns.target_role}s from {table.names[columns.target]!r}"
     say(f"{table.source}: sentences from {sentences}{target}{split}.")
-    unused = [table.names[place] for place, own in table.unused.items() if _are_sentences(own)]
-    if unused and not options.given(["text", "sentence1", *SEARCH_COLUMNS]):
-        remedy = (
-            "For pairs, set `sentence1` and `sentence2`. Naming the columns, with these or with "
-            "`text`, ends this warning."
-        )
-        if columns.kind in SEARCHES:
-            remedy = "Naming a column, with `query` or `document`, ends this warning."
-        warn(
-            f"{table.source}: the sentences in {', '.join(map(repr, unused[:5]))} are not used. "
-            f"{remedy}"
-        )
-    _warn_of_missed_search(table, options)
-
-
-def _warn_of_missed_search(table: Table, options: Options) -> None:
-    columns = table.columns
-    for place, sample in table.unused.items():
-        name = table.names[place]
-        if name.casefold() == "query" and not options.given(["kind", "text", "sentence1"]):
-            if columns.kind not in SEARCHES:
-                warn(
-                    f"{table.source} is read as `kind: {columns.kind}`, without its column "
-                    f"{name!r}. For a search, set `kind` to retrieval or reranking."
-                )
-        elif columns.kind in SEARCHES and columns.target is None and _is_relevance(sample):
-            warn(
-                f"{table.source}: every row counts as relevant. If {name!r} says which are, "
-                "name it with `label`."
-            )
-
-
-def _is_relevance(sample: Sequence[Any]) -> bool:
-    """Yes and no, or a few grades from 0 up. Row numbers never repeat."""
-    try:
-        grades = [parse_relevance(field) for field in sample if not is_blank(field)]
-    except InputError:
-        return False
-    return 1 < len(set(grades)) < len(grades) and min(grades) == 0 and max(grades) <= 5
-
-
-def _are_sentences(sample: Sequence[Any]) -> bool:
-    firsts = (field[0] if isinstance(field, list) and field else field for field in sample)
-    texts = [field for field in firsts if isinstance(field, str) and field.strip()]
-    if 2 * len(texts) <= len(sample) or 10 * len(set(texts)) < len(texts):
-        return False
-    words = median(sum(any(map(str.isalpha, word)) for word in text.split()) for text in texts)
-    # Chinese, Japanese and Thai have no spaces to count.
-    return words >= 3 or median(sum(letter > "\u0e00" for letter in text) for text in texts) >= 6
 
 
 def keep_usable_rows(table: Table, options: Options) -> None:
+    _drop_totals(table)
     total = len(table.rows)
     _drop_labels(table, options)
     faults = dict(table.misshapen)
@@ -95,9 +44,19 @@ def keep_usable_rows(table: Table, options: Options) -> None:
         table.rows = [row for row in table.rows if row[0] not in faults]
     if not table.rows:
         raise InputError(f"{table.source} has no rows{' left' if total else ''}.")
-    number, (last, *_) = table.rows[-1]
-    if isinstance(last, str) and _SUMMARY.fullmatch(last.strip()):
-        warn(f"{table.where(number)}: {last!r} is read as a sentence. Delete a row of totals.")
+
+
+def _drop_totals(table: Table) -> None:
+    """Last rows such as "Total", unless they have a target that ordinary rows have too."""
+    while len(table.rows) > 1 and table.columns.target is not None:
+        number, (text, *_) = table.rows[-1]
+        if not (isinstance(text, str) and _SUMMARY.fullmatch(text.strip())):
+            return
+        *others, own = table.fields(table.columns.target)
+        if own in others:
+            return
+        say(f"{table.where(number)}: {text!r} is a row of totals, and is left out.")
+        table.rows.pop()
 
 
 def _absence(field: Any) -> str:

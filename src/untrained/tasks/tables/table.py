@@ -1,13 +1,14 @@
 """The fields that a task needs from one file, whatever its format."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from untrained.errors import InputError
 from untrained.tasks.tables import limits
 from untrained.tasks.tables.columns import Columns, Header, MissingColumnError
+from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.options import Options
 
 T = TypeVar("T")
@@ -15,6 +16,7 @@ Row = tuple[int, Sequence[Any]]  # its number in the file, and its fields
 
 UNCALCULATED = object()  # in a workbook, a formula without a stored value
 _SAMPLE_ROWS = 200
+_MOST_GRADES = 6
 
 
 def is_blank(field: object) -> bool:
@@ -54,6 +56,20 @@ class Table:
                 raise InputError(f"{self.where(number)}: {error}") from None
         return parsed
 
+    def set_columns(self, columns: Columns) -> None:
+        """Gives other roles to columns that have been read."""
+        order = [*map(self.columns.read.index, columns.read)]
+        self.rows = [(number, [fields[index] for index in order]) for number, fields in self.rows]
+        self.columns = columns
+
+
+def where_in(tables: Sequence[Table], row: int) -> str:
+    """Locates a row that is counted through all tables."""
+    table, *later = tables
+    if row >= len(table.rows):
+        return where_in(later, row - len(table.rows))
+    return table.where(table.rows[row][0])
+
 
 def from_columns(
     source: str,
@@ -67,18 +83,31 @@ def from_columns(
     limits.COLUMNS.check(len(names), source)
     header = Header(source, names)
     columns = header.columns(options)
+    unused = {place: column(place, _SAMPLE_ROWS) for place in _unused(names, columns, options)}
+    columns = _watching(columns, unused)
     fields = zip(*(column(place, None) for place in columns.read), strict=True)
     needed = len(columns.places)
     rows: list[Row] = [
         row for row in zip(numbers, fields, strict=False) if not all(map(is_blank, row[1][:needed]))
     ]
-    unused = {place: column(place, _SAMPLE_ROWS) for place in _unused(names, columns, options)}
     return Table(source, unit, columns, header.names, rows, unused)
 
 
 def _unused(names: Sequence[object], columns: Columns, options: Options) -> list[int]:
     used = columns.read if options.group else columns.places
     return [place for place in range(len(names)) if place not in used]
+
+
+def _watching(columns: Columns, unused: dict[int, Sequence[Any]]) -> Columns:
+    """Tables are often sorted by split or relevance, so only a whole column can show either."""
+
+    def could_matter(sample: Sequence[Any]) -> bool:
+        values = [str(field).strip().casefold() for field in sample if not is_blank(field)]
+        if columns.lacks_relevance and 0 < len(set(values)) <= _MOST_GRADES:
+            return True
+        return 2 * sum(value in SPLIT_NAMES for value in values) > len(values)
+
+    return replace(columns, watched=tuple(p for p, own in unused.items() if could_matter(own)))
 
 
 class Grid:
@@ -91,14 +120,15 @@ class Grid:
 
     def table(self) -> Table:
         """Consumes the rows below the header."""
-        places, names = self.columns.read, Header(self._source, self.header).names
+        names = Header(self._source, self.header).names
         sample = list(islice(self.rows, _SAMPLE_ROWS))
         unused: dict[int, Sequence[Any]] = {
             place: [row[place] if place < len(row) else None for _, row in sample]
             for place in _unused(names, self.columns, self._options)
         }
-        table = Table(self._source, self._unit, self.columns, names, [], unused)
-        header = [self.header[place] for place in self.columns.places]
+        columns = _watching(self.columns, unused)
+        table, places = Table(self._source, self._unit, columns, names, [], unused), columns.read
+        header = [self.header[place] for place in columns.places]
         for number, row in chain(sample, self.rows):
             fields = [row[place] if place < len(row) else None for place in places]
             if fields[: len(header)] != header:  # files that were joined repeat their header

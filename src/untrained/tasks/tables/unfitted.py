@@ -1,23 +1,23 @@
 """A table as a task of a kind that trains nothing. Its text stays raw."""
 
-import json
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from untrained.errors import InputError, warn
+from untrained.errors import InputError
+from untrained.progress import say
 from untrained.raw_text import RawText
-from untrained.tasks.judged import splits_of_rows
+from untrained.tasks.own_search import Search
 from untrained.tasks.tables import fields
+from untrained.tasks.tables.classes import classes_in, say_classes
+from untrained.tasks.tables.ids import numbered
+from untrained.tasks.tables.lists import as_list
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import Table, is_blank
-from untrained.tasks.tables.targets import classes_in, parse_answer, parse_relevance, scores_in
+from untrained.tasks.tables.targets import parse_answer, parse_relevance, scores_in
 from untrained.tasks.task import Rules, Split, Task
 from untrained.text import Sentence, as_text
-
-_LIST = re.compile(r"""\[\s*(["'].*)?\]""", re.DOTALL)
 
 
 def _columns(table: Table, options: Options, count: int) -> tuple[list[Sentence], ...]:
@@ -36,7 +36,7 @@ def _columns(table: Table, options: Options, count: int) -> tuple[list[Sentence]
 
 def _clustering(name: str, table: Table, options: Options) -> Task:
     columns = _columns(table, options, 1)
-    targets, classes = classes_in([table], np.arange(len(table.rows)), options, "row")
+    targets, classes = classes_in([table], {"test": np.arange(len(table.rows))}, options)
     if len(classes) == len(targets):
         raise InputError(
             f"{table.source}: no two rows have the same label, so there are no clusters."
@@ -55,31 +55,45 @@ def _duplicates(name: str, table: Table, options: Options) -> Task:
     answers = np.array(table.parse(table.columns.target, parse_answer))
     if not np.ptp(answers):
         raise InputError(f"{table.source}: every pair has the same label; it needs yeses and noes.")
+    say_classes(table.source, ("no", "yes"), answers)
     return Task(name, "duplicates", {"test": Split(columns, answers)}, rules=Rules(own=True))
 
 
 def _bitext(name: str, table: Table, options: Options) -> Task:
-    columns, count = _columns(table, options, 2), len(table.rows)
-    if count < 2:
+    columns = _columns(table, options, 2)
+    kept = _unambiguous_pairs(columns)
+    if len(kept) < 2:
         raise InputError(f"{table.source} has one pair, so there is no translation to choose.")
-    for place, column in zip(table.columns.sentences, columns, strict=True):
-        if repeats := count - len(set(map(as_text, column))):
-            warn(
-                f"{table.source}: {repeats:,} of {count:,} sentences in {table.names[place]!r} "
-                "repeat an earlier one. Of rows that share a sentence, only one can be right."
-            )
-    test = Split(columns, np.zeros(count, int))
+    if repeats := len(table.rows) - len(kept):
+        say(
+            f"{table.source}: {repeats:,} of {len(table.rows):,} pairs share a sentence with "
+            "another, and are left out, so that each sentence has one right translation."
+        )
+    test = Split(tuple([own[row] for row in kept] for own in columns), np.zeros(len(kept), int))
     return Task(name, "bitext", {"test": test}, rules=Rules(own=True))
+
+
+def _unambiguous_pairs(columns: tuple[list[Sentence], ...]) -> np.ndarray:
+    """The first of each set of rows that a shared sentence joins, directly or through others."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    firsts, seconds = (numbered(fields.class_key(as_text(one)) for one in own) for own in columns)
+    count = len(firsts)
+    links = coo_array((np.ones(count), (firsts, count + seconds)), (2 * count, 2 * count))
+    return np.sort(np.unique(connected_components(links)[1][firsts], return_index=True)[1])
 
 
 def _retrieval(name: str, table: Table, options: Options) -> Task:
     # As in BEIR, the splits share one corpus.
     corpus = (document for whole in table.whole for _, document, _ in _judged_rows(whole))
-    return Task(name, "retrieval", splits_of_rows(table.source, _judged_rows(table), corpus))
+    search = Search.of_rows(table.source, _judged_rows(table), corpus)
+    return search.as_retrieval(name, options.ignore_identical_ids is not False)
 
 
 def _reranking(name: str, table: Table, options: Options) -> Task:
-    return Task(name, "reranking", splits_of_rows(table.source, _judged_rows(table), None))
+    search = Search.of_rows(table.source, _judged_rows(table))
+    return search.as_reranking(name, options.ignore_identical_ids is not False)
 
 
 def _judged_rows(table: Table) -> list[tuple[str, str, int]]:
@@ -104,18 +118,7 @@ def _parse_text(field: Any) -> str:
 
 
 def _parse_texts(field: Any) -> list[str]:
-    """A list of texts, such a list in JSON, one text, or none."""
-    if is_blank(field):
-        return []
-    if isinstance(field, str) and _LIST.fullmatch(field.strip()):
-        try:
-            field = json.loads(field, strict=False)
-        except (ValueError, RecursionError):
-            raise InputError(
-                'this list of texts is not JSON, as in ["one", "two"]. Save the table as JSON '
-                "Lines or Parquet, which keep lists."
-            ) from None
-    return [*map(_parse_text, field if isinstance(field, list | tuple) else [field])]
+    return [] if is_blank(field) else [*map(_parse_text, as_list(field))]
 
 
 UNFITTED: dict[str | None, Callable[[str, Table, Options], Task]] = {
