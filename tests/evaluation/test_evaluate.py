@@ -123,7 +123,9 @@ def test_users_scores_of_any_range_work_in_every_scheme(splits):
 
 def test_an_undefined_correlation_is_zero_and_flagged(root):
     with pytest.warns(UntrainedWarning, match="SICK-R: a correlation is undefined"):
-        table = untrained.evaluate(Lengths(np.zeros_like), "SICK-R", data=root)
+        table = untrained.evaluate(
+            Lengths(np.zeros_like), "SICK-R", data=root, protocol="converged"
+        )
     assert list(table.loc[0, ["dev", "test"]]) == [0, 0]
 
 

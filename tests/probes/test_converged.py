@@ -239,7 +239,7 @@ def test_constant_features_give_the_guessing_level(vectors):
 def test_a_solver_that_runs_out_of_steps_and_a_penalty_at_the_edge_are_reported(monkeypatch):
     monkeypatch.setattr("untrained.probes.converged.search.STEPS", range(-1, 2))
     assert run(clustered(ROWS % 4, 4)).warnings == [
-        "the best penalty is the last that was tried, C=4"
+        "the linear model did not converge: the best penalty is the weakest tried, C=4"
     ]
     monkeypatch.setattr("untrained.probes.converged.models.MOST_ITERATIONS", 1)
     for classes in (3, None):

@@ -138,7 +138,8 @@ def test_a_curve_goes_over_any_key(means, x, low, high, labels):
     ],
 )
 def test_a_row_never_mixes_conditions_or_models(means, other, key):
-    runs = [scored("borep", "CR", 1, 1), scored("borep", "MR", 1, 2, **other)]
+    task = "CR" if "protocol" in other else "MR"  # each task may have a protocol of its own
+    runs = [scored("borep", "CR", 1, 1), scored("borep", task, 1, 2, **other)]
     with pytest.raises(InputError, match=f"the row 'A' has results with {key}"):
         means("rows: {A: {encoder: borep}}", *runs)
     assert len(means("bold: false", *runs)) == 2

@@ -11,7 +11,7 @@ import pandas as pd
 from untrained.auditing.intervals import free_share, holm
 from untrained.auditing.pairs import ONE_SEED, Case, Pair, Row
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE, Evidence
+from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE, Evidence, unfitted
 from untrained.results.store import unpack
 
 TWINS = {NEW_TABLE: "random_weights", KEPT_TABLE: "random_weights_table_kept"}  # their columns
@@ -109,7 +109,7 @@ def between_encoders(
         own = {}
         for on in tasks:
             sides = [evidence.own(on.task.name, standardised) for evidence in (first, second)]
-            doubts = on.doubts()
+            doubts = [*on.doubts(), *dict.fromkeys(unfitted(*sides))]
             if len(first.seeds) == 1 and (
                 on.kind.uses_seed or any(s[0].model.redrawn for s in sides)
             ):

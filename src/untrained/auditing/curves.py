@@ -8,7 +8,7 @@ import numpy as np
 from untrained.auditing.intervals import Resampled
 from untrained.auditing.pairs import ONE_SEED, Pair, Row
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import ENCODER, Evidence, Run, by_model
+from untrained.auditing.runs import ENCODER, Evidence, Run, by_model, unfitted
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
 
@@ -33,7 +33,9 @@ def curve_rows(evidence: Evidence, tasks: Sequence[Resampler], standardised: boo
         for title, line in lines.items():
             for place, (size, own) in enumerate(line.items()):
                 doubts = [*on.doubts(), *([ONE_SEED] if len(evidence.seeds) == 1 else [])]
+                doubts += unfitted(own)
                 low, high = Pair(on(own), Resampled.constant(0), doubts=doubts).interval()
+                doubts = [*doubts, *unfitted(lines[ENCODER][size])]
                 lead = Pair(on(lines[ENCODER][size]), on(own), doubts=doubts)
                 needed = rows_to_reach(means[ENCODER][place], [*line], means[title])
                 yield {

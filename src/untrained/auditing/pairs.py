@@ -8,7 +8,7 @@ from typing import Any
 
 from untrained.auditing.intervals import ALPHA, Gain, Resampled
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import Evidence, Model, Models, Run, best, merit
+from untrained.auditing.runs import Evidence, Model, Models, Run, best, merit, unfitted
 
 NO_VERDICT, NO_DIFFERENCE = "no verdict", "not distinguishable"
 ONE_SEED = "one seed cannot show how much the scores vary"
@@ -102,7 +102,7 @@ class Case:
 
     def against(self, model: Model) -> Pair:
         one_draw = model.redrawn and (len(self.own) == 1 or not self.own[0].model.redrawn)
-        doubts = self.on.doubts()
+        doubts = [*self.on.doubts(), *unfitted(self.own, self.baselines[model])]
         if len(self.evidence.seeds) == 1 and (model.redrawn or self.on.kind.uses_seed):
             doubts.append(ONE_SEED)
         coverages = [runs[0].result.coverage for runs in self.baselines.values() if runs[0].result]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from untrained.auditing.findings import Finding
+from untrained.results.caveats import FAILED_FIT, UNDERFITTED, caveat_of
 from untrained.results.store import Result, unpack
 
 
@@ -46,6 +48,10 @@ class Run:
         where = cell.task, cell.setup.protocol["standardise"], cell.setup.seed
         return cls(model, *where, main["dev"], main["test"], unpack(result.predictions), result)
 
+    @cached_property
+    def caveat(self) -> str:
+        return caveat_of(self.result) if self.result else ""
+
     @property
     def cell_id(self) -> str | None:
         return self.result.cell.id if self.result and self.result.sweep else None
@@ -60,6 +66,21 @@ def by_model(runs: Iterable[Run], task: str, standardised: bool) -> Models:
         if (run.task, run.standardised) == (task, standardised):
             models.setdefault(run.model, []).append(run)
     return models
+
+
+def unfitted(*sides: Sequence[Run]) -> list[str]:
+    """Why these scores cannot be compared, if they are about the classifier, not the features."""
+    reasons = {FAILED_FIT: "failed to fit", UNDERFITTED: "stopped before it had fitted"}
+    return [
+        f"the classifier {reason} the features of {_named(runs[0].model)}"
+        for runs in sides
+        for caveat, reason in reasons.items()
+        if any(caveat in run.caveat for run in runs)
+    ]
+
+
+def _named(model: Model) -> str:
+    return "the encoder" if model.title == ENCODER else model.title
 
 
 def merit(runs: Sequence[Run]) -> float:

@@ -12,7 +12,8 @@ from untrained.auditing.runs import ENCODER
 from untrained.auditing.summary import points, share, shown, signed, span
 from untrained.auditing.tables import Tables
 from untrained.io.files import digest
-from untrained.reporting.sheets import MISSING, Sheet, Text, number
+from untrained.reporting.sheets import MISSING, Sheet, Text, entry_text, number
+from untrained.results.entries import Entry, footnotes
 from untrained.results.summary import SYNTHETIC
 
 VIEWS = {False: "Gain over the best baseline", True: "The same with standardised features"}
@@ -229,11 +230,12 @@ def score_sheets(audit: Tables) -> Iterator[Sheet]:
     """Every model on every task."""
     for (title, view), gains in audit.gains.groupby(["encoder", "standardised"], sort=False):
         scores = audit.scores.query("encoder == @title and standardised == @view")
-        lines = {}
-        for model, own in scores.groupby("model"):
-            tests = dict(list(own.groupby("task")["test"]))
+        lines, every = {}, []
+        for model, own in scores.assign(dim=0).groupby("model"):
+            entries = {task: Entry.of(runs) for task, runs in own.groupby("task")}
+            every += entries.values()
             lines[model] = [Text(shown(str(model)))] + [
-                _mean_and_std(tests.get(task), bold=best == model)
+                entry_text(entries.get(task, Entry()), best=best == model)
                 for task, best in zip(gains["task"], gains["baseline"], strict=True)
             ]
         blocks = [[lines.pop(ENCODER)], list(lines.values())]
@@ -242,15 +244,7 @@ def score_sheets(audit: Tables) -> Iterator[Sheet]:
             f"For {title}: test scores ± the standard deviation over seeds. "
             "Bold: the baseline that it is compared with."
         )
-        yield Sheet("scores", heading, caption, ["", *gains["task"]], 1, blocks)
-
-
-def _mean_and_std(tests: pd.Series | None, bold: bool) -> Text:
-    if tests is None:
-        return Text(MISSING, faint=True)
-    return Text(
-        number(tests.mean()), f"±{tests.std(ddof=0):.1f}" if len(tests) > 1 else "", bold=bold
-    )
+        yield Sheet("scores", heading, caption, ["", *gains["task"]], 1, blocks, footnotes(every))
 
 
 def about_sheet(audit: Tables) -> Sheet:

@@ -1,5 +1,6 @@
 """An audit's tables: a pure function of what was measured."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -16,6 +17,7 @@ from untrained.auditing.resampler import Resampler
 from untrained.auditing.runs import ENCODER, Evidence
 from untrained.evaluation.kinds.classes import CLASS_F1
 from untrained.probes.protocol import Protocol
+from untrained.results.caveats import FAILED_FIT
 from untrained.tasks.task import Task
 
 
@@ -84,7 +86,9 @@ def _score_rows(evidence: Evidence) -> Iterator[Row]:
     for run in sorted(evidence.runs, key=lambda run: run.model.title != ENCODER):
         yield {
             **{"encoder": evidence.title, "standardised": run.standardised, "task": run.task},
-            **{"model": run.model.title, "seed": run.seed, "dev": run.dev, "test": run.test},
+            **{"model": run.model.title, "seed": run.seed, "dev": run.dev},
+            "test": math.nan if FAILED_FIT in run.caveat else run.test,
+            "caveat": run.caveat,
             "cell_id": run.cell_id,
         }
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from untrained.paper.study import MEANINGS
 from untrained.reporting.sheets import Sheet, Text, entry_text
-from untrained.results.entries import Entry, Table
+from untrained.results.entries import CAVEAT_MARKS, Entry, Table
 
 _POINTS, _DEVIATIONS, _ROUNDING = 1.5, 2, 0.05
 _TOLERANCE = "1.5 points or two published deviations"
@@ -49,7 +49,7 @@ def headline(comparison: pd.DataFrame) -> str:
     by_table = "; ".join(
         f"{title}: {own.sum()} of {len(own)}" for title, own in within.groupby(comparison["table"])
     )
-    marked = (comparison["marks"] != "").sum()
+    marked = sum(bool(MEANINGS.keys() & set(marks)) for marks in comparison["marks"])
     text = (
         f"Scores within {_TOLERANCE} of the paper's: {within.sum()} of the {len(within)} "
         f"compared, or {within.mean():.0%} ({by_table})."
@@ -73,7 +73,8 @@ def comparison_sheet(comparison: pd.DataFrame) -> Sheet:
         for title, own in lines.groupby("table")
     ]
     used = "".join(comparison["marks"])
-    notes = [_VERDICTS, *(f"{mark} {text}." for mark, text in MEANINGS.items() if mark in used)]
+    meanings = (MEANINGS | CAVEAT_MARKS).items()
+    notes = [_VERDICTS, *(f"{mark} {text}." for mark, text in meanings if mark in used)]
     header = ["Table", "Row", "Task", "Measured", "Published", "Difference", "Verdict"]
     title, caption = "Against the paper", f"{headline(comparison)} {_CONDITIONS}"
     return Sheet("comparison", title, caption, header, 3, blocks, notes if blocks else [])

@@ -7,7 +7,16 @@ from dataclasses import replace
 from untrained.paper.conditions import Condition
 from untrained.paper.grids import WIDTH, widths_in
 from untrained.paper.study import MEANINGS, Study
-from untrained.results.entries import AVERAGE, QUOTED, Entry, Row, Table, marks_of, means_of
+from untrained.results.entries import (
+    AVERAGE,
+    CAVEAT_MARKS,
+    QUOTED,
+    Entry,
+    Row,
+    Table,
+    marks_of,
+    means_of,
+)
 
 SCORES = "Test accuracy, or 100 times Pearson's r on SICK-R and STSB; mean ± std over seeds."
 
@@ -53,8 +62,10 @@ def shortfall(table: Table) -> str:
     """What `--strict` objects to. Trained encoders are optional, so they never count."""
     entries = [entry for row, _, entry in table.entries() if row.role == "rival"]
     counts = {
-        "missing": sum(entry.mean is None for entry in entries),
-        "with fewer seeds or settings than the paper": sum(bool(entry.marks) for entry in entries),
+        "missing": sum(entry.is_missing for entry in entries),
+        "with fewer seeds or settings than the paper": sum(
+            bool(MEANINGS.keys() & entry.marks) for entry in entries
+        ),
     }
     listed = " and ".join(f"{count} {what}" for what, count in counts.items() if count)
     return listed and f"{listed}, of {len(entries)} entries"
@@ -73,6 +84,8 @@ def difference(label: str, upper: Sequence[Row], lower: Sequence[Row]) -> Row:
         marks = {symbol: "" for symbol in MEANINGS if symbol in marks_of(first + second)}
         fair = QUOTED not in marks or all(entry.comparable for entry in second)
         if fair and (above := means_of(first)) and (below := means_of(second)):
+            highest = marks_of([first[above.index(max(above))], second[below.index(max(below))]])
+            marks |= {symbol: "" for symbol in CAVEAT_MARKS if symbol in highest}
             entries[column] = Entry(max(above) - max(below), marks=marks)
     return Row(label, entries, role="derived")
 

@@ -34,7 +34,7 @@ MEANINGS = {
 }
 _TRAINED: Grid = {"weights": ["trained", None], "pool_padding": [None]}
 # Few columns, and text as Python objects: these are sliced thousands of times.
-_TEXTS = ["encoder", "init", "pooling", "settings", "vectors_settings", "task"]
+_TEXTS = ["encoder", "init", "pooling", "settings", "vectors_settings", "task", "caveat"]
 _NUMBERS = ["seed", "dim", "dev", "test", "coverage"]
 _LEAST_COVERAGE = 0.99  # of a task's tokens, for a file that stands for published vectors
 _DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not the paper's model

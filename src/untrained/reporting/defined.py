@@ -23,12 +23,14 @@ from untrained.results.keys import (
     natural_order,
     short,
 )
+from untrained.results.protocols import aligned, has_classifier, is_protocols, protocol_notes
 from untrained.results.summary import ERROR_METRICS, chosen, metrics_in, over_seeds, with_columns
 from untrained.results.table import main_scores
 from untrained.results.tuning import as_list, as_typed
 from untrained.tasks.catalogue import ALL_ENTRIES, SUITES
 
 _OTHER_NAMES = {"encoder._target_": "encoder.model"}  # as sweeps and as results call them
+_Line = tuple[Row, pd.DataFrame, pd.DataFrame]  # its labels, its runs, and keys that cover those
 
 
 def defined_section(path: Path, results: pd.DataFrame) -> Section:
@@ -50,6 +52,7 @@ class _Filling:
         if scores.empty:
             raise InputError("the results hold no scores.")
         self._keys = keys_of(scores).assign(seed=scores["seed"].map(str))
+        self._has_no_classifier = ~has_classifier(scores)
         self._x = None if definition.x is None else self._key(definition.x)
         self._headings = _columns(definition.tasks, scores)
         best_on = definition.best_on
@@ -61,11 +64,12 @@ class _Filling:
     def table(self, name: str) -> Table:
         definition = self._definition
         lines = self._named() if isinstance(definition.rows, dict) else self._found()
-        rows = [row for line, runs in lines for row in self._rows(line, runs)]
+        rows = [row for line in lines for row in self._rows(*line)]
         entries = [entry for row in rows for entry in row.entries.values()]
         if not any(entry.measured for entry in entries):
             raise InputError("no result fits its tasks, rows and metric.")
-        shown = pd.concat(self._shown)
+        shown = pd.concat(self._shown, ignore_index=True)
+        shown["column"] = shown["column"].map(self._headings)
         sentences = [definition.caption.strip(), over_seeds(entries)]
         if any(entry.setting for entry in entries):
             tasks = f"over {', '.join(self._deciding)}" if self._deciding else "for each task"
@@ -77,19 +81,22 @@ class _Filling:
             rows,
             heading=definition.x_label or definition.x or "Model",
             has_best=definition.bold and not self._x,
-            notes=[metrics_in(shown.assign(column=shown["column"].map(self._headings)))],
+            notes=[metrics_in(shown), *protocol_notes(self._main_scores_of(shown))],
             synthetic=bool((shown["data"] == "demo").any()),
             decimals=definition.decimals,
             lowest_is_best=definition.metric in ERROR_METRICS,
         )
 
-    def _named(self) -> Iterator[tuple[Row, pd.DataFrame]]:
+    def _main_scores_of(self, shown: pd.DataFrame) -> pd.DataFrame:
+        scores = self._scores[self._scores["cell_id"].isin(shown["cell_id"])]
+        return scores.assign(column=scores["column"].map(self._headings))
+
+    def _named(self) -> Iterator[_Line]:
         for name, own in self._definition.rows.items():
             if not isinstance(own, dict):
                 raise InputError(f"write the row {name!r} as in `{name}: {{encoder: borep}}`.")
             conditions = {**self._definition.where, **own}
-            runs = self._select(own, f"the row {name!r}")
-            keys = self._keys.loc[runs.index]
+            runs, keys = aligned(self._select(own, f"the row {name!r}"), self._keys, [self._x])
             for key in self._apart(keys, conditions):
                 if len(values := sorted(set(keys[key]))) > 1:
                     listed = ", ".join(short(value) or "null" for value in values)
@@ -97,21 +104,21 @@ class _Filling:
                         f"the row {name!r} has results with {key} = {listed}. Dev scores do not "
                         f"choose among these, so give {key} one value in the row or under `where`."
                     )
-            yield Row(str(name), {}), runs
+            yield Row(str(name), {}), runs, keys
 
-    def _found(self) -> Iterator[tuple[Row, pd.DataFrame]]:
+    def _found(self) -> Iterator[_Line]:
         """A row for each model, width and condition, and each value of the keys under `rows`."""
         runs = self._select({}, "the table")
         if runs.empty:
             return
-        keys = self._keys.loc[runs.index]
         listed = as_list(self._definition.rows or [])
         if any(isinstance(item, dict) for item in listed):
             raise InputError("write each row as `heading: {conditions}`, with no dash before it.")
         split = [self._key(key) for key in listed]
+        runs, keys = aligned(runs, self._keys, [self._x, *split])
         lines = keys[list(dict.fromkeys([*self._apart(keys, {}), *split]))]
         for name, details, own in labelled(runs, lines):
-            yield Row(name, {}, details=details), own
+            yield Row(name, {}, details=details), own, keys
 
     def _apart(self, keys: pd.DataFrame, conditions: Conditions) -> list[str]:
         """The keys that must have one value in a row, or along a line of a curve."""
@@ -131,6 +138,8 @@ class _Filling:
         for given, wanted in (own | {k: v for k, v in shared.items() if k not in own}).items():
             column = self._keys[key := self._key(given)]
             fits = column.isin([text for text in set(column) if _fits(text, as_list(wanted))])
+            if is_protocols(key):
+                fits |= self._has_no_classifier
             if given not in own:  # as in a sweep, an encoder ignores a setting that it lacks
                 option = self._keys["vectors" if key.startswith("vectors.") else "encoder"]
                 fits |= (column == "").groupby(option).transform("all")
@@ -148,21 +157,21 @@ class _Filling:
             raise unknown("key", given, self._keys.columns)
         return key
 
-    def _rows(self, line: Row, runs: pd.DataFrame) -> Iterator[Row]:
+    def _rows(self, line: Row, runs: pd.DataFrame, keys: pd.DataFrame) -> Iterator[Row]:
         line = replace(line, role="rival" if len(fair_scores(runs)) == len(runs) else "leaky")
         if not self._x:
-            yield replace(line, entries=self._entries(line, runs))
+            yield replace(line, entries=self._entries(line, runs, keys))
             return
-        points = dict(list(runs.groupby(self._keys[self._x]))) or {"": runs}
+        points = dict(list(runs.groupby(keys[self._x]))) or {"": runs}
         for value in sorted(points, key=natural_order):
-            entries = self._entries(line, points[value])
+            entries = self._entries(line, points[value], keys)
             yield Row(short(value), entries, role=line.role, group=line.title or "score")
 
-    def _entries(self, line: Row, runs: pd.DataFrame) -> Entries:
+    def _entries(self, line: Row, runs: pd.DataFrame, keys: pd.DataFrame) -> Entries:
         entries = dict.fromkeys(self._headings.values(), Entry())
         for column, own in runs[runs["column"].isin(self._headings)].groupby("column"):
             rivals = runs if self._deciding else own
-            best, about = chosen(rivals, self._keys, self._deciding or [column])
+            best, about = chosen(rivals, keys, self._deciding or [column])
             if best.empty:
                 raise InputError(
                     f"the row {line.title!r} has several settings, and none has dev scores on "

@@ -16,11 +16,12 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from untrained.results.entries import Entry, Row, Table
+from untrained.results.entries import CAVEAT_MARKS, Entry, Row, Table
 from untrained.results.keys import as_number
 from untrained.results.summary import SYNTHETIC
 
 _ACROSS = 5
+_UNFITTED = "the classifier did not fit"
 _STYLE = {
     "font.size": 8.5,
     "axes.titlesize": 9.5,
@@ -32,6 +33,7 @@ _STYLE = {
     "svg.hashsalt": "untrained",  # or the ids in an SVG file are random
     "pdf.fonttype": 42,
 }
+_FAILED_STYLE: dict[str, Any] = {"color": "0.45", "va": "center", "fontsize": 7}
 _COLOURS = ["#d98a00", "#1b7bb8", "#1a1a1a", "#009e73", "#c2452d", "#a05cb5", "#7a7a7a"]
 _MARKERS, _DASHES = "os^DvPX*", [":", "--", "-", "-."]
 _LETTER = 0.068  # inches, at the size of labels
@@ -68,8 +70,9 @@ def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Fig
     }
     drawn = {row.group for row in table.rows if row.has_results} or names
     keys = [Line2D([], [], label=shortened(n, 80), **lines[n]) for n in names if n in drawn]
-    if any(entry.marks for _, _, entry in table.entries()):
-        hollow = f"hollow: {marked}"
+    if symbols := {symbol for _, _, entry in table.entries() for symbol in entry.marks}:
+        reasons = dict.fromkeys(_UNFITTED if s in CAVEAT_MARKS else marked for s in sorted(symbols))
+        hollow = f"hollow: {', or '.join(reasons)}"
         keys.append(Line2D([], [], label=hollow, color="0.3", marker="o", mfc="white", ls=""))
     down, across = _shape(tasks)
     width = max(7, 2.4 * across)
@@ -163,16 +166,28 @@ def dots(tables: Sequence[Table]) -> Figure:
 def _dots(figure: SubFigure, table: Table, width: float) -> None:
     places = np.arange(len(table.rows))
     caption = f"{SYNTHETIC} {table.caption}" if table.synthetic else table.caption
-    figure.suptitle(textwrap.fill(shortened(caption, 300), int(13 * width)), fontsize=9.5)
+    caption = shortened(caption, 300)
+    if any(e.mean is not None and CAVEAT_MARKS.keys() & e.marks for _, _, e in table.entries()):
+        caption += f" Hollow: {_UNFITTED}."
+    figure.suptitle(textwrap.fill(caption, int(13 * width)), fontsize=9.5)
     for index, (axes, task) in enumerate(_panels(figure, table.columns)):
         means, stds = _numbers([row.entries[task] for row in table.rows])
         axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="0.92", lw=0.8)
         axes.errorbar(means, places, xerr=stds, fmt="o", ms=3.5, color="#14557f")
+        for place, row in zip(places, table.rows, strict=True):
+            _say_if_unfitted(axes, place, row.entries[task])
         axes.set(xlim=_widened(axes.get_xlim(), table), ylim=(len(places) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
         if index % _ACROSS == 0:
             axes.set_yticks(places, list(map(_label, table.rows)))
+
+
+def _say_if_unfitted(axes: Axes, place: float, entry: Entry) -> None:
+    if entry.has_failed:
+        axes.text(0.02, place, "failed", transform=axes.get_yaxis_transform(), **_FAILED_STYLE)
+    elif entry.mean is not None and CAVEAT_MARKS.keys() & entry.marks:
+        axes.plot(entry.mean, place, "o", ms=3.5, color="#14557f", mfc="white", zorder=3)
 
 
 def _label(row: Row) -> str:

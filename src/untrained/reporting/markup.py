@@ -26,6 +26,7 @@ _LATEX = {
     "^": r"\textasciicircum{}",
     "±": r"$\pm$",
     "×": r"$\times$",
+    "↓": r"$\downarrow$",
     "Δ": r"$\Delta$",
     "−": "$-$",
     "–": "--",

@@ -78,10 +78,12 @@ def _by_model(summary: Table) -> Table:
 def _long_numbers(summary: Summary) -> pd.DataFrame:
     """A line for each entry, with all that names it."""
     names = [*SETTING, "vectors", "protocol", "evaluator", "computation", "column", "metric"]
-    tests = summary.runs.groupby(names)["test"]
-    numbers = pd.DataFrame({"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.size()})
+    groups = summary.runs.drop_duplicates("cell_id").groupby(names)
+    tests = groups["test"]
+    numbers = pd.DataFrame({"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.count()})
     numbers["std"] = numbers["std"].where(numbers["seeds"] > 1)
-    numbers = numbers.assign(synthetic=summary.synthetic).reset_index()
+    caveats = groups["caveat"].agg(lambda own: "; ".join(sorted(set(own) - {""})))
+    numbers = numbers.assign(synthetic=summary.synthetic, caveat=caveats).reset_index()
     return numbers.rename(columns={"column": "task"})
 
 

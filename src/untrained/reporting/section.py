@@ -71,8 +71,9 @@ def _numbers(table: Table) -> pd.DataFrame:
         line |= {name: entry.mean for name, entry in row.entries.items()}
         line |= {f"{name} std": entry.std for name, entry in row.entries.items()}
         for name, entry in row.entries.items():
-            marks = "; ".join(table.legend[symbol] for symbol in entry.marks)
-            line[f"{name} marks"] = "Missing" if entry.mean is None else marks
+            marks = [table.meanings[symbol] for symbol in entry.marks]
+            marks += [f"{entry.cut}% of texts cut"] if entry.cut else []
+            line[f"{name} marks"] = "Missing" if entry.is_missing else "; ".join(marks)
         line |= {f"{name} seeds": str(entry.seeds or "") for name, entry in row.entries.items()}
         lines.append(line | dict(row.details))
     return pd.DataFrame(lines)

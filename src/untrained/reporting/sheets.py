@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pandas as pd
 
-from untrained.results.entries import Entry, Row, Table
+from untrained.results.entries import FAILED, Entry, Row, Table
 from untrained.results.summary import SYNTHETIC
 
 MISSING = "–"
@@ -70,18 +70,16 @@ def _legend(table: Table) -> Iterator[str]:
         yield f"Bold: the {best} {'untrained score' if aside else 'score'} in its {scope}."
     if any(row.role == "leaky" for row in table.rows):
         yield "Pooling over padding can leak labels, so rows with it are never bold."
-    entries = [entry for row in table.rows for entry in row.entries.values()]
-    for symbol, meaning in table.legend.items():
-        if details := {entry.marks[symbol] for entry in entries if symbol in entry.marks}:
-            listed = "; ".join(sorted(details - {""}))
-            yield f"{symbol} {meaning} ({listed})." if listed else f"{symbol} {meaning}."
+    yield from table.footnotes
 
 
 def entry_text(entry: Entry, best: bool = False, decimals: int = 1) -> Text:
+    if entry.has_failed:
+        return Text("failed", marks=FAILED, faint=True)
     if entry.mean is None:
         return Text(MISSING, faint=True)
     spread = "" if entry.std is None else f"±{entry.std:.{decimals}f}"
-    return Text(number(entry.mean, decimals), spread, entry.symbols, best, not entry.measured)
+    return Text(number(entry.mean, decimals), spread, entry.suffix, best, not entry.measured)
 
 
 def number(value: float, decimals: int = 1) -> str:

@@ -7,13 +7,21 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from untrained.results.caveats import FAILED_FIT, UNDERFITTED, percent_cut
+from untrained.results.tuning import counted
+
 AVERAGE = "Avg."
 QUOTED = "§"  # marks a figure that was not measured here
+FAILED, UNDERFIT = "×", "↓"
+CAVEAT_MARKS = {
+    FAILED: "SentEval's regression failed to fit, and such seeds are left out",
+    UNDERFIT: "The classifier stopped before it had fitted, so the score may be too low",
+}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One number of a table. Without a mean, it is missing."""
+    """One number of a table. Without a mean, it is missing or has failed."""
 
     mean: float | None = None
     std: float | None = None
@@ -23,21 +31,43 @@ class Entry:
     search: str = ""  # how it was chosen
     marks: dict[str, str] = field(default_factory=dict)  # footnote symbols, each with its details
     comparable: bool = False  # with its row's published figure
+    cut: int = 0  # the percentage of texts that were longer than the encoder reads
 
     @classmethod
     def of(cls, runs: pd.DataFrame, **about: Any) -> "Entry":
         """For the runs of one setting on one task. The standard deviation has ddof 0."""
-        test = runs["test"].to_numpy()
+        caveats, test = runs["caveat"].tolist(), runs["test"].dropna().to_numpy()
+        about["marks"] = dict(about.get("marks", {}))
+        for symbol, caveat in {FAILED: FAILED_FIT, UNDERFIT: UNDERFITTED}.items():
+            if count := sum(caveat in own for own in caveats):
+                seeds = f"{count} of {counted(len(runs), 'seed')}"
+                about["marks"][symbol] = seeds if count < len(runs) else ""
+        mean = float(test.mean()) if len(test) else None
         std = float(test.std()) if len(test) > 1 else None
-        return cls(float(test.mean()), std, len(test), int(runs["dim"].iloc[0]), **about)
+        cut = max(map(percent_cut, caveats))
+        return cls(mean, std, len(test), int(runs["dim"].iloc[0]), cut=cut, **about)
+
+    @property
+    def has_failed(self) -> bool:
+        """On every seed."""
+        return self.mean is None and FAILED in self.marks
+
+    @property
+    def is_missing(self) -> bool:
+        return self.mean is None and not self.has_failed
 
     @property
     def measured(self) -> bool:
-        return self.mean is not None and QUOTED not in self.marks
+        return not self.is_missing and QUOTED not in self.marks
 
     @property
     def symbols(self) -> str:
         return "".join(self.marks)
+
+    @property
+    def suffix(self) -> str:
+        """What follows its number."""
+        return self.symbols + (f" ({self.cut}% cut)" if self.cut else "")
 
 
 Entries = dict[str, Entry]  # by column
@@ -77,7 +107,7 @@ class Table:
     has_best: bool = True
     notes: Sequence[str] = ()
     commands: Sequence[str] = ()  # the sweeps that would complete it
-    legend: Mapping[str, str] = field(default_factory=dict)  # what each mark means
+    legend: Mapping[str, str] = field(default_factory=dict)  # what each mark of its own means
     synthetic: bool = False
     decimals: int = 1
     lowest_is_best: bool = False
@@ -85,6 +115,14 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return list(self.rows[0].entries)
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        return {**self.legend, **CAVEAT_MARKS}
+
+    @property
+    def footnotes(self) -> list[str]:
+        return footnotes([one for row in self.rows for one in row.entries.values()], self.meanings)
 
     def entries(self) -> Iterator[tuple[Row, str, Entry]]:
         """All but those that are computed from others."""
@@ -102,6 +140,18 @@ class Table:
         shown = {r: round(mean, self.decimals) for r, mean in means.items() if mean is not None}
         best = min if self.lowest_is_best else max
         return len(shown) > 1 and shown.get(row) == best(shown.values())
+
+
+def footnotes(entries: Sequence[Entry], meanings: Mapping[str, str] = CAVEAT_MARKS) -> list[str]:
+    """For the marks that the entries have."""
+    notes = []
+    for symbol, meaning in meanings.items():
+        if details := {entry.marks[symbol] for entry in entries if symbol in entry.marks}:
+            listed = "; ".join(sorted(details - {""}))
+            notes.append(f"{symbol} {meaning} ({listed})." if listed else f"{symbol} {meaning}.")
+    if any(entry.cut for entry in entries):
+        notes.append("Cut: the share of texts that were longer than the encoder reads.")
+    return notes
 
 
 def with_average(entries: Entries) -> Entries:

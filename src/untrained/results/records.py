@@ -12,11 +12,13 @@ from typing import Any
 
 from untrained.errors import check_format
 from untrained.io.files import canonical_json, digest
+from untrained.results.caveats import CAVEAT, caveat_of, shown_metrics
 from untrained.results.cell import SHARED_SETTINGS, Cell, Setup
 from untrained.results.store import Result
 
 FORMAT = 1
 CELL, ERROR, _PROVENANCE = "cell.", "error.", "provenance."
+_WARNING, _CAVEAT = "warning.", "caveat."
 PLANNED = "planned_cells"  # how many the run will hold when its job has ended
 _SECONDS = "seconds_"
 _LONGEST_NAMES = 4000  # characters
@@ -37,12 +39,13 @@ def _metric_key(task: str, name: str, main: bool, side: str) -> str:
 def _logged_metrics(result: Result) -> list[dict[str, Any]]:
     """As many as one tag can name, which is all but for a task with hundreds of classes."""
     lengths = accumulate(len(json.dumps(metric["name"])) + 1 for metric in result.metrics)
-    return result.metrics[: sum(length <= _LONGEST_NAMES for length in lengths)]
+    return shown_metrics(result)[: sum(length <= _LONGEST_NAMES for length in lengths)]
 
 
 def without_rows(result: Result) -> Result:
     """MLflow takes no predictions, and those of many results would fill the memory."""
-    return replace(result, predictions="", targets="")
+    details = {**result.details, CAVEAT: caveat_of(result)}
+    return replace(result, predictions="", targets="", details=details)
 
 
 def cell_tag(cell: Cell) -> str:
@@ -112,7 +115,9 @@ def result_tags(result: Result) -> dict[str, str]:
     cell = result.cell
     tags = {_PROVENANCE + name: str(value) for name, value in result.provenance.items()}
     if result.warnings:
-        tags[f"warning.{_key(cell.task)}"] = "; ".join(result.warnings)
+        tags[_WARNING + _key(cell.task)] = "; ".join(result.warnings)
+    if caveat := caveat_of(result):
+        tags[_CAVEAT + _key(cell.task)] = caveat
     record = {"id": cell.id, "task": cell.task, "data": cell.data, "content": cell.content}
     record |= {name: result.provenance.get(name, "") for name in ("untrained", "commit")}
     names = [metric["name"] for metric in _logged_metrics(result)]
@@ -139,4 +144,7 @@ def results_in(tags: Mapping[str, str], values: Mapping[str, float]) -> Iterator
         provenance = {name: record[name] for name in ("untrained", "commit")}
         prefix = f"{_key(task)}/{_SECONDS}"
         seconds = {k.removeprefix(prefix): v for k, v in values.items() if k.startswith(prefix)}
-        yield Result(cell, scores, values.get(f"{_key(task)}/coverage"), provenance, seconds)
+        coverage, caveat = values.get(f"{_key(task)}/coverage"), tags.get(_CAVEAT + _key(task))
+        warnings = [*filter(None, [tags.get(_WARNING + _key(task))])]
+        details = {CAVEAT: caveat} if caveat else {}
+        yield Result(cell, scores, coverage, provenance, seconds, warnings, details=details)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from untrained.results.entries import Entry, Row, Table
 from untrained.results.keys import BEST_OF, assigned, is_tunable, keys_of, labelled
+from untrained.results.protocols import aligned, protocol_notes
 from untrained.results.table import NO_ENCODER, SETTING, main_scores
 from untrained.results.tuning import best_on_dev
 from untrained.tasks.catalogue import ALL_ENTRIES
@@ -37,7 +38,7 @@ def summarise(table: pd.DataFrame, most_rows: int = 40) -> Iterator[Summary]:
     scores = main_scores(table)
     for _, part in scores.groupby(scores["data"] == "demo"):
         # Tasks without dev scores allow no choice, so they stand apart wherever one is made.
-        keys = keys_of(part).drop_duplicates()
+        keys = aligned(with_columns(part), keys_of(part))[1].drop_duplicates()
         crowded = bool(_crowded_models(keys, most_rows))
         for _, own in part.groupby(part["dev"].isna() & crowded):
             yield _summary(with_columns(own), most_rows if own["dev"].notna().all() else len(keys))
@@ -62,7 +63,9 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
-    keys, blank = keys_of(scores), dict.fromkeys(scores["column"], Entry())
+    blank = dict.fromkeys(scores["column"], Entry())
+    notes = [metrics_in(scores), *protocol_notes(scores)]
+    scores, keys = aligned(scores.sort_index(), keys_of(scores))
     lines = _lines(scores, keys, most_rows)
     keys, rows, shown = keys.loc[:, keys.nunique() > 1], [], []
     for name, details, own in labelled(scores, lines):
@@ -75,7 +78,7 @@ def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
         caption += f" Rows that are the {BEST_OF} several show each task's best setting on dev."
     table = Summary("summary", "Summary", caption, rows, "encoder", has_best=False)
     synthetic = bool((scores["data"] == "demo").any())
-    return replace(table, notes=[metrics_in(scores)], synthetic=synthetic, runs=pd.concat(shown))
+    return replace(table, notes=notes, synthetic=synthetic, runs=pd.concat(shown))
 
 
 def _crowded_models(keys: pd.DataFrame, most_rows: int) -> list[pd.DataFrame]:
@@ -127,7 +130,7 @@ def chosen(
 def over_seeds(entries: Iterable[Entry]) -> str:
     counts = {entry.seeds for entry in entries} - {0}
     if counts <= {1}:
-        return "Test scores of one seed."
+        return "Test scores of one seed." if counts else "Test scores."
     return f"Test scores, mean ± std over {_span(counts)} seeds."
 
 

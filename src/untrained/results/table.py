@@ -14,11 +14,12 @@ import pandas as pd
 from untrained.errors import InputError, check_format, warn
 from untrained.io.decoding import read_text
 from untrained.io.files import canonical_json, write_text
+from untrained.results import caveats
 from untrained.results.cell import DATA, SHARED_SETTINGS
 from untrained.results.old_secrets import cleaned, with_true_ids
 from untrained.results.store import Result
 
-FORMAT = 2
+FORMAT = 3
 NO_ENCODER = "none"  # such a result measures the task's data, so none of its metrics is a score
 SETTING = ["encoder", "dim", "init", "pooling", "settings"]  # the columns that name a setting
 SAMPLING = ["train_size", "shots"]  # the protocol's settings that have columns of their own
@@ -42,7 +43,8 @@ COLUMNS: dict[str, Any] = {
     "metric": str,
     "main": int,  # 1 for the metric that stands for the cell in tables, else 0
     "dev": float,
-    "test": float,
+    "test": float,  # empty for a failed fit
+    "caveat": str,  # as in "failed fit" or "underfitted; 12% of texts cut"
     "coverage": float,  # the share of tokens with a word vector
     "seconds_encoding": float,  # of a pass that several cells may have shared
     "seconds_scoring": float,
@@ -53,7 +55,7 @@ COLUMNS: dict[str, Any] = {
 }
 _ORDER = ["data", "vectors", "protocol", "evaluator", "encoder", "dim", "init", "pooling"]
 _ORDER += ["settings", "task", "seed", "cell_id", "metric"]
-_OPTIONAL = ("dev", "coverage", "seconds_encoding", "seconds_scoring")
+_OPTIONAL = ("dev", "test", "coverage", "seconds_encoding", "seconds_scoring")
 _NEW_IN_FORMAT_2 = [*SAMPLING, "main", "seconds_encoding", "seconds_scoring"]
 _WHOLE_NUMBERS = [*SAMPLING, "seed", *(name for name, kind in COLUMNS.items() if kind is int)]
 _MAIN_IN_FORMAT_1 = ("accuracy", "pearson")
@@ -97,8 +99,8 @@ def _rows(result: Result) -> list[dict[str, Any]]:
     return [
         shared
         | {"metric": metric["name"], "dev": metric["dev"], "test": metric["test"]}
-        | {"main": index == 0 and setup.encoder != NO_ENCODER}
-        for index, metric in enumerate(result.metrics)
+        | {"caveat": metric["caveat"], "main": index == 0 and setup.encoder != NO_ENCODER}
+        for index, metric in enumerate(caveats.shown_metrics(result))
     ]
 
 
@@ -133,7 +135,8 @@ def merged(
 ) -> pd.DataFrame:
     """Each cell once, as the first source has it. `on_conflict` is told where they disagree."""
     table = pd.concat([own.assign(source=name) for name, own in sources.items()], ignore_index=True)
-    table = with_true_ids(table, table).drop_duplicates(["cell_id", "metric", "dev", "test"])
+    table = caveats.with_caveats_shared(with_true_ids(table, table))
+    table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
     if len(disputed := table[table.duplicated(["cell_id", "metric"], keep=False)]):
         on_conflict(_conflicts(disputed))
     table = table.drop_duplicates(["cell_id", "metric"]).drop(columns="source")
@@ -173,6 +176,8 @@ def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) 
     if "metric" in text and "format" in text and (text["format"] == "1").all():
         main = text["metric"].isin(_MAIN_IN_FORMAT_1).astype(int).astype(str)
         text = text.assign(**dict.fromkeys(_NEW_IN_FORMAT_2, "") | {"main": main})
+    if "format" in text and "caveat" not in text and text["format"].isin(["1", "2"]).all():
+        text = text.assign(caveat="")
     if missing := [name for name in COLUMNS if name not in text]:
         listed = missing if len(missing) <= 4 else [*missing[:4], "..."]
         raise InputError(
@@ -188,7 +193,13 @@ def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) 
             f"{path}, line {too_large.idxmax()}: a score is beyond 100; it may have lost its "
             "decimal point. Use the file as `untrained export` wrote it."
         )
-    return merged({str(path): cleaned(table.assign(format=FORMAT))}, on_conflict)
+    if (lost := table["test"].isna() & ~table["caveat"].str.contains(caveats.FAILED_FIT)).any():
+        raise InputError(
+            f"{path}, line {lost.idxmax()}: test is '', no number. "
+            "Use the file as `untrained export` wrote it."
+        )
+    table = caveats.with_failures_found(table).assign(format=FORMAT)
+    return merged({str(path): cleaned(table)}, on_conflict)
 
 
 def _fields(path: Path) -> pd.DataFrame:

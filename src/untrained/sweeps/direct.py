@@ -1,7 +1,7 @@
 """Requests that are scored in this process, with no store: `untrained.evaluate`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
@@ -10,9 +10,11 @@ import pandas as pd
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.errors import warn
 from untrained.evaluation.budget import Budget
+from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
 from untrained.probes.protocol import SENTEVAL_SEED
+from untrained.results.caveats import shown_metrics
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result
 from untrained.settings import checked, checked_seed
@@ -33,7 +35,7 @@ def evaluate(
     train_size: int | None = None,
     shots: int | None = None,
 ) -> pd.DataFrame:
-    """Returns a row for each task and metric, with the columns task, metric, dev, test, coverage.
+    """Returns a row for each task and metric: task, metric, dev, test, coverage, protocol, caveat.
 
     encoder   one of ours, or any object whose `encode` takes a list of strings
     tasks     a suite, a task's name, "mteb:NAME", a table's or BEIR folder's path, a DataFrame, a
@@ -45,6 +47,7 @@ def evaluate(
     train_size, shots    train on so many rows, or so many of each class, drawn with `seed`
 
     An encoder with `fit` is copied, and the copy is fitted on each task's training sentences.
+    Where SentEval's regression fails to fit, `test` is NaN and `caveat` says "failed fit".
     """
     model, choice = as_encoder(encoder).copy_to_fit(), protocol_choice(protocol)
     seed = getattr(model, "seed", SENTEVAL_SEED) if seed is None else checked_seed(seed)
@@ -54,14 +57,23 @@ def evaluate(
         Request([model], own, [settings], [seed], budgets=[budget])
         for settings, own in by_protocol(loaded, choice, budget)
     ]
-    records = [
-        (trial.task.name, metric, *values, scores.coverage)
-        for scored in score_here(*requests)
-        for trial, scores in scored.items()
-        for metric, values in scores.metrics.items()
-    ]
-    table = pd.DataFrame(records, columns=["task", "metric", "dev", "test", "coverage"])
-    return table.astype({"dev": float, "coverage": float})
+    scored = [pair for own in score_here(*requests) for pair in own.items()]
+    table = pd.DataFrame([row for pair in scored for row in _rows(*pair)])
+    return table.astype({"dev": float, "test": float, "coverage": float})
+
+
+def _rows(trial: Trial, scores: Scores) -> Iterator[dict[str, Any]]:
+    is_fitted = kind_of(trial.task, trial.protocol).has_classifier
+    for metric in shown_metrics(as_result(trial, scores)):
+        yield {
+            "task": trial.task.name,
+            "metric": metric["name"],
+            "dev": metric["dev"],
+            "test": metric["test"],
+            "coverage": scores.coverage,
+            "protocol": trial.protocol.label if is_fitted else "",
+            "caveat": metric["caveat"],
+        }
 
 
 def score_here(*requests: Request) -> list[dict[Trial, Scores]]:

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 
 from untrained.credentials import redacted
 from untrained.results.cell import Cell
-from untrained.results.entries import Entry
+from untrained.results.entries import FAILED, Entry
 from untrained.results.summary import SYNTHETIC, summarise
 from untrained.sweeps.activity import Activity
 
@@ -37,7 +37,7 @@ def show_scores(results: pd.DataFrame) -> None:
     for summary in summarise(results):
         caption = f"{SYNTHETIC}\n{summary.caption}" if summary.synthetic else summary.caption
         console.print(f"\n{caption}", style="bold")
-        console.print(*summary.notes)
+        console.print(*summary.notes, *summary.footnotes, sep="\n")
         labels = pd.DataFrame([{summary.heading: row.label, **row.details} for row in summary.rows])
         scores = pd.DataFrame([row.entries for row in summary.rows]).map(_mean_and_std)
         taken = sum(min(_width(labels[name]), _WIDEST_LABEL) for name in labels)
@@ -50,8 +50,9 @@ def show_scores(results: pd.DataFrame) -> None:
 
 def _mean_and_std(entry: Entry) -> str:
     if entry.mean is None:
-        return "–"
-    return f"{entry.mean:.1f}" if entry.std is None else f"{entry.mean:.1f}±{entry.std:.1f}"
+        return f"failed{FAILED}" if entry.has_failed else "–"
+    spread = "" if entry.std is None else f"±{entry.std:.1f}"
+    return f"{entry.mean:.1f}{spread}{entry.suffix}"
 
 
 def _width(column: pd.Series) -> int:

@@ -11,11 +11,13 @@ from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.cuts import folds
+from untrained.probes.failures import regression_failed
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 
 _FEWEST_ROWS = 30  # a tenth of them must still give a correlation
 _FEWEST_ROWS_IN_A_FOLD = 5
+_FAILED = "SentEval's regression failed to fit these features. Use protocol=converged"
 
 
 class Regression(Fitted):
@@ -63,6 +65,9 @@ class Regression(Fitted):
             "spearman": (None, fmean(correlations(scores, "spearman", strata))),
             "mse": (None, float(np.mean((predictions - targets) ** 2))),
         }
+        tests = {name: test for name, (_, test) in scores.metrics.items()}
+        if not self.protocol.converged and regression_failed(tests, float(targets.var())):
+            scores.warnings = [*self._few_rows(), _FAILED]  # the others follow from it
         return scores
 
     def resampling(self) -> Resampling:

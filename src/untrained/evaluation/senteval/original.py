@@ -142,7 +142,8 @@ def _score(
     ):
         found = package.engine.SE(params, batcher).eval(find_entry(task_name).senteval_name)
     return Scores(
-        {name: (dev and float(dev), float(test)) for name, (dev, test) in _metrics(found).items()}
+        {name: (dev and float(dev), float(test)) for name, (dev, test) in _metrics(found).items()},
+        targets=rows.task.tested_targets if "mse" in found else None,  # they show a failed fit
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.cuts import Cut, folds, most_folds
+from untrained.probes.failures import NOT_CONVERGED
 
 Model = TypeVar("Model", Logistic, Binned)
 
@@ -74,9 +75,10 @@ def tune(
     final = (models[0] if models else blank).refitted(train, c, _FINE)
     warnings = []
     if not (final.converged and all(model.converged for model in models)):
-        warnings.append("the linear model did not converge, so its score may be too low")
-    if step in (STEPS[0], STEPS[-1]) and loss(step) > _NOTHING_TO_GAIN:
-        warnings.append(f"the best penalty is the last that was tried, C={c:.2g}")
+        warnings.append(f"{NOT_CONVERGED}, so its score may be too low")
+    # At the other end the model already ignores the features, so its score is the right one.
+    if step == STEPS[-1] and loss(step) > _NOTHING_TO_GAIN:
+        warnings.append(f"{NOT_CONVERGED}: the best penalty is the weakest tried, C={c:.2g}")
     held_out = [model.predict(held.x) for model, (_, held) in zip(models, trials, strict=True)]
     return Tuned(final, c, held_out, warnings)
 
