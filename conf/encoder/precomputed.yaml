@@ -1,1 +1,1 @@
-_target_: untrained.encoders.adapters.precomputed.Precomputed
+_target_: untrained.evaluation.table_vectors.TableVectors

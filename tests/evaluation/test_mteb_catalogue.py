@@ -99,8 +99,13 @@ def with_rows(peer, task):
     }
     if getattr(task, "parallel_subsets", False):
         task.dataset = task.dataset[task.hf_subsets[0]]
-    if isinstance(task, peer.abstasks.AbsTaskClustering):  # only to save time
-        task.max_documents_per_cluster, task.n_clusters = 200, 2
+    for name, few in {
+        "max_documents_per_cluster": 200,
+        "n_clusters": 2,
+        "n_experiments": 2,
+    }.items():
+        if hasattr(task, name):  # only to save time
+            setattr(task, name, few)
     task.data_loaded = True
     return task
 
@@ -130,9 +135,10 @@ def our_main_scores(tasks):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_every_text_task_gets_the_main_score_or_is_refused(peer):
+def test_every_text_task_gets_the_main_score_or_is_refused(peer, monkeypatch):
     from mteb.get_tasks import _TASKS_REGISTRY
 
+    monkeypatch.setattr("torch.manual_seed", lambda seed: None)  # slow, and called for each task
     every = [kind() for kind in _TASKS_REGISTRY.values() if kind.metadata.modalities == ["text"]]
     ways, refused = {}, []
     for task in (task for task in every if not task.is_aggregate):

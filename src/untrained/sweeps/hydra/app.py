@@ -15,12 +15,14 @@ from yaml import YAMLError
 from untrained.configs import config_folder
 from untrained.credentials import is_secret, remember, without_secrets
 from untrained.errors import InputError, unknown
+from untrained.io.files import split_at_commas
 from untrained.sweeps.hydra.schema import GROUPS, KEYS, unknown_option
 
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 _OVERRIDE = re.compile(r"(\+{0,2})([\w.]+)=(.*)", re.DOTALL)
 _PATHS = {"store", "data.root", "vectors.path", "vectors.model", "evaluator.path"} | {
-    f"encoder.{name}" for name in ("model", "sentences", "features", "options", "checkpoint")
+    f"encoder.{name}"
+    for name in ("model", "sentences", "features", "table", "options", "checkpoint")
 }
 _PLAIN = re.compile(r"[\w\-+./:$%*@?|]+", re.ASCII)
 _AS_KEYS = {"--data": "data=senteval data.root=DIR", "--tasks": "'tasks=[CR,TREC]'"}  # audit's
@@ -86,7 +88,7 @@ def _quoted_items(value: str) -> str:
     """Leaves alone what uses more of Hydra's grammar than commas."""
     if re.search(r"[\[\]{}\"']|^\w+\(.*\)$", value):
         return value
-    return ",".join(_quoted(item.strip()) for item in value.split(","))
+    return ",".join(map(_quoted, split_at_commas(value)))
 
 
 def _quoted(value: str) -> str:
