@@ -26,6 +26,7 @@ _ROLES: dict[str, tuple[str, dict[str, Any]]] = {  # by column
 }
 _LINES = ({"marker": "o", "ls": "-"}, {"marker": "s", "ls": "--"}, {"marker": "^", "ls": ":"})
 _PANELS_ACROSS = 4
+PLOTS = ("audit", "free", "cost", "curve", "layers")  # all that `plots_of` can give
 
 
 def plots_of(audit: Tables) -> dict[str, tuple[str, Callable[[Tables], Figure]]]:
@@ -41,6 +42,7 @@ def plots_of(audit: Tables) -> dict[str, tuple[str, Callable[[Tables], Figure]]]
         "curve": (not audit.curve.empty, "Score against training rows", score_by_rows),
         "layers": (not audit.layers.empty, "Score against the layer", score_by_layer),
     }
+    assert tuple(possible) == PLOTS
     return {name: (title, draw) for name, (wanted, title, draw) in possible.items() if wanted}
 
 

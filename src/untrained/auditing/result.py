@@ -11,15 +11,21 @@ from typing import Any
 import pandas as pd
 
 from untrained.auditing import sheets, summary
-from untrained.auditing.plots import plots_of
+from untrained.auditing.plots import PLOTS, plots_of
 from untrained.auditing.tables import Tables
-from untrained.io.files import write_files
 from untrained.reporting import figures, markup
+from untrained.reporting.folders import AUDIT
 from untrained.reporting.section import PICTURES
 from untrained.reporting.sheets import Sheet
 
 FORMAT = 2  # 1 had one encoder, three tables, and always a verdict
 _PACKAGES = r"% Needs \usepackage{booktabs,graphicx}"
+_PICTURE_FILES = [f"{name}.{kind}" for name in PLOTS for kind in PICTURES]
+
+
+def check_output(folder: Path) -> None:
+    """Says before the work what `save` would say after it."""
+    AUDIT.check(folder, ["index.html", "audit.json", "audit.tex", "audit.md", *_PICTURE_FILES])
 
 
 class Audit(Tables):
@@ -88,7 +94,8 @@ class Audit(Tables):
             ),
         }
         files = {f"{name}.{kind}": own[kind] for name, own in images.items() for kind in PICTURES}
-        write_files(Path(folder), files | {name: text.encode() for name, text in texts.items()})
+        files |= {name: text.encode() for name, text in texts.items()}
+        AUDIT.write(Path(folder), files, optional=_PICTURE_FILES)
         return Path(folder, "index.html")
 
     def _as_markdown(self, headline: list[str], plots: dict[str, str], tables: list[Sheet]) -> str:

@@ -1,6 +1,7 @@
 """`untrained encode`: sentence vectors for a text file, and the text file for a task."""
 
 import argparse
+import os
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,33 +56,51 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> None:
+    from untrained.io.outputs import check_replaceable, has_receipt
+
     if arguments.text and arguments.data:
         raise InputError("--data goes with --sentences-of, not with --text.")
     for_text = arguments.keys or arguments.fit or arguments.save or arguments.load
     if not arguments.text and for_text:
         raise InputError("--sentences-of takes only --data and --out.")
     tables = map(Path, listed(arguments.sentences_of or ""))
-    taken = {p.resolve() for p in (arguments.text, arguments.fit, arguments.load, *tables) if p}
+    settings = (key.partition("=") for key in arguments.keys)  # as in encoder.features=FILE
+    values = (value.strip("'\"") for name, _, value in settings if "." in name)
+    read = arguments.text, arguments.fit, arguments.load, *tables, *values
+    taken = {os.path.realpath(os.path.expanduser(name)) for name in read if name}  # noqa: PTH111
     for output in filter(None, (arguments.out, arguments.save)):
-        if output.is_dir() or output.resolve() in taken:
+        if output.is_dir() or str(output.resolve()) in taken:
             raise InputError(f"{output} is a folder, or is named twice. Choose another file.")
-        taken.add(output.resolve())
+        taken.add(str(output.resolve()))
+    if arguments.text:
+        check_replaceable([arguments.out], has_receipt, "encode")
+    if arguments.save:
+        from untrained.encoders.saving import is_saved_encoder
+
+        check_replaceable([arguments.save.expanduser()], is_saved_encoder, "encode")
 
 
 def _write_sentences(names: str, data: str | None, out: Path) -> None:
     from untrained.io.files import write_text
     from untrained.io.lines import as_line
+    from untrained.io.outputs import check_replaceable, has_receipt, keep_receipt
     from untrained.tasks.sources import data_source, load_tasks
     from untrained.text import as_text
 
     tasks = load_tasks(listed(names), data_source(data))
     lines = sorted({as_line(as_text(sentence)) for task in tasks for sentence in task.sentences()})
-    write_text(out, "".join(f"{line}\n" for line in lines))
+    text = "".join(f"{line}\n" for line in lines)
+    check_replaceable(
+        [out], lambda _: has_receipt(out) or out.read_bytes() == text.encode(), "encode"
+    )
+    write_text(out, text)
+    keep_receipt(out)
     print(f"Wrote {len(lines):,} sentences to {out}. Encode every line, blank ones too, in order.")
 
 
 def _encode(arguments: argparse.Namespace) -> None:
     from untrained.io.lines import stream_lines
+    from untrained.io.outputs import keep_receipt
 
     rows = sum(1 for _ in stream_lines(arguments.text))  # finds a bad line before any work
     if not rows:
@@ -94,6 +113,7 @@ def _encode(arguments: argparse.Namespace) -> None:
 
         save_encoder(encoder, arguments.save)
     _write_features(encoder, arguments.text, rows, arguments.out)
+    keep_receipt(arguments.out)
     print(f"Wrote {rows:,} vectors of width {encoder.width:,} to {arguments.out}.")
 
 

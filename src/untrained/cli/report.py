@@ -81,16 +81,9 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.reporting.defined import defined_section
     from untrained.reporting.overview import what_was_run
     from untrained.reporting.report import write_report
-    from untrained.reporting.section import files_in_the_way
     from untrained.results.summary import SYNTHETIC
     from untrained.results.table import read_exports
 
-    for path in arguments.table:
-        if others := files_in_the_way(arguments.out, path.stem):
-            raise InputError(
-                f"The table {path} would overwrite {others[0]}, which seems to be no part of an "
-                "earlier report. Rename one of them, or give another --out."
-            )
     stored = None
     if arguments.store is not None or arguments.mlflow or not arguments.results:
         arguments.store = defaults.STORE if arguments.store is None else arguments.store

@@ -7,6 +7,7 @@ identity of its word vectors and the keys that name them, any projection, and th
 
 import os
 import pkgutil
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -50,6 +51,12 @@ def save_encoder(encoder: Encoder, path: str | os.PathLike[str]) -> None:
     if taken := statistics.keys() & {*about, "projection", "format"}:
         raise InputError(f"{inner.title}.state() must choose another name than {min(taken)!r}.")
     write_tensors(Path(path).expanduser(), "untrained", tensors, about | statistics, FORMAT)
+
+
+def is_saved_encoder(path: Path) -> bool:
+    with suppress(InputError), _opened(path):
+        return True
+    return False
 
 
 def load_encoder(

@@ -15,7 +15,7 @@ from untrained.evaluation.rows import Rows
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.progress import progress
 from untrained.tasks.task import Task
-from untrained.text import Sentence, as_text, distinct
+from untrained.text import distinct
 
 _LOW_COVERAGE = 0.9
 _LARGEST_FEATURE = 1e18  # the product of two must be finite too
@@ -92,10 +92,10 @@ def check_finite(features: Features, rows: Rows) -> None:
     if usable.all():
         return
     bad = np.flatnonzero(~usable[np.concatenate([features.first, features.second][: rows.columns])])
-    example: Sentence = rows.sentences[bad[0]]
+    # Not the text, which may be private: an error goes to logs and to MLflow.
     raise InputError(
         f"{rows.task.name}: the features of {len(bad):,} sentences are NaN, infinite or above "
-        f"{_LARGEST_FEATURE:g}, such as those of {as_text(example)[:80]!r}."
+        f"{_LARGEST_FEATURE:g}, such as that in {rows.where(bad % len(rows))}."
     )
 
 

@@ -59,6 +59,12 @@ class Rows:
         """The numbers of a split's rows, in the file's order."""
         return self.of[name][np.argsort(self.orders[name])]
 
+    def where(self, rows: np.ndarray) -> str:
+        """Names the one of these rows that is first in the file, counting from 1."""
+        name = next(name for name, own in self.of.items() if np.isin(own, rows).any())
+        number = self.orders[name][np.isin(self.of[name], rows)].min() + 1
+        return f"row {number:,}" + (f" of its {name} rows" if len(self.of) > 1 else "")
+
     def in_file_order(self, values: np.ndarray) -> np.ndarray:
         """Undoes the sort, for a value for each tested row."""
         ends = np.cumsum([len(split) for split in self.task.tested.values()])

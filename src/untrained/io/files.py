@@ -1,19 +1,23 @@
 """Where files are cached, and how they are written so that no reader sees half of one."""
 
+import errno
 import hashlib
 import json
 import os
 import re
 import shlex
-import shutil
-import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from untrained.errors import UntrainedError
+from untrained.io import drafts
 from untrained.io.locks import file_lock
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # a failed write names no file by itself
+_clear_once = cache(drafts.clear_abandoned)
 
 
 def cache_folder(*parts: str) -> Path:
@@ -51,31 +55,41 @@ def as_argument(path: Path) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a name for a new file or folder, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    _clear_once(path.parent.absolute())
+    draft = drafts.draft_beside(path)
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.filename == str(draft) or (error.errno in _NO_ROOM and not error.filename):
+            error.filename = str(path)
+        raise
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft, ignore_errors=True)
-        else:
-            draft.unlink(missing_ok=True)
+        drafts.remove(draft)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())  # or a power cut could leave an empty file under the final name
+def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
+    """Only its owner can read a `private` file."""
+    with replacing(path) as draft:
+        _fill(draft, content, 0o600 if private else 0o666)
 
 
-def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode())
+def write_text(path: Path, text: str, private: bool = False) -> None:
+    write_bytes(path, text.encode(), private)
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    for name, content in contents.items():
-        write_bytes(folder / name, content)
+    """None is replaced until all are on disk, so a full disk leaves no mixture of old and new."""
+    with ExitStack() as renames:
+        for name, content in contents.items():
+            _fill(renames.enter_context(replacing(folder / name)), content)
+
+
+def _fill(draft: Path, content: bytes, mode: int = 0o666) -> None:
+    with open(draft, "wb", opener=partial(os.open, mode=mode)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave an empty file under the final name
 
 
 def canonical_json(value: Any) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from untrained.errors import InputError
-from untrained.io.files import write_files
 from untrained.reporting import markup
+from untrained.reporting.folders import REPORT
 from untrained.reporting.overview import settings_section, summary_section, what_was_run
 from untrained.reporting.section import PICTURES, Section
 from untrained.reporting.sheets import provenance_sheet
@@ -46,7 +46,5 @@ def write_report(
     files = {"index.html": page.encode(), "tables.tex": document.encode()}
     for section in sections:
         files |= section.files(note)
-    for name in {f"summary.{kind}" for kind in PICTURES} - files.keys():  # an earlier report's
-        (folder / name).unlink(missing_ok=True)
-    write_files(folder, files)
+    REPORT.write(folder, files, optional=[f"summary.{kind}" for kind in PICTURES])
     return folder / "index.html"

@@ -224,4 +224,5 @@ def on_disk(task: Task, folder: Path) -> Task:
     """The same task in a form that jobs can read, which may take a copy in `folder`."""
     if task.origin:
         return task
-    return replace(task, origin=Reference("file", {"stored": str(write_task(task, folder))}))
+    copy = write_task(task, folder, private=True)
+    return replace(task, origin=Reference("file", {"stored": str(copy)}))

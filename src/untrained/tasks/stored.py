@@ -16,7 +16,7 @@ from untrained.text import Sentence, TokenisedText, tokenise
 FORMAT = 2  # 1 had no groups
 
 
-def write_task(task: Task, folder: Path) -> Path:
+def write_task(task: Task, folder: Path, private: bool = False) -> Path:
     splits = {name: _split_as_json(split) for name, split in task.splits.items()}
     about: dict[str, Any] = {"name": task.name, "kind": task.kind, "classes": task.classes}
     about["groups"] = {
@@ -26,7 +26,7 @@ def write_task(task: Task, folder: Path) -> Path:
     }
     text = json.dumps({"format": FORMAT, **about, "rules": asdict(task.rules), "splits": splits})
     path = folder / f"{digest(text)}.json"
-    write_text(path, text)
+    write_text(path, text, private)
     return path
 
 

@@ -21,6 +21,7 @@ from untrained.encoders.words import WordNumbers
 from untrained.errors import InputError, UntrainedError
 from untrained.initialisers import generator_for
 from untrained.io.locks import file_lock
+from untrained.io.outputs import check_replaceable
 from untrained.progress import progress, say
 from untrained.tasks.task import Task
 from untrained.training.model import PairClassifier
@@ -73,6 +74,8 @@ class Trainer:
         with _alone_in(self._state_file.parent):
             if self._state_file.exists():
                 self._resume()
+            else:  # the state is written first, so this is not the checkpoint of this training
+                check_replaceable([self.checkpoint], lambda path: False, "train")
             while rate := self._recipe.next_rate(self.state.dev_accuracies):
                 self._train_epoch(rate)
                 self._finish_epoch(rate)
