@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# reports/hub: Tables 1, 4 and 5 and Figure 1, with MiniLM's embedding table as the word vectors.
+# reports/hub: Tables 1, 3, 4 and 5 and Figure 1, with MiniLM's embedding table as the word vectors.
 #
 #   workflows/hub.sh [--dry-run] [data.root=DIR] [vectors.model=NAME] [KEY=VALUE ...]
 #
@@ -13,4 +13,12 @@ sweep table1 vectors=hub "${esn[@]}" seed=10 # fills the table early
 sweep table1 vectors=hub "${esn[@]}" seed=10,100,1000
 sweep table5 vectors=hub seed=10,100
 sweep figure1 vectors=hub "${esn[@]}" seed=10,100,1000 dim=512,1024,2048,4096
+# SentEval's protocol is named, as protocol=auto would choose another for probing-ud.
+sweep table3 vectors=hub "${esn[@]}" seed=10,100,1000 tasks=probing-ud protocol=paper
+
+# The whole model. SentEval's classifier can underfit its small features, so also standardised.
+model=sentence-transformers/all-MiniLM-L6-v2
+for argument in "$@"; do [[ $argument != vectors.model=* ]] || model=${argument#*=}; done
+sweep paper vectors=hub encoder=hub "encoder.model=$model" project_to=null,4096 seed=10,100,1000 \
+    'tasks=[downstream,probing-ud]' protocol=paper protocol.standardise=false,true
 finish

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -13,13 +13,13 @@ from untrained import defaults
 from untrained.errors import InputError
 from untrained.results.cell import COMPUTATION
 from untrained.results.keys import protocol_keys
-from untrained.tasks.catalogue import SUITES
+from untrained.tasks.catalogue import ENGLISH_PROBING, SUITES
 
 RULE = (
     "real data before demo data, then the paper's protocol, then GloVe, then the newest "
     "computation, then the most results; and of each task's data, the version with most results"
 )
-_TASKS = [*SUITES["downstream"], *SUITES["probing"]]
+_TASKS = [*SUITES["downstream"], *SUITES["probing"], *SUITES[ENGLISH_PROBING]]
 
 
 @cache
@@ -102,12 +102,16 @@ class Scope:
     condition: Condition
     results: pd.DataFrame
     left_out: list[str]  # for each other condition or version of data, the options that choose it
+    standardised: pd.DataFrame  # the same condition's results with standardised features
 
 
 def choose_scope(
     results: pd.DataFrame, wanted: Mapping[str, Any], data_versions: Sequence[str] = ()
 ) -> Scope:
     """Takes the first condition by `RULE` among those whose options start like `wanted`."""
+    # The English treebanks come from data=senteval too, and may stand in for its probing tasks.
+    is_english = results["task"].isin(SUITES[ENGLISH_PROBING]) & (results["data"] == "probing")
+    results = results.assign(data=results["data"].mask(is_english, "senteval"))
     results = results[results["data"].isin(["senteval", "demo"])]  # whatever the others are called
     conditions = _conditions(results)
     in_tables = results[results["task"].str.removeprefix("demo/").isin(_TASKS)]
@@ -115,7 +119,9 @@ def choose_scope(
     condition = _first_wanted(list(dict.fromkeys(filling + conditions)), wanted)
     held, other_versions = _one_version_each(results[condition.holds(results)], data_versions)
     others = [_as_options(other.options()) for other in filling if other != condition]
-    return Scope(condition, held, others + other_versions)
+    scaled = replace(condition, protocol=f"{condition.protocol}(standardise=True)").holds(results)
+    standardised = results[scaled & results["data_id"].isin(held["data_id"])]
+    return Scope(condition, held, others + other_versions, standardised)
 
 
 def _conditions(results: pd.DataFrame) -> list[Condition]:

@@ -42,6 +42,7 @@ _DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not t
 
 class Study:
     def __init__(self, scope: Scope, dim: int | None = None) -> None:
+        self.scope = scope
         self.condition, self.synthetic = scope.condition, scope.condition.data == "demo"
         # Beside scores on other vectors, the paper's figures would invite a false comparison.
         self.quotes = not self.synthetic and self.condition.family in ("glove", "none")

@@ -17,11 +17,16 @@ from untrained.paper.grids import (
 from untrained.paper.layout import SCORES, at_width, average_of, difference, laid_out
 from untrained.paper.published import published
 from untrained.paper.study import Study
+from untrained.paper.whole_model import whole_model_rows
 from untrained.results.entries import Entries, Row, Table
-from untrained.tasks.catalogue import SUITES
+from untrained.tasks.catalogue import ENGLISH_PROBING, SUITES
 
 _INFERSENT_3: dict[str, Any] = {"encoder": "infersent", "vectors": "glove", "version": 3}
 _SKIPTHOUGHT: dict[str, Any] = {"encoder": "precomputed", "vectors": "none", "model": "ST-LN"}
+_BUILT = (
+    f"UD: the tasks are {ENGLISH_PROBING}, built from English treebanks. They are not SentEval's, "
+    "and much smaller, so no score can be compared with the paper's."
+)
 _ESN_REUSES = "The ESN keeps Table 1's winner, unless more settings were run at this width."
 
 
@@ -44,14 +49,18 @@ def table1(study: Study) -> Table:
         difference("Δ InferSent-3, BestRand", infersent[-1:], rows[1:]),
         difference("Δ ST-LN, BestRand", [skipthought], rows[1:]),
     ]
+    whole, notes = whole_model_rows(study, rows[1:])
     rows += [*infersent, gains[0], skipthought, gains[1]]
+    rows += [_sized(row, study.width) if row.role == "reference" else row for row in whole]
     caption = (
         f"Random encoders {at_width(study)}, each with its best setting on dev for each task. "
         f"{SCORES}"
     )
     if study.quotes or any(row.has_results for row in [*infersent, skipthought]):
         caption += " G is GloVe, F is fastText, and BestRand the highest of the random encoders."
-    return laid_out(study, "Table 1", caption + "".join(map(average_of, gains)), rows)
+    gains += [row for row in whole if row.role == "derived"]
+    caption += "".join([*(f" {note}" for note in notes), *map(average_of, gains)])
+    return laid_out(study, "Table 1", caption, rows)
 
 
 def table2(study: Study) -> Table:
@@ -72,12 +81,16 @@ def table2(study: Study) -> Table:
 
 
 def table3(study: Study) -> Table:
-    tasks, rows = SUITES["probing"], []
+    """On SentEval's files, or else on `probing-ud`, of which the paper has no figures."""
+    run = set(study.scope.results["task"])
+    is_built = run.isdisjoint(SUITES["probing"]) and not run.isdisjoint(SUITES[ENGLISH_PROBING])
+    tasks, rows = SUITES[ENGLISH_PROBING if is_built else "probing"], []
     for encoder, name in NAMES.items():
         paper_dim = study.width_of(encoder, WIDTH) or WORD_WIDTH
         figures = published(3, f"{name} ({paper_dim}d, class.)")
         entries = study.best_overall(encoder, CLASSIFICATION, tasks)
         rows.append(Row(f"{name} ({_dim(study, encoder)}d, class.)", entries, figures))
+    whole, notes = whole_model_rows(study, rows[1:])
     infersent = study.trained((3, "Infersent-3", ""), tasks=tasks, **_INFERSENT_3)
     rows += [replace(infersent, label="InferSent-3")]
     rows += [study.trained((3, "ST-LN", ""), tasks=tasks, **_SKIPTHOUGHT)]
@@ -85,7 +98,21 @@ def table3(study: Study) -> Table:
         f"Probing tasks {at_width(study)}. Each encoder has the setting with the best mean dev "
         "score over Table 1's eight classification tasks. Test accuracy; mean ± std over seeds."
     )
-    return laid_out(study, "Table 3", caption, rows)
+    caption = " ".join([caption, *notes])
+    if not is_built:
+        return laid_out(study, "Table 3", caption, rows + whole)
+    rows = [row for row in rows if row.role == "rival" or row.has_results] + whole
+    table = laid_out(study, "Table 3", f"{caption} {_BUILT}", [*map(_unpublished, rows)])
+    return replace(table, commands=[f"{one} tasks={ENGLISH_PROBING}" for one in table.commands])
+
+
+def _unpublished(row: Row) -> Row:
+    """Its entries on `probing-ud` alone, under short headings."""
+    entries = {
+        task.replace(f"{ENGLISH_PROBING}/", "UD "): row.entries[task]
+        for task in SUITES[ENGLISH_PROBING]
+    }
+    return replace(row, entries=entries, published={})
 
 
 def figure1(study: Study) -> Table:

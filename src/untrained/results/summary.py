@@ -58,7 +58,10 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
     place = {name: index for index, name in enumerate(ALL_ENTRIES)}
     versions = scores.groupby("task")["data_id"].transform("nunique")
     names = scores["task"].where(versions == 1, scores["task"] + " " + scores["data_id"].str[:6])
-    places = [place.get(task.removeprefix("demo/"), len(place)) for task in scores["task"]]
+    places = [
+        place.get(task.rpartition("/")[2] if data in ("demo", "probing") else task, len(place))
+        for task, data in zip(scores["task"], scores["data"], strict=True)
+    ]
     return scores.assign(column=names, place=places).sort_values("place", kind="stable")
 
 
