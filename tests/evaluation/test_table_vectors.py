@@ -115,7 +115,9 @@ def test_a_bad_vector_is_refused_with_its_row(tmp_path, suffix, vector, message)
 def test_what_cannot_be_one_models_vectors_is_refused(frame, tmp_path):
     wide = frame[:2].assign(embedding=[np.ones(1536)] * 2)
     wide.to_csv(tmp_path / "wide.csv")  # NumPy writes only the ends of a long array
+    (tmp_path / "unquoted.csv").write_text("text,embedding\na,[1,2]\nb,[3,4]\n")
     for tasks, message in [
+        (tmp_path / "unquoted.csv", "line 2"),
         (tmp_path / "wide.csv", "cut short"),
         ([frame, wide], "of one model"),
         (frame.drop(columns="embedding"), "no column 'embedding' or 'text_embedding'"),

@@ -97,6 +97,8 @@ def _with_texts(source: _Source, options: Options) -> Table:
         if options.kind or options.given(["label", "score", *SEARCH_COLUMNS]):
             raise
         table = source.read(replace(options, kind="bitext"))  # the kind that has no labels
+    for number, fault in table.misshapen[:1]:  # as where a list is not in quotation marks
+        raise InputError(f"{table.where(number)}: {fault}")
     if table.columns.lists:
         raise InputError(f"{table.source}: with vectors, give each document a row of its own.")
     return table
