@@ -33,7 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.prefer and not arguments.add:
         raise InputError("--prefer goes with --add.")
 
-    from untrained.results.table import merged, write_export
+    from untrained.io.files import write_text
+    from untrained.io.outputs import check_replaceable
+    from untrained.results.table import as_csv, has_header, merged
     from untrained.results.tuning import counted
 
     def on_conflict(conflicts: str) -> None:
@@ -44,16 +46,16 @@ def run(arguments: argparse.Namespace) -> int:
             )
         warn(f"{conflicts}\nThose of the {arguments.prefer} are kept.")
 
-    extends = arguments.add and arguments.out.exists()
+    check_replaceable([arguments.out], has_header, "export")
+    exists = arguments.out.exists() and arguments.out.stat().st_size > 0
+    extends = arguments.add and exists
     table, added = stored_results(arguments, may_be_empty=extends), ""
     if extends:
-        earlier = _read_whole(arguments.out)
+        earlier = _in_line_with(table, _read_whole(arguments.out))
         sources = [(str(arguments.out), earlier), ("the store", table)]
         table = merged(dict(sources[::-1] if arguments.prefer == "store" else sources), on_conflict)
         added = f"; {table['cell_id'].nunique() - earlier['cell_id'].nunique():,} of them are new"
-    elif arguments.out.is_file():
-        _copy_if_scores_would_be_lost(arguments.out, table)
-    write_export(table, arguments.out)
+    write_text(arguments.out, _replacement(arguments, table) if exists else as_csv(table))
     print(f"Wrote {counted(table['cell_id'].nunique(), 'cell')} to {arguments.out}{added}")
     return 0
 
@@ -71,22 +73,47 @@ def _read_whole(path: Path) -> "pd.DataFrame":
     return read_export(path, refuse)
 
 
-def _copy_if_scores_would_be_lost(path: Path, table: "pd.DataFrame") -> None:
-    """After a sweep with `known=`, an export may be the only place that holds its cells."""
+def _in_line_with(table: "pd.DataFrame", earlier: "pd.DataFrame") -> "pd.DataFrame":
+    """Without the scores of single classes, `f1:LABEL`, that have other labels in `table`."""
+    from untrained.results.old_secrets import with_true_ids
+
+    earlier = with_true_ids(earlier, table)
+    old, new = (own[own["metric"].str.contains(":")] for own in (earlier, table))
+    labels = [own.groupby("cell_id")["metric"].agg(set).to_dict() for own in (old, new)]
+    renamed = [cell for cell, own in labels[0].items() if labels[1].get(cell, own) != own]
+    return earlier.drop(old.index[old["cell_id"].isin(renamed)])
+
+
+def _replacement(arguments: argparse.Namespace, table: "pd.DataFrame") -> str:
+    """The new export, with the user's notes. A file that has more than that is copied first."""
+    from untrained.results.additions import Additions
+    from untrained.results.table import as_csv
+
+    path = arguments.out
+    try:
+        earlier, additions = _in_line_with(table, _read_whole(path)), Additions.of(path)
+    except InputError:  # it may be a damaged or joined export, or one of a later release
+        warn(f"{path} cannot be read as one export, so that file is kept as {_copy(path)}.")
+        return as_csv(table)
+    # After a sweep with `known=`, an export may be the only place that holds its cells.
+    scores = ["cell_id", "metric", "dev", "test"]
+    both = earlier.merge(table, "left", scores, indicator=True)
+    if not arguments.add and (lost := both["cell_id"][both["_merge"] == "left_only"].nunique()):
+        warn(
+            f"The store lacks the scores of {lost:,} of the cells in {path}, so that file is kept "
+            f"as {_copy(path)}. To have all cells in one file, export to that copy with --add and "
+            "rename it back."
+        )
+    elif lost := additions.left_out_of(table):
+        warn(f"{lost:,} of the notes in {path} fit no row, so that file is kept as {_copy(path)}.")
+    return additions.export_of(table)
+
+
+def _copy(path: Path) -> Path:
     from untrained.io.files import write_bytes
     from untrained.io.reading import file_hash
 
-    try:
-        scores = ["cell_id", "metric", "dev", "test"]
-        both = _read_whole(path).merge(table, "left", scores, indicator=True)
-        lost = both["cell_id"][both["_merge"] == "left_only"].nunique()
-        reason = f"The store lacks the scores of {lost:,} of the cells in {path}" if lost else ""
-        advice = (
-            " To have all cells in one file, export to that copy with --add and rename it back."
-        )
-    except InputError:  # it may be a damaged or joined export, or one of a later release
-        reason, advice = f"{path} cannot be read as one export", ""
-    if reason and (content := path.read_bytes()):
-        copy = path.with_stem(f"{path.stem}-{file_hash(path)[:8]}")
-        write_bytes(copy, content)
-        warn(f"{reason}, so that file is kept as {copy}.{advice}")
+    copy = path.with_stem(f"{path.stem}-{file_hash(path)[:8]}")
+    if not copy.exists():  # else it is an earlier copy, which may have been added to since
+        write_bytes(copy, path.read_bytes())
+    return copy

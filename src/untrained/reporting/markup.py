@@ -78,7 +78,7 @@ def as_markdown(sheet: Sheet) -> str:
         shown = f"**{value}**" if text.bold else value
         return shown + text.spread.replace("±", " ± ") + text.marks
 
-    parts = [f"**{sheet.title}.** {markdown_text(sheet.caption)}".strip()]
+    parts = [f"**{markdown_text(sheet.title)}.** {markdown_text(sheet.caption)}".strip()]
     if sheet.blocks:
         alignment = ["---"] * sheet.labels + ["---:"] * (len(sheet.header) - sheet.labels)
         lines: list[Iterable[str]] = [map(markdown_text, sheet.header), alignment]

@@ -4,7 +4,6 @@ import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -51,16 +50,6 @@ class Section:
             texts["tex"] = "\n".join(map(markup.as_latex, self.sheets))
         contents = {kind: text.encode() for kind, text in texts.items()} | self.pictures
         return {f"{self.name}.{kind}": content for kind, content in contents.items()}
-
-
-def files_in_the_way(folder: Path, name: str) -> list[Path]:
-    """Those that a table of this name would replace, unless an earlier report wrote them."""
-    if (numbers := folder / f"{name}.csv").is_file():
-        with numbers.open("rb") as file:
-            if file.readline().startswith(b"group,row,synthetic,"):  # as those of `_numbers` do
-                return []
-    paths = [folder / f"{name}.{kind}" for kind in ("csv", "md", "tex", *PICTURES)]
-    return [path for path in paths if path.exists()]
 
 
 def _numbers(table: Table) -> pd.DataFrame:

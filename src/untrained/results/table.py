@@ -109,11 +109,14 @@ def main_scores(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["main"] == 1]
 
 
-def as_csv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+def as_csv(table: pd.DataFrame, notes: pd.DataFrame | None = None) -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe.
+
+    `notes` are further columns, which stay as the user wrote them.
+    """
     guarded = table.map(lambda value: _FORMULA.sub("'", value) if isinstance(value, str) else value)
     guarded = guarded.rename(columns=lambda name: _FORMULA.sub("'", name))
-    return guarded.to_csv(index=False, lineterminator="\n")
+    return pd.concat([guarded, notes], axis="columns").to_csv(index=False, lineterminator="\n")
 
 
 def write_export(table: pd.DataFrame, path: Path) -> None:
@@ -202,8 +205,22 @@ def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) 
     return merged({str(path): cleaned(table)}, on_conflict)
 
 
+def has_header(path: Path) -> bool:
+    """Whether the file is or once was an export, however damaged it is now."""
+    try:
+        return any(map(_HEADER.search, read_text(path).split("\n")))
+    except InputError:
+        return False
+
+
 def _fields(path: Path) -> pd.DataFrame:
-    """The rows below the header, as text, indexed by their line."""
+    _, table = titles_and_fields(path)
+    names = table.columns.str.lower()
+    return table.set_axis(names, axis="columns").loc[:, ~names.duplicated()]
+
+
+def titles_and_fields(path: Path) -> tuple[list[str], pd.DataFrame]:
+    """The lines above the header; and the rows below it, as text, indexed by their line."""
     lines = read_text(path).split("\n")
     titles = next((number for number, line in enumerate(lines) if _HEADER.search(line)), 0)
     try:
@@ -226,8 +243,7 @@ def _fields(path: Path) -> pd.DataFrame:
     if len(short := table[table.isna().any(axis="columns")]):
         count = short.iloc[0].count()
         raise InputError(f"{path}, line {short.index[0]} has {count} fields, not {len(header)}.")
-    names = header.str.lower()
-    return table.set_axis(names, axis="columns").loc[:, ~names.duplicated().to_numpy()]
+    return lines[:titles], table.set_axis(header, axis="columns")
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
