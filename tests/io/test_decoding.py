@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from untrained.errors import InputError
-from untrained.io.decoding import decode, decoded_lines
+from untrained.io.decoding import decode, decoded_lines, encoding_of
 
 LINES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff"))
 SENTENCES = {
@@ -52,9 +52,9 @@ def test_the_first_accent_may_come_late(read, encoding):
     assert read(text.encode(encoding), "file") == text
 
 
-@pytest.mark.parametrize("text", ["+AGEAYg- x\n", "~{<:Ky~} a\n", "GIF89a\n", "a\x1a"])
+@pytest.mark.parametrize("text", ["+AGEAYg- x\n", "~{<:Ky~} a\n", "GIF89a\n", "a b " * 99 + "\x1b"])
 def test_ascii_is_never_taken_for_something_else(text):
-    assert decode(text.encode(), "file") == text
+    assert encoding_of(text.encode()) == "utf-8"
 
 
 @each_reader

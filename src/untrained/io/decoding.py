@@ -33,7 +33,9 @@ def encoding_of(content: bytes | bytearray, given: str | None = None) -> str:
         except (LookupError, UnicodeError):
             raise InputError(f"encoding={given!r} is not a known text encoding.") from None
         return given
-    return "utf-8" if found in (None, "ascii") else str(found)
+    # What is ASCII so far may go on in UTF-8. With control characters, chardet calls it cp1252.
+    is_ascii = found in ("ascii", "cp1252") and content.isascii()
+    return "utf-8" if found is None or is_ascii else found
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

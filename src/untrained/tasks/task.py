@@ -37,6 +37,7 @@ class Split:
     columns: tuple[list[Sentence], ...]
     targets: np.ndarray  # class numbers (int64) or scores (float64)
     # For queries: rows of a query's number, a document's number and its relevance, by query.
+    # For a user's documents: rows of a query's number and a document that it may not find.
     judgements: np.ndarray | None = None
     # In a user's table: rows with one number share a fold, and are one unit of an interval.
     groups: np.ndarray | None = None
@@ -55,7 +56,7 @@ class Rules:
     unsorted: bool = False  # SimCSE's cosine tasks: batches are in the file's order
     linear_only: bool = False  # WC: never a hidden layer
     rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
-    own: bool = False  # a user's table: its groups stay in one fold under every protocol
+    own: bool = False  # a user's: groups stay in one fold, and only a match is retrieved
     metric: str | None = None  # the main metric, where it is not the kind's usual one
     mteb: Mapping[str, int] = field(default_factory=dict)  # that package's settings of its draws
 

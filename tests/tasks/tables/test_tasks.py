@@ -51,6 +51,14 @@ def test_columns_can_be_named(read, rows):
     assert (task.kind, task.rules.rescales_scores) == ("scores", True)
 
 
+def test_a_title_and_a_body_can_be_one_text(read, rows):
+    content = "body,label,title\nIt broke.,0,Bad\n,1,Good\nFine.,1,\n"
+    expected = [("Bad It broke.", "0"), ("Good", "1"), ("Fine.", "1")]
+    assert rows(read(content, text=["title", "body"])) == expected
+    search = read("query,title,text\ncats?,Cats,purr\n", document=["title", "text"])
+    assert search.fingerprint == read("query,document\ncats?,Cats purr\n").fingerprint
+
+
 def test_kind_chooses_between_a_label_and_a_score(read, rows):
     content = "text,label,score\na,y,1\nb,n,2\n"
     assert rows(read(content, kind="scores")) == [("a", 1), ("b", 2)]
@@ -141,7 +149,9 @@ def test_each_distinct_text_is_tokenised_once(read, monkeypatch):
         (TABLE, {"delimiter": "::"}, "give one character"),
         (TABLE, {"sentence1": "text"}, "needs both `sentence1` and `sentence2`"),
         (TABLE, {"test": "other.csv"}, "not both"),
-        (TABLE, {"text": ["a", "b"]}, "`text` should be one value"),
+        (TABLE, {"label": ["a", "b"]}, "`label` should be one value"),
+        (TABLE, {"text": ["text", "label"]}, "one column is given two roles"),
+        (TABLE, {"text": []}, "may not be empty"),
         (None, {}, "task.csv does not exist"),
     ],
 )

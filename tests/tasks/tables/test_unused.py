@@ -26,7 +26,7 @@ EXPORT = {
     "label_text": ["the buyer liked it a great deal", "the buyer did not like it at all"] * 6,
     "lang": ["tr", "en"] * 6,
     "plan": ["trial", "dev"] * 6,
-    "travel": ["train", "bus", "test"] * 4,
+    "travel": ["train", "bus", "dev"] * 4,
     "page": [0, 1, 2] * 4,
     "year": [2023, 2024] * 6,
 }
@@ -102,6 +102,9 @@ def test_a_split_is_found_by_its_values():
     task = of({**REVIEWS, "fold": marks})
     assert task.fingerprint == of({**REVIEWS, "split": marks}).fingerprint
     assert list(of({**REVIEWS, "fold": marks}, split=False).splits) == ["train"]
+    assert list(of({**REVIEWS, "use": ["train"] * 8 + ["holdout"] * 4}).splits) == ["train", "test"]
+    with pytest.raises(InputError, match="Unknown split 'unsup'"):
+        of({**REVIEWS, "use": ["train", "test", "unsup"] * 4})
     with pytest.raises(InputError, match="position 11: Unknown split 'tset'"):
         of({**REVIEWS, "fold": [*marks[:-1], "tset"]})
     with pytest.raises(InputError, match="the split could be 'first' or 'second'"):

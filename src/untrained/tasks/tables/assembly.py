@@ -20,7 +20,7 @@ from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.groups import group_rows, with_groups
 from untrained.tasks.tables.options import SEARCHES, SPLITS, Options
 from untrained.tasks.tables.records import read_frame
-from untrained.tasks.tables.rows import announce_columns, keep_usable_rows
+from untrained.tasks.tables.rows import announce_columns, join_columns, keep_usable_rows
 from untrained.tasks.tables.table import Table
 from untrained.tasks.tables.targets import scores_in
 from untrained.tasks.tables.unfitted import UNFITTED
@@ -79,6 +79,7 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
     for table in tables:
         announce_columns(table)
         check_unused(table, options)
+        join_columns(table)
         keep_usable_rows(table, options)
     marks = np.array([mark for key, table in by_option.items() for mark in _marks(key, table)])
     if kind in UNFITTED:

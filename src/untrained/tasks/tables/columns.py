@@ -61,6 +61,7 @@ class Columns:
     kind: str  # what the columns suggest, if the user names none
     lists: bool = False  # a query's positives and perhaps negatives, several in a field
     ids: tuple[int, ...] = ()  # the column that `group` names, or else those that might be it
+    joined: tuple[int, ...] = ()  # those that make up the last sentence, if there are several
     watched: tuple[int, ...] = ()  # others whose first fields could be splits or relevance
 
     @property
@@ -77,8 +78,8 @@ class Columns:
 
     @property
     def read(self) -> list[int]:
-        """With the ids and the watched columns, which may be blank or have another role too."""
-        return list(dict.fromkeys([*self.places, *self.ids, *self.watched]))
+        """With the columns that may be blank or have another role too."""
+        return list(dict.fromkeys([*self.places, *self.joined, *self.ids, *self.watched]))
 
 
 def key_of(name: object) -> str:
@@ -98,9 +99,17 @@ class Header:
 
     def columns(self, options: Options) -> Columns:
         columns = self._of_search(options) if self._is_search(options) else self._of_texts(options)
-        if len(set(columns.places)) < len(columns.places):
+        joined = self._joined(options.text or options.document)
+        ids = self._ids(options, [*columns.places, *joined])
+        if len(set(roles := [*columns.places, *joined[1:]])) < len(roles):
             raise InputError(f"{self._source}: one column is given two roles.")
-        return replace(columns, ids=tuple(self._ids(options, columns.places)))
+        return replace(columns, joined=joined, ids=tuple(ids))
+
+    def _joined(self, names: Name | list[Name] | None) -> tuple[int, ...]:
+        found = [self._named(name) for name in names] if isinstance(names, list) else []
+        for places in found:
+            self._one([(place,) for place in places], "the text", "`text`")
+        return tuple(places[0] for places in found)
 
     def _ids(self, options: Options, taken: Sequence[int]) -> list[int]:
         if options.group is False:
@@ -212,7 +221,9 @@ class Header:
     def _usual(self, keys: Sequence[str]) -> list[int]:
         return [place for place, key in enumerate(self._keys) if key in keys]
 
-    def _named(self, name: Name) -> list[int]:
+    def _named(self, name: Name | list[Name]) -> list[int]:
+        """Of columns that are to be joined, the first stands for all."""
+        name = name[0] if isinstance(name, list) else name
         exact = [place for place, written in enumerate(self.names) if written == str(name)]
         if not (found := exact or self._usual([key_of(name)] if key_of(name) else [])):
             raise self._missing(repr(name), "")

@@ -16,7 +16,8 @@ from untrained.text import Sentence, TokenisedText, tokenise
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training", "tr"], "train"),
     **dict.fromkeys(["dev", "development", "valid", "validation", "val", "va", "trial"], "dev"),
-    **dict.fromkeys(["test", "testing", "te"], "test"),
+    **dict.fromkeys(["eval", "evaluation"], "dev"),
+    **dict.fromkeys(["test", "testing", "te", "holdout"], "test"),
 }
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")

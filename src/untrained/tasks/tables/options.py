@@ -36,11 +36,11 @@ class Options(Settings):
     dev: str | None = None
     test: str | None = None
 
-    text: Name | None = None
+    text: Name | list[Name] | None = None  # several, such as a title and a body, are joined
     sentence1: Name | None = None
     sentence2: Name | None = None
     query: Name | None = None
-    document: Name | None = None  # or a candidate
+    document: Name | list[Name] | None = None  # or a candidate
     positives: Name | None = None
     negatives: Name | None = None
     label: Name | Literal[False] | None = None  # false: every document is relevant to its query
@@ -71,6 +71,8 @@ class Options(Settings):
             raise InputError("Give either `path` or `train`, `dev` and `test` files, not both.")
         if len(self.given(["sentence1", "sentence2"])) == 1:
             raise InputError("A pair needs both `sentence1` and `sentence2`; for one, use `text`.")
+        if [] in (self.text, self.document):
+            raise InputError("A list of columns to join may not be empty.")
         self._check_kind()
         lists = (["document", "positives"], ["document", "negatives"])
         for rivals in (["text", "sentence1"], ["label", "score"], *lists):

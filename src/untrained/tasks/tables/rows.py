@@ -14,12 +14,30 @@ _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECAS
 
 def announce_columns(table: Table) -> None:
     columns = table.columns
-    sentences = " and ".join(repr(table.names[place]) for place in columns.sentences)
+    names = [repr(table.names[place]) for place in columns.sentences]
+    names[-1] = " + ".join(repr(table.names[place]) for place in columns.joined) or names[-1]
+    sentences = " and ".join(names)
     split = "" if columns.split is None else f", splits from {table.names[columns.split]!r}"
     target = ""
     if columns.target is not None:
         target = f", {columns.target_role}s from {table.names[columns.target]!r}"
     say(f"{table.source}: sentences from {sentences}{target}{split}.")
+
+
+def join_columns(table: Table) -> None:
+    """Puts the parts of each text, with spaces between, in the place of the first."""
+    if not table.columns.joined:
+        return
+    parts = [table.parse(place, _part) for place in table.columns.joined]
+    index = table.columns.read.index(table.columns.joined[0])
+    table.rows = [
+        (number, [*row[:index], " ".join(filter(None, own)), *row[index + 1 :]])
+        for (number, row), *own in zip(table.rows, *parts, strict=True)
+    ]
+
+
+def _part(field: Any) -> str:
+    return "" if is_blank(field) else fields.as_plain_text(field)
 
 
 def keep_usable_rows(table: Table, options: Options) -> None:

@@ -94,7 +94,7 @@ def from_columns(
 
 
 def _unused(names: Sequence[object], columns: Columns, options: Options) -> list[int]:
-    used = columns.read if options.group else columns.places
+    used = columns.read if options.group else [*columns.places, *columns.joined]
     return [place for place in range(len(names)) if place not in used]
 
 
@@ -105,7 +105,7 @@ def _watching(columns: Columns, unused: dict[int, Sequence[Any]]) -> Columns:
         values = [str(field).strip().casefold() for field in sample if not is_blank(field)]
         if columns.lacks_relevance and 0 < len(set(values)) <= _MOST_GRADES:
             return True
-        return 2 * sum(value in SPLIT_NAMES for value in values) > len(values)
+        return 4 * sum(value in SPLIT_NAMES for value in values) > len(values)
 
     return replace(columns, watched=tuple(p for p, own in unused.items() if could_matter(own)))
 

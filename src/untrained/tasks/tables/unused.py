@@ -14,6 +14,7 @@ from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
 from untrained.tasks.tables.table import Table, is_blank
 from untrained.tasks.tables.targets import parse_relevance
 
+_MOST_SPLITS = 5
 # These match a column's name as lower-case words. The first describes a row, or repeats its text.
 _ABOUT_THE_ROW = re.compile(
     r"\b(title|subject|notes?|remarks?|explanation|rationale|reason(ing)?|justification|authors?"
@@ -42,8 +43,11 @@ def find_split(table: Table, options: Options) -> None:
 
 
 def _are_splits(column: Sequence[Any]) -> bool:
-    """A few other values are errors in such a column. Many make it a column of something else."""
-    marks = [SPLIT_NAMES.get(str(one).strip().casefold()) for one in column if not is_blank(one)]
+    """Other values are errors in such a column, unless they make it a column of something else."""
+    values = [str(field).strip().casefold() for field in column if not is_blank(field)]
+    if {"train", "test"} <= {*values} and len({*values}) <= _MOST_SPLITS:
+        return True
+    marks = [*map(SPLIT_NAMES.get, values)]
     return "train" in marks and len({*marks} - {None}) > 1 and 5 * marks.count(None) < len(marks)
 
 
@@ -63,16 +67,23 @@ def check_unused(table: Table, options: Options) -> None:
     for name in () if is_whole else texts:
         if not needs_two and _ABOUT_THE_ROW.search(_words(name)):
             continue
-        remedy = f"For pairs, set `sentence1: {used[0]}` and `sentence2: {name}`."
-        without = f"`text: {used[0]}`" if len(used) == 1 else "those two to the columns you want"
-        if is_search:
-            remedy = "To use them, name their column with `document`, `positives` or `negatives`."
-            without = f"`query: {used[0]}`"
-        raise InputError(
-            f"{table.source}: the sentences in {name!r} would not be used. {remedy} "
-            f"To do without them, set {without}."
-        )
+        problem = f"{table.source}: the sentences in {name!r} would not be used."
+        raise InputError(f"{problem} {_remedy(name, used, is_search)}")
     say(f"{table.source}: the text in {', '.join(map(repr, texts[:5]))} is not used.")
+
+
+def _remedy(name: str, used: Sequence[str], is_search: bool) -> str:
+    if is_search:
+        return (
+            "To use them, name their column with `document`, `positives` or `negatives`. "
+            f"To do without them, set `query: {used[0]}`."
+        )
+    if len(used) == 2:
+        return "Name the pair's columns with `sentence1` and `sentence2`."
+    return (
+        f"For pairs, set `sentence1: {used[0]}` and `sentence2: {name}`. For one text of both, "
+        f"set `text: [{used[0]}, {name}]`. To do without them, set `text: {used[0]}`."
+    )
 
 
 def _check_for_query(table: Table, options: Options) -> None:
