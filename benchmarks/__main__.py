@@ -7,7 +7,7 @@ import tempfile
 
 import torch
 
-from benchmarks import encoders, grouping, jobs, kinds, probes, tracking
+from benchmarks import encoders, grouping, jobs, kinds, probes, tracking, vector_cache
 
 PARTS = {
     "probes": probes.compare,
@@ -23,6 +23,7 @@ PARTS = {
     "kinds": kinds.speed,
     "million": kinds.million,
     "grouping": grouping.scaling,
+    "vector-cache": vector_cache.scaling,
 }
 
 

@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import signal
 from pathlib import Path
 
@@ -24,6 +25,12 @@ def scratch_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("UNTRAINED_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_cached_vectors(scratch_cache):
+    """Or a test of an encoder might compare another test's vectors with themselves."""
+    shutil.rmtree(Path(os.environ["UNTRAINED_CACHE"], "encoded"), ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

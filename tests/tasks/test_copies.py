@@ -44,7 +44,7 @@ def test_a_template_joins_nothing_but_hides_no_copies():
         "Please get back to me as soon as you can. Kind regards, a customer"
     )
     texts = [frame.format(middle) for middle in sentences(300, words=3)]
-    assert len(set(plain_copy_numbers(texts))) < 5
+    assert np.bincount(plain_copy_numbers(texts)).max() > 250
     numbers = copy_numbers([*texts, *(text.upper() + "!" for text in texts[:20])], 30)
     assert len(set(numbers)) == 300 and np.array_equal(numbers[300:], numbers[:20])
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -102,9 +103,13 @@ def audit(
         curve=curve,
         layers=layers,
     )
-    evidences = Stages(runner, request, scope).run(
-        (one, known.Baselines(one, runner.planner, words, folder / "models")) for one in subjects
-    )
+    with ExitStack() as stack:
+        for one in subjects if len(request.tasks) > 1 else ():  # tasks may share texts
+            stack.enter_context(one.encoder.innermost.remembering())
+        evidences = Stages(runner, request, scope).run(
+            (one, known.Baselines(one, runner.planner, words, folder / "models"))
+            for one in subjects
+        )
 
     about = _about(evidences, request) | {"within": within, "left_out": None}
     if quick:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from untrained.auditing.findings import Finding
-from untrained.auditing.leaks import MOST_SENTENCES, examine
+from untrained.auditing.leaks import MOST_SENTENCES, SPARING, THOROUGH, examine
 from untrained.auditing.worth import worth
+from untrained.devices import synchronise
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import fit_to_task
 from untrained.evaluation.rows import Rows
@@ -25,10 +27,11 @@ _CHARACTERS_CHECKED = 150_000  # long documents make a smaller sample
 _CHARACTERS_TIMED = 20_000
 _FEWEST_TEXTS = 32
 _SECONDS_TIMED = 0.3
+_SHARE_TIMED = 0.03  # of a task's texts, for a costly encoder
 
 
 def _sample(tasks: Sequence[Task], characters: int) -> list[Sentence]:
-    pool = list(dict.fromkeys(sentence for task in tasks for sentence in task.sentences()))
+    pool = sorted(dict.fromkeys(one for task in tasks for one in task.sentences()), key=as_text)
     drawn = random.Random(0).sample(pool, min(len(pool), MOST_SENTENCES))
     fitting = sum(total <= characters for total in accumulate(len(as_text(s)) for s in drawn))
     return drawn[: max(_FEWEST_TEXTS, fitting)]
@@ -52,7 +55,11 @@ class LeakCheck(Evaluator):
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
         encoder = trial.encoder.unseeded()
         fit_to_task(encoder, trial.task)
-        found = examine(encoder, trial.task.sentences())
+        found = examine(
+            encoder,
+            trial.task.sentences(),
+            effort=SPARING if encoder.innermost.is_costly else THOROUGH,
+        )
         return Scores(details={"findings": [*map(asdict, found)]})
 
 
@@ -74,14 +81,20 @@ class Cost(Evaluator):
     reads = "encoder"
 
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
-        encoder, texts = trial.encoder, [*map(as_text, _sample([trial.task], _CHARACTERS_TIMED))]
+        encoder, sample = trial.encoder, _sample([trial.task], _CHARACTERS_TIMED)
         fitting = _seconds(encoder, partial(fit_to_task, encoder, trial.task))
         # With no training rows it was fitted on the texts themselves, as an index is.
         is_index = encoder.sparse and "train" not in trial.task.splits
-        width = encoder.encode(texts[:4]).shape[1]  # which also builds its weights
-        timings: list[float] = []
-        while sum(timings) < _SECONDS_TIMED:
-            timings.append(_seconds(encoder, partial(encoder.encode, texts)))
+        texts: Sequence[Any] = [*map(as_text, sample)]
+        encode: Callable[[Sequence[Any]], Any] = encoder.encode
+        if encoder.innermost.is_costly:  # on few texts, and around the cache
+            texts = sample[: max(_FEWEST_TEXTS, int(_SHARE_TIMED * len(rows.sentences)))]
+            encode = encoder.embed
+        width = encode(texts[:4]).shape[1]  # which also builds its weights
+        timings = [_seconds(encoder, partial(encode, texts))]
+        # Someone else's encoder may charge for each text.
+        while sum(timings) < _SECONDS_TIMED and not encoder.innermost.is_opaque:
+            timings.append(_seconds(encoder, partial(encode, texts)))
         seconds = min(timings) / len(texts) + (fitting / len(rows.sentences) if is_index else 0)
         return Scores(
             details={"width": width, "bytes": _size(encoder), "seconds_per_text": seconds}
@@ -92,8 +105,9 @@ def _seconds(encoder: Encoder, work: Callable[[], object]) -> float:
     """Time that went to other processes is left out. A user's encoder may be waiting for one."""
     started, computed = time.perf_counter(), time.process_time()
     work()
+    synchronise(encoder.torch_device)
     passed, computed = time.perf_counter() - started, time.process_time() - computed
-    is_all_here = encoder.innermost.name != "custom" and encoder.torch_device.type == "cpu"
+    is_all_here = not encoder.innermost.is_opaque and encoder.torch_device.type == "cpu"
     return min(passed, computed) if is_all_here and computed else passed
 
 

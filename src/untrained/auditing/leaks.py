@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -24,10 +24,21 @@ from untrained.text import Sentence, as_sentences, as_text
 MOST_SENTENCES = 1024
 _FEWEST_FOR_CONSTANTS = 16
 _KEPT, _MATES = 4, 4  # in a batch so small that an encoder will hardly cut it into its own
-_ALONE = 32
 _FLOAT32_NOISE = 1e-4
 _HALF_TYPES = (torch.bfloat16, torch.float16)
+_WOBBLE = 0.01  # between two equal calls, as a busy server has it
 _ABOVE_REPEAT = 3  # an encoder that never repeats itself differs in every comparison
+
+
+class Effort(NamedTuple):
+    sample: int  # sentences in all
+    batch: int
+    rounds: int  # of changing a small batch's mates
+    alone: int
+
+
+THOROUGH = Effort(MOST_SENTENCES, SENTEVAL_BATCH_SIZE, 8, 32)
+SPARING = Effort(40, 20, 3, 8)  # about 200 texts are encoded, for an encoder that may charge
 
 
 def check_leaks(
@@ -70,7 +81,10 @@ def _labelled(sentences: list[Sentence], labels: list[Any]) -> Task:
 
 
 def examine(
-    encoder: Encoder, sentences: Iterable[Sentence], tolerance: float | None = None
+    encoder: Encoder,
+    sentences: Iterable[Sentence],
+    tolerance: float | None = None,
+    effort: Effort = THOROUGH,
 ) -> list[Finding]:
     """Leaks, and values that are not finite or never change, in a seeded sample."""
     pool = list(dict.fromkeys(sentences))
@@ -78,17 +92,22 @@ def examine(
         raise InputError(f"Leak checks need at least 3 different sentences, not {len(pool)}.")
     sample = random.Random(0).sample(pool, min(len(pool), MOST_SENTENCES))
     with progress("Checking for leaks", None), torch.no_grad(), float32_products():
-        vectors = _encode(encoder, sample)
+        vectors = _encode(encoder, sample[: effort.sample])
+        if len(sample) > len(vectors) and _seem_constant(vectors).any():  # few texts may mislead
+            vectors = np.vstack([vectors, _encode(encoder, sample[len(vectors) :])])
+        sample = sample[: len(vectors)]
         finite = np.isfinite(vectors).all(axis=1)
         findings = [*_not_finite(sample, finite), *_constant(encoder, sample, vectors[finite])]
         usable = [sentence for sentence, ok in zip(sample, finite, strict=True) if ok]
         if len(usable) < 3:
             return findings
-        changes = _changes(encoder, usable[: 2 * SENTEVAL_BATCH_SIZE])
+        changes = _changes(encoder, usable[: 2 * effort.batch], effort)
     varying = vectors[finite][:, _varies(vectors[finite])]  # a large constant would hide a change
     length = float(np.sqrt(np.mean(np.sum(varying**2, axis=1)))) or 1.0
     noise = _noise(encoder, vectors[finite]) if tolerance is None else tolerance
-    return [*_leaks({kind: change / length for kind, change in changes.items()}, noise), *findings]
+    wobble = max(noise, _WOBBLE) if tolerance is None else tolerance
+    shares = {kind: change / length for kind, change in changes.items()}
+    return [*_leaks(shares, noise, wobble), *findings]
 
 
 def _encode(encoder: Encoder, sentences: Sequence[Sentence]) -> np.ndarray:
@@ -97,13 +116,13 @@ def _encode(encoder: Encoder, sentences: Sequence[Sentence]) -> np.ndarray:
     return vectors.toarray() if encoder.sparse else vectors.cpu().double().numpy()
 
 
-def _changes(encoder: Encoder, sentences: list[Sentence]) -> dict[Leak, float]:
+def _changes(encoder: Encoder, sentences: list[Sentence], effort: Effort) -> dict[Leak, float]:
     """How far any sentence's vector moves when one thing about its call is changed."""
 
     def distance(first: np.ndarray, second: np.ndarray) -> float:
         return float(np.nan_to_num(np.linalg.norm(first - second, axis=1), nan=np.inf).max())
 
-    batch, others = sentences[:SENTEVAL_BATCH_SIZE], sentences[SENTEVAL_BATCH_SIZE:]
+    batch, others = sentences[: effort.batch], sentences[effort.batch :]
     first, again = _encode(encoder, batch), _encode(encoder, batch)
     _encode(encoder, others or batch[:1])  # some state shows only after other sentences
     repeat = max(distance(first, again), distance(first, _encode(encoder, batch)))
@@ -113,13 +132,13 @@ def _changes(encoder: Encoder, sentences: list[Sentence]) -> dict[Leak, float]:
     count = min(_MATES, len(sentences) // 3)
     short, middle, long = by_length[:count], by_length[count:-count], by_length[-count:]
     mates = 0.0
-    for start in range(0, len(middle), max(_KEPT, len(middle) // 8)):
+    for start in range(0, len(middle), max(_KEPT, len(middle) // effort.rounds)):
         kept = middle[start : start + _KEPT]
         among = [_encode(encoder, [*own[:1], *kept, *own[1:]]) for own in (short, long)]
         mates = max(mates, distance(*(vectors[1 : 1 + len(kept)] for vectors in among)))
 
-    alone = np.vstack([_encode(encoder, [sentence]) for sentence in batch[:_ALONE]])
-    size = distance(first[:_ALONE], alone)
+    alone = np.vstack([_encode(encoder, [sentence]) for sentence in batch[: effort.alone]])
+    size = distance(first[: effort.alone], alone)
     return {"second call": repeat, "order": order, "batch mates": mates, "batch size": size}
 
 
@@ -135,16 +154,18 @@ def _noise(encoder: Encoder, vectors: np.ndarray) -> float:
     return _FLOAT32_NOISE
 
 
-def _leaks(changes: dict[Leak, float], noise: float) -> Iterator[Finding]:
+def _leaks(changes: dict[Leak, float], noise: float, wobble: float) -> Iterator[Finding]:
     for kind, change in changes.items():
-        floor = 0 if kind == "second call" else _ABOVE_REPEAT * changes["second call"]
-        if change > max(noise, floor):
+        floor = (
+            wobble if kind == "second call" else max(noise, _ABOVE_REPEAT * changes["second call"])
+        )
+        if change > floor:
             size = min(change, 1e6)  # a NaN has no distance, and JSON no infinity
             yield Finding(
                 kind,
                 size,
                 f"A sentence's vector changes {LEAKS[kind]}, by up to {size:.2%} of a vector's "
-                f"length. Float noise is taken to stay below {noise:.2%}.",
+                f"length. Float noise is taken to stay below {min(floor, 1e6):.2%}.",
             )
 
 
@@ -163,9 +184,7 @@ def _constant(
 ) -> Iterator[Finding]:
     if len(vectors) < _FEWEST_FOR_CONSTANTS or encoder.sparse:
         return
-    constant = ~_varies(vectors)
-    if not constant.all() and np.mean(vectors[:, ~constant] == 0) > 0.5:
-        constant &= vectors[0] != 0  # word counts, say: a sample leaves many of them unused
+    constant = _seem_constant(vectors)
     if constant.any():  # a max may be held by a word that all have, such as the full stop
         with suppress(InputError):  # precomputed vectors exist for whole sentences only
             halves = _encode(encoder, [*_halves(sentences[:SENTEVAL_BATCH_SIZE])])
@@ -177,6 +196,13 @@ def _constant(
             f"{count:,} of {len(constant):,} dimensions are the same for all {len(vectors):,} "
             "sentences that were tried, so the encoder is narrower than it seems.",
         )
+
+
+def _seem_constant(vectors: np.ndarray) -> np.ndarray:
+    constant = ~_varies(vectors)
+    if not constant.all() and np.mean(vectors[:, ~constant] == 0) > 0.5:
+        constant &= vectors[0] != 0  # word counts, say: a sample leaves many of them unused
+    return constant
 
 
 def _varies(vectors: np.ndarray) -> np.ndarray:

@@ -109,12 +109,14 @@ def _write(arguments: argparse.Namespace) -> None:
 
 
 def _list(arguments: argparse.Namespace) -> None:
+    from untrained.io import vector_cache
     from untrained.io.files import cache_folder
 
     print(f"Cache: {cache_folder()}")
     for name, item in _items().items():
         if (state := item.state()) != "absent" or _is_shown(name):
             print(f"{name:<13} {state}")
+    print(f"Encoded texts: {vector_cache.state()}")
 
 
 def _is_shown(name: str) -> bool:

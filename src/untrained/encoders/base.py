@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,6 +46,7 @@ class Encoder(Settings, ABC):
     sparse = False  # whether its features are a SciPy CSR matrix, not a tensor
     uses_dot_product = False  # whether a search compares its vectors by that, not by the cosine
     dim_step = 1  # `dim` must be a multiple of this, under the default settings
+    is_costly = False  # whether its vectors are worth caching, and checks should use few texts
     libraries = tuple[str, ...]()  # optional packages that compute its features
     device: str = "auto"
 
@@ -118,6 +120,11 @@ class Encoder(Settings, ABC):
         return {name: value for name, value in self.identity.items() if name not in self._cheap}
 
     @property
+    def is_opaque(self) -> bool:
+        """Whether it is someone else's code or service, which may change without a sign."""
+        return not is_ours(type(self))
+
+    @property
     def width(self) -> int:
         """The number of features, or 0 until fitting has decided it."""
         return self._width
@@ -155,6 +162,14 @@ class Encoder(Settings, ABC):
         for variant in variants:
             yield variant._features(sentences, allocate)
 
+    def uncached(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """The different ones among them that `embed_variants` would have to encode."""
+        return distinct(sentences)[0]
+
+    def remembering(self) -> AbstractContextManager[None]:
+        """A block in which an object with no identity does not change, and so can be cached."""
+        return nullcontext()
+
     def prompt_for(self, role: Role) -> str:
         """The prompt or route for texts in this role. Roles that encode alike get the same."""
         return role
@@ -189,8 +204,8 @@ class Encoder(Settings, ABC):
 
     @property
     def ignores_seed(self) -> bool:
-        """True for a trained model, whose one costly pass then serves every classifier seed."""
-        return False
+        """Whether one pass serves every classifier seed. A seed may shuffle the batches too."""
+        return not self.is_opaque and not self.redrawn and self.batch_order is None
 
     @property
     def redrawn(self) -> bool:

@@ -3,9 +3,12 @@
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from untrained.encoders.base import Encoder
+from untrained.encoders.sameness import may_change_unseen
 from untrained.errors import UntrainedError, describe
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Loop, Machine
@@ -18,6 +21,7 @@ from untrained.results.store import Result
 from untrained.results.tracking import Tracker
 from untrained.sweeps.carried import with_secrets
 from untrained.sweeps.choices import Choice
+from untrained.sweeps.editions import WITNESS, witness_of
 from untrained.sweeps.jobfile import JobFile, Status
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.plan import setup_of
@@ -42,6 +46,7 @@ class _Job:
         self.tracker: Tracker | None = Tracker(self.store)
         self.encoders: dict[str, Encoder] = {}
         self.unfinished: dict[Trial, dict[str, Any]] = {}  # each with its entry in the job file
+        self._witness_of = cache(witness_of)
 
     def report(self, ended: bool) -> None:
         with suppress(OSError):  # on a full disk, the cells' own errors say more
@@ -79,6 +84,9 @@ class _Job:
         entry = self.unfinished[trial]
         config = {**entry["config"], "task": entry["task"]}
         result = result_of(entry["cell"], trial, scores, sweep=self.file.sweep.name, config=config)
+        if trial.encoder and may_change_unseen(trial.encoder):
+            witness = self._witness_of(trial.encoder, trial.task)
+            result = replace(result, details={**result.details, WITNESS: witness})
         if not self.store.read(result.cell.id):  # another sweep may have been quicker
             self.store.write(result)
             self._log(entry["run"], result)

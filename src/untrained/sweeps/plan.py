@@ -10,6 +10,7 @@ from typing import Any
 
 from untrained import defaults
 from untrained.encoders.base import Encoder
+from untrained.encoders.sameness import may_change_unseen
 from untrained.evaluation.batching import is_sorted_by_length_alone
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
@@ -26,6 +27,8 @@ from untrained.tasks.sources import find_tasks, is_sentevals
 from untrained.tasks.task import Origin, Task
 from untrained.vectors.published import PUBLICATIONS
 
+EDITION = "edition"  # in a config and a setup's settings, from the second on
+
 
 @dataclass(frozen=True, eq=False)
 class Work:
@@ -35,6 +38,7 @@ class Work:
     config: Config
     task: Origin
     job_key: str  # equal for cells that share their costly encoding
+    may_be_stale: bool = False  # its encoder can change without getting another id
 
 
 @cache
@@ -65,6 +69,8 @@ def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str]:
     settings, budget = {**encoder.identity, "dim": encoder.width}, part_of(config, Budget)
     if choice.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
         settings[BATCHES] = "length"
+    if EDITION in config:
+        settings[EDITION] = config[EDITION]
     protocol = _protocol_identity(canonical_json(config["protocol"]), budget, config["tf32"])
     setup = Setup(encoder.name, settings, vectors, protocol, choice.name, config["seed"], synthetic)
     seed = None if encoder.ignores_seed and "init" not in vectors else setup.seed
@@ -146,16 +152,24 @@ class Planner:
     def _on_tasks(
         self, blueprint: Blueprint, rest: Config, tasks: Iterable[Task]
     ) -> Iterator[Work]:
-        setups: dict[tuple[bool, bool], tuple[Config, Setup, str]] = {}
+        setups: dict[tuple[bool, bool], tuple[Config, Setup, str, bool]] = {}
         for task in tasks:
             assert task.origin, "a job can read only a task that is on disk"
             traits = task.is_synthetic, is_sentevals(task)  # all that a setup takes from a task
             if traits not in setups:
                 config = with_vectors(blueprint, task.is_synthetic).as_config() | rest
-                setups[traits] = config, *setup_of(config, task, self.parts)
-            config, setup, job_key = setups[traits]
+                setups[traits] = (
+                    config,
+                    *setup_of(config, task, self.parts),
+                    self._may_change(config),
+                )
+            config, setup, job_key, may_be_stale = setups[traits]
             cell = Cell(setup, task.name, task.origin.data, task.fingerprint)
-            yield Work(cell, config, task.origin, job_key)
+            yield Work(cell, config, task.origin, job_key, may_be_stale)
+
+    def _may_change(self, config: Config) -> bool:
+        reads_encoder = Choice.from_config(config["evaluator"]).kind.reads != "task"
+        return reads_encoder and may_change_unseen(self.parts.encoder(config)[0])
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

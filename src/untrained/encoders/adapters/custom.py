@@ -3,20 +3,23 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, get_args
 
-from torch import Tensor
+import numpy as np
+import torch
 
 from untrained import defaults
 from untrained.encoders.adapters.fingerprints import code_hashes, file_hashes, weight_hashes
 from untrained.encoders.adapters.foreign import ForeignEncoder
 from untrained.encoders.adapters.global_seeds import globally_seeded
-from untrained.encoders.base import Allocate, BatchOrder, TextEncoder
+from untrained.encoders.base import BatchOrder
+from untrained.encoders.costly import CostlyEncoder, Part
+from untrained.encoders.sameness import agree
 from untrained.errors import InputError, describe
 from untrained.io.files import canonical_json, digest
 from untrained.raw_text import Role
@@ -33,20 +36,31 @@ class _Traits(NamedTuple):
     module: str  # of the model's class
     uses_dot_product: bool
     prompts: dict[Role, str]
+    weight_types: set[torch.dtype]
+    examples: np.ndarray | None  # their vectors, where those need no fitting and no task
 
+
+# The last has a word that no vocabulary holds, for which a model might draw a vector.
+_EXAMPLES: list[Sentence] = [
+    ("A sentence.",),
+    ("It rained for two days.",),
+    ("The zxqvw is here.",),
+]
 
 _TRAITS: dict[tuple[Callable[..., Any], str], _Traits] = {}
+_REPEATS: dict[tuple[Callable[..., Any], str], bool] = {}
 _WEIGHT_HASHES: dict[tuple[Callable[..., Any], str], str] = {}
 
 
 @dataclass(eq=False, kw_only=True)
-class Custom(TextEncoder):
+class Custom(CostlyEncoder):
     """`factory(**args)`, which also gets `seed` and `dim` if it has parameters of those names.
 
     Without a version, here or on the model, hashes of its code and weights identify it.
     """
 
     name = "custom"
+    is_opaque = True
 
     factory: Callable[..., Any]
     target: str
@@ -107,8 +121,36 @@ class Custom(TextEncoder):
                 type(built.model).__module__,
                 built.uses_dot_product,
                 {role: built.prompt_for(role) for role in get_args(Role)},
+                built.weight_types,
+                _vectors_of(built, [_EXAMPLES], self.seed),
             )
         return _TRAITS[key]
+
+    @property
+    def _repeats_itself(self) -> bool:
+        """Whether a text's vector survives another global seed, batch and order."""
+        key, first = (self.factory, canonical_json(self._arguments)), self._traits.examples
+        if first is not None and key not in _REPEATS:
+            other = ForeignEncoder(self._built(self.seed + 1), device=self.device)
+            again = _vectors_of(other, [[one] for one in reversed(_EXAMPLES)], self.seed + 1)
+            _REPEATS[key] = again is not None and agree(self, first, again[::-1])
+        return _REPEATS.get(key, False)
+
+    @property
+    def ignores_seed(self) -> bool:
+        return ("seed" in self.args or "seed" not in self._arguments) and self._repeats_itself
+
+    @property
+    def redrawn(self) -> bool:
+        return not self.ignores_seed
+
+    @property
+    def _cache_name(self) -> str | None:
+        return super()._cache_name if self._repeats_itself else None
+
+    @property
+    def weight_types(self) -> set[torch.dtype]:
+        return self._traits.weight_types
 
     @property
     def _modules(self) -> tuple[str, ...]:
@@ -177,9 +219,20 @@ class Custom(TextEncoder):
         self._width_of(self._model)  # on the same sentence for every task, if it can encode that
         self._model.take_example(everything)
 
-    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+    def _parts(self, variants: Sequence[Any], sentences: Sequence[Sentence]) -> Iterator[Part]:
         self._model = self._model or self.unseeded()
         self._width_of(self._model)  # first, so that its draws never shift those below
         # By sentences, or a model that draws a vector for each new word would repeat them.
         with globally_seeded(self.seed, list(sentences)):
-            return self._model._features(sentences, allocate)
+            yield from self._model._parts(variants, sentences)
+
+
+def _vectors_of(
+    model: ForeignEncoder, calls: Sequence[Sequence[Sentence]], seed: int
+) -> np.ndarray | None:
+    if model._is_fittable or model.batch_dependent:
+        return None
+    # It may know only the tasks' sentences. Any other error shows again when it is used.
+    with suppress(Exception), torch.no_grad(), globally_seeded(seed, "examples"):
+        return np.vstack([model.embed(call).cpu().numpy() for call in calls])
+    return None

@@ -1,14 +1,15 @@
 """A model behind an OpenAI-compatible `/v1/embeddings`, as vLLM, TEI and Ollama serve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
 
-from untrained.encoders.base import Allocate, TextEncoder
+from untrained.encoders.base import Sentences
+from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.errors import InputError, warn
 from untrained.io.service import Service, ServiceError, base_url
 from untrained.progress import progress
@@ -21,7 +22,7 @@ _WIDTHS: dict[tuple[str, str, int | None], int] = {}  # a plan makes an encoder 
 
 
 @dataclass(eq=False)
-class Endpoint(TextEncoder):
+class Endpoint(CostlyEncoder):
     """h = the service's vector of prompt + text. A blank text is not sent, and gets zeros.
 
     The key is read from the environment variable that `key_env` names. Without one, only the
@@ -30,7 +31,7 @@ class Endpoint(TextEncoder):
     """
 
     name = "endpoint"
-    is_expensive = True
+    is_opaque = True
 
     url: str = ""
     model: str = ""
@@ -69,6 +70,15 @@ class Endpoint(TextEncoder):
     def ignores_seed(self) -> bool:
         return True
 
+    @property
+    def weight_types(self) -> set[torch.dtype]:
+        return {torch.bfloat16}  # it does not say, and most servers compute in half precision
+
+    def encode(self, sentences: Sentences) -> np.ndarray:
+        """A float32 row for each sentence. Through the cache, since each text may be paid for."""
+        (vectors,) = self.embed_variants([self], self._as_sentences(sentences), self._in_memory)
+        return vectors.numpy()
+
     def prompt_for(self, role: str) -> str:
         given = {"query": self.query_prompt, "document": self.document_prompt}.get(role)
         return self.prefix or "" if given is None else given
@@ -100,18 +110,17 @@ class Endpoint(TextEncoder):
                 f"features, and now have {width:,}. Run this again."
             )
 
-    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
+    def _parts(self, variants: Sequence[Any], sentences: Sequence[Sentence]) -> Iterator[Part]:
         texts = [self.prompt_for(role_of(one)) + as_text(one) for one in sentences]
         rows = [row for row, text in enumerate(texts) if text.strip()]  # OpenAI refuses the others
         sent = [texts[row].encode(errors="replace").decode() for row in rows]  # lone surrogates
-        features, cut = allocate(len(sentences), self._width).zero_(), 0
+        cut = 0
+        self._note_width(self._width)  # so that a wrong address fails at once, without retries
         with progress(f"Encoding with {self.title}", len(sent)) as advance:
             for places, vectors, is_cut in self._service.answers(sent):
                 self._note_width(vectors.shape[1])
-                values = torch.from_numpy(vectors).to(features.device)
-                features[[rows[place] for place in places]] = values
+                yield [rows[place] for place in places], [torch.from_numpy(vectors)] * len(variants)
                 cut += is_cut
                 advance(len(places))
         if cut:
             warn(f"{self.title} refused some texts as too long, so their ends were cut off.")
-        return features

@@ -1,6 +1,7 @@
 """Encoders that are not ours: any object whose `encode` takes a list of strings."""
 
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.encoders.base import Allocate, BatchOrder, Encoder, TextEncoder, with_interface
+from untrained.encoders.base import BatchOrder, Encoder, with_interface
+from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.raw_text import Role, by_role, role_of
@@ -60,19 +62,21 @@ def _evaluating(model: Any) -> Iterator[None]:
 
 
 @dataclass(eq=False)
-class ForeignEncoder(TextEncoder):
+class ForeignEncoder(CostlyEncoder):
     """Also honours the object's `fit(corpus)` and `batch_dependent`, where it has them.
 
     A search honours its `encode_query`, `encode_document` and `similarity_fn_name = "dot"` too.
     """
 
     name = "custom"
+    is_opaque = True
 
     model: Any
 
     _not_settings = ("model", "device")
     _example = _EXAMPLE  # until it is shown a task
     _measured = 0
+    _cache_name = None  # an object has no identity
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -138,16 +142,21 @@ class ForeignEncoder(TextEncoder):
             self.model.fit([as_text(sentence) for sentence in training])
             self._measured = 0  # a vocabulary may have changed it
 
-    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        features = None
+    def _parts(self, variants: Sequence[Any], sentences: Sequence[Sentence]) -> Iterator[Part]:
         with progress(f"Encoding with {self.title}", len(sentences)) as advance:
             for _, places in by_role(sentences, _SENTENCES_PER_CALL):
-                some = self._call([sentences[place] for place in places])
-                if features is None:
-                    features = allocate(len(sentences), some.shape[1])
-                features[places] = some.to(features.device)
-                advance(len(some))
-        return allocate(0, self._width) if features is None else features
+                yield places, [self._call([sentences[place] for place in places])] * len(variants)
+                advance(len(places))
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        self._cache_name = None if self._is_fittable else uuid.uuid4().hex
+        try:
+            yield
+        finally:
+            if cache := self._cache:
+                cache.clear()
+            self._cache_name = None
 
     def prompt_for(self, role: Role) -> str:
         return self._method_for(role)

@@ -65,7 +65,8 @@ class Projected(Encoder):
         return self._drawn
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        return next(self.embed_variants([self], sentences, allocate))
+        features = self.encoder.embed(sentences, allocate)
+        return self._project(features, allocate(len(sentences), self.dim))
 
     def embed_variants(
         self, variants: Sequence["Projected"], sentences: Sequence[Sentence], allocate: Allocate
@@ -73,13 +74,14 @@ class Projected(Encoder):
         projected = allocate(len(sentences), self.dim)
         originals = [variant.encoder for variant in variants]
         for features in self.encoder.embed_variants(originals, sentences, allocate):
-            if not sentences:  # then an encoder's width may still be unknown
-                yield projected
-            elif self.encoder.sparse:
-                yield self._project_sparse(features, projected)
-            else:
-                matrix = self._matrix.to(projected.device)
-                yield torch.mm(features.to(projected.device), matrix.T, out=projected)
+            yield self._project(features, projected)
+
+    def _project(self, features: Any, out: Tensor) -> Tensor:
+        if not len(out):  # then an encoder's width may still be unknown
+            return out
+        if self.encoder.sparse:
+            return self._project_sparse(features, out)
+        return torch.mm(features.to(out.device), self._matrix.to(out.device).T, out=out)
 
     def _project_sparse(self, features: Any, out: Tensor) -> Tensor:
         columns = self._matrix.T.contiguous().numpy()

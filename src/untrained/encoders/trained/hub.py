@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from untrained import defaults
-from untrained.encoders.base import Allocate, TextEncoder
 from untrained.encoders.batches import batches_of_one_length
+from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.trained import pretrained
 from untrained.encoders.trained.base import TrainedEncoder
@@ -30,7 +30,7 @@ _SENTENCES_AT_ONCE = 32768  # bounds the tokeniser's output
 
 
 @dataclass(eq=False)
-class HubEncoder(TrainedEncoder, TextEncoder):
+class HubEncoder(TrainedEncoder, CostlyEncoder):
     """h = model(prefix + text), for a name on the Hugging Face hub or a folder.
 
     With `pooling`, `first_token` or `layer`, h = pool(that layer's states, special tokens
@@ -177,15 +177,11 @@ class HubEncoder(TrainedEncoder, TextEncoder):
         widths = self._sizes.layer_widths or [self._sizes.width]
         return 4 * _TOKENS_AT_ONCE[self._device.type] * (sum(widths) + 16 * max(widths))
 
-    def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        return next(self.embed_variants([self], sentences, allocate))
-
-    def embed_variants(
-        self, variants: Sequence["HubEncoder"], sentences: Sequence[Sentence], allocate: Allocate
-    ) -> Iterator[Tensor]:
+    def _parts(
+        self, variants: Sequence["HubEncoder"], sentences: Sequence[Sentence]
+    ) -> Iterator[Part]:
         widths = [variant._width for variant in variants]
         readouts = [None if variant._has_own_pooling else variant._pool for variant in variants]
-        features = [allocate(len(sentences), width).zero_() for width in widths]
         with (
             progress(f"Encoding with {self.title}", len(sentences)) as advance,
             pretrained.quietly(),
@@ -194,11 +190,8 @@ class HubEncoder(TrainedEncoder, TextEncoder):
                 joined = pretrained.read_out(
                     self._model, texts, prompt, self._sizes.width, readouts
                 )
-                for own, values in zip(features, joined.split(widths, dim=1), strict=True):
-                    own[rows] = values.to(own.device)
+                yield rows, joined.split(widths, dim=1)
                 advance(len(rows))
-        while features:
-            yield features.pop(0)
 
     def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[int], str, list[str]]]:
         """Rows, their prompt and texts. A text without a token is left out, and so stays zero."""

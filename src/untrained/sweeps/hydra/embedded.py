@@ -15,6 +15,7 @@ from untrained.sweeps import terminal
 from untrained.sweeps.choices import Choice, Config, config_folder
 from untrained.sweeps.direct import as_result, score_here
 from untrained.sweeps.driver import Driver
+from untrained.sweeps.editions import Editions
 from untrained.sweeps.hydra.app import CONFIG_ERRORS, explained, prepared
 from untrained.sweeps.hydra.grids import Grids
 from untrained.sweeps.launchers.base import launcher_of
@@ -71,11 +72,14 @@ class Runner:
             config = compose("config", own, return_hydra_config=True)
             self._launcher = launcher_of(config, self.planner.parts)
         self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
+        self._editions = Editions(self.store, self.planner.parts)
         self.launcher_name = type(self._launcher).__name__.lower()
 
     def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:
         """Each request's results: those of blueprints from the store, once their jobs have run."""
         planned = [self.planner.cells_of(request) for request in requests]
+        checked = iter(self._editions.checked([work for own in planned for work in own]))
+        planned = [[*islice(checked, len(own))] for own in planned]
         cells = list({work.cell.id: work for own in planned for work in own}.values())
         if cells:
             driver = Driver(cells, self.store, name)

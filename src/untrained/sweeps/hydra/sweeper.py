@@ -19,6 +19,7 @@ from untrained.results.tuning import as_list
 from untrained.sweeps import terminal
 from untrained.sweeps.activity import Activity
 from untrained.sweeps.driver import Driver
+from untrained.sweeps.editions import Editions
 from untrained.sweeps.hydra.grids import Grids, add_defaults
 from untrained.sweeps.hydra.schema import WholeSweep
 from untrained.sweeps.hydra.winners import Winners
@@ -70,7 +71,9 @@ def sweep(
         cells = planner.plan(winners.resolve(points))
     if not cells:
         raise InputError("The sweep is empty.")
-    known = exported & {work.cell.id for work in cells}
+    cells = Editions(store, planner.parts).checked(cells)
+    # An export has no witness of the encoder that made it.
+    known = exported & {work.cell.id for work in cells if not work.may_be_stale}
     others = [work for work in cells if work.cell.id not in known]
     driver = Driver(others, store, "+".join(grids.experiments) or "sweep", len(known))
     if show_status:

@@ -1,0 +1,131 @@
+"""Vectors on disk, by a hash of their text: `UNTRAINED_CACHE/encoded/ENCODER/RUN-PART.npz`.
+
+A file is written whole and never changed, so workers share a cache with no lock, also over NFS.
+It holds `keys` [rows, 16] and `vectors` [rows, width], each under the zip format's checksum.
+"""
+
+import hashlib
+import math
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from untrained.errors import InputError, warn
+from untrained.io.files import cache_folder, replacing
+
+FORMAT = 1  # part of each encoder's name, so that other formats are never read
+LIMIT = "UNTRAINED_VECTOR_CACHE_GB"
+_DEFAULT_GB = 10
+_KEY_BYTES = 16
+_LEFT_FREE = 10**9  # of the disk, for results
+
+
+class Found(NamedTuple):
+    run: str  # equal for the vectors of one pass
+    rows: np.ndarray  # those that they were wanted for
+    vectors: np.ndarray
+
+
+def key_of(prompt: str, text: str) -> bytes:
+    joined = f"{len(prompt)} {prompt}{text}".encode(errors="surrogatepass")
+    return hashlib.blake2b(joined, digest_size=_KEY_BYTES).digest()
+
+
+def limit() -> int:
+    """In bytes, for all encoders together. 0 turns the cache off."""
+    given = os.environ.get(LIMIT) or _DEFAULT_GB
+    with suppress(ValueError):
+        if 0 <= float(given) < math.inf:
+            return int(float(given) * 1e9)
+    raise InputError(f"{LIMIT}={given} is no number of gigabytes.")
+
+
+@dataclass(frozen=True)
+class VectorCache:
+    """One encoder's vectors."""
+
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder("encoded", f"{FORMAT}-{self.name}")
+
+    def find(self, wanted: Mapping[bytes, int], with_vectors: bool = True) -> Iterator[Found]:
+        """For the row of each key. A damaged file is deleted, which costs only its vectors."""
+        for path in sorted(self.folder.glob("[!.]*.npz")):
+            try:
+                with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+                    keys = arrays["keys"].view(f"V{_KEY_BYTES}").ravel().tolist()
+                    rows = np.array([wanted.get(key, -1) for key in keys])
+                    if not (hit := rows >= 0).any():
+                        continue
+                    vectors = arrays["vectors"][hit] if with_vectors else np.empty(0)
+            except Exception:  # NumPy and zipfile have many errors for it, and it may be gone
+                _remove(path)
+                continue
+            with suppress(OSError):
+                os.utime(path)  # the least recently used go first
+            yield Found(path.name.partition("-")[0], rows[hit], vectors)
+
+    def add(self, run: str, keys: list[bytes], vectors: np.ndarray) -> None:
+        """A cache that cannot be written stops no work."""
+        try:
+            self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(0o700, exist_ok=True)
+            if not _make_room(vectors.nbytes + _KEY_BYTES * len(keys) + 1024):
+                return
+            packed = np.frombuffer(b"".join(keys), np.uint8).reshape(-1, _KEY_BYTES)
+            with replacing(self.folder / f"{run}-{uuid.uuid4().hex}.npz") as draft:
+                draft.touch(0o600)
+                with draft.open("wb") as file:
+                    np.savez(file, keys=packed, vectors=vectors)
+        except OSError as error:
+            warn(f"Vectors are not cached in {self.folder.parent}: {error.strerror}.")
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def state() -> str:
+    files = _files()
+    encoders, size = len({path.parent for _, _, path in files}), sum(size for _, size, _ in files)
+    return (
+        f"{size / 1e6:,.1f} MB from {encoders} encoder{'' if encoders == 1 else 's'}, of at most "
+        f"{limit() / 1e9:g} GB ({LIMIT}), in {cache_folder('encoded')}"
+    )
+
+
+def _files() -> list[tuple[float, int, Path]]:
+    """Each one's last use and size, the oldest first. Drafts that a kill has left count too."""
+    found = []
+    for path in cache_folder("encoded").glob("*/*"):
+        with suppress(OSError):  # another worker has deleted it
+            status = path.stat()
+            found.append((status.st_mtime, status.st_size, path))
+    return sorted(found)
+
+
+def _make_room(needed: int) -> bool:
+    files = _files()
+    used = sum(size for _, size, _ in files)
+    most = min(limit(), used + shutil.disk_usage(cache_folder("encoded")).free - _LEFT_FREE)
+    if needed > most:
+        return False
+    for _, size, path in files:
+        if used + needed <= most:
+            break
+        _remove(path)
+        used -= size
+    return True
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

@@ -1,0 +1,115 @@
+"""Keeps the stored results of an encoder with no version from being reused after it has changed.
+
+Each result holds a witness: a sketch of the vectors of a few of its task's texts. A plan encodes
+those again. If they differ, its cells get the next `edition`, and so other ids.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from untrained.devices import float32_products
+from untrained.encoders.base import Encoder
+from untrained.encoders.sameness import agree, telling_sample
+from untrained.evaluation.encoding import fit_to_task
+from untrained.io.files import digest
+from untrained.progress import say
+from untrained.results.cell import BATCHES, Setup
+from untrained.results.store import Result, Store, pack, unpack
+from untrained.sweeps.parts import Parts
+from untrained.sweeps.plan import EDITION, Work
+from untrained.tasks.sources import Reference
+from untrained.tasks.task import Task
+
+WITNESS = "witness"  # in a result's details
+_SKETCH_WIDTH = 32
+
+
+def witness_of(encoder: Encoder, task: Task) -> list[str]:
+    """A random projection of each sampled text's vector, which keeps distances but no text."""
+    fresh = encoder.copy_to_fit()
+    with torch.no_grad(), float32_products():
+        fit_to_task(fresh, task)
+        features: Any = fresh.embed(telling_sample(task.sentences()))
+    vectors = features.toarray() if fresh.sparse else features.cpu().numpy()
+    # NumPy promises the same numbers from this generator in every version.
+    matrix = np.random.RandomState(0).standard_normal((vectors.shape[1], _SKETCH_WIDTH))
+    return [*map(pack, np.nan_to_num(vectors, posinf=0, neginf=0) @ matrix)]
+
+
+class Editions:
+    def __init__(self, store: Store, parts: Parts) -> None:
+        self._store, self._parts = store, parts
+        self._witnesses: dict[Any, list[str]] = {}
+
+    def checked(self, works: Sequence[Work]) -> list[Work]:
+        """The same cells in the same order, each in the edition that its encoder now is."""
+        doubtful = defaultdict(list)
+        for work in works:
+            if work.may_be_stale:
+                doubtful[_model(work.cell.setup)].append(work)
+        stored: dict[str, dict[int, list[Result]]] = {model: {} for model in doubtful}
+        for result in self._store.results() if doubtful else ():
+            if (own := stored.get(_model(result.cell.setup))) is not None:
+                own.setdefault(result.cell.setup.settings.get(EDITION, 1), []).append(result)
+        editions = {
+            work: edition
+            for model, own in doubtful.items()
+            for edition in [self._edition(own, stored[model])]
+            for work in own
+        }
+        return [_in_edition(work, editions.get(work, 1)) for work in works]
+
+    def _edition(self, works: Sequence[Work], stored: dict[int, list[Result]]) -> int:
+        """The latest whose results on these tasks it still bears out, or else a new one."""
+        on_task = {work.cell.content: work for work in works}
+        latest = max(stored, default=1)
+        for edition in sorted(stored, reverse=True) or [1]:
+            comparable = [one for one in stored.get(edition, ()) if one.cell.content in on_task]
+            # Only its own results can show that an encoder has gone back to an earlier edition.
+            if (comparable or edition == latest) and all(
+                self._bears_out(on_task[one.cell.content], one) for one in comparable
+            ):
+                return edition
+        title = self._encoder(works[0], works[0].cell.setup.seed).title
+        say(
+            f"{title} has no version, and may have changed since its results were stored. "
+            f"It is scored again, as {EDITION}={latest + 1}."
+        )
+        return latest + 1
+
+    def _bears_out(self, work: Work, result: Result) -> bool:
+        if (earlier := result.details.get(WITNESS)) is None:
+            return False
+        encoder = self._encoder(work, result.cell.setup.seed)
+        seed = None if encoder.ignores_seed else result.cell.setup.seed
+        if (key := (_model(work.cell.setup), work.cell.content, seed)) not in self._witnesses:
+            task = self._parts.task(Reference(work.task.data, work.task.location))
+            self._witnesses[key] = witness_of(encoder, task)
+        return agree(encoder, *map(_matrix, (earlier, self._witnesses[key])))
+
+    def _encoder(self, work: Work, seed: int) -> Encoder:
+        # Jobs may have a GPU that the planning machine lacks.
+        return self._parts.encoder({**work.config, "seed": seed, "device": "auto"})[0]
+
+
+def _matrix(witness: Iterable[str]) -> np.ndarray:
+    return np.array([*map(unpack, witness)])
+
+
+def _model(setup: Setup) -> str:
+    """Equal for all seeds, protocols and editions of one encoder, alone or beside another."""
+    settings = {k: v for k, v in setup.settings.items() if k not in (EDITION, BATCHES, "beside")}
+    return digest([setup.encoder.partition("+")[0], settings, setup.vectors])
+
+
+def _in_edition(work: Work, edition: int) -> Work:
+    if edition == 1:
+        return work
+    setup = replace(work.cell.setup, settings={**work.cell.setup.settings, EDITION: edition})
+    cell = replace(work.cell, setup=setup)
+    return replace(work, cell=cell, config={**work.config, EDITION: edition})
