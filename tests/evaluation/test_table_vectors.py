@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.endpoint import hashed_words
-from untrained import UntrainedError
+from untrained import UntrainedError, audit
 from untrained.cli import main
 from untrained.evaluation.table_vectors import TableVectors, TasksVectors
 from untrained.raw_text import RawText
@@ -61,6 +61,19 @@ def test_a_sweep_scores_them_as_the_model_that_made_them(frame, tmp_path, monkey
     assert main(["run", *keys]) == 0
     by_model = {one.cell.setup.settings["model"]: one for one in Store("store").results()}
     assert by_model.pop("my vectors").predictions == by_model.popitem()[1].predictions
+
+
+def test_an_audit_needs_no_encoder(frame, tmp_path):
+    frame.to_parquet(tmp_path / "table.parquet")
+    options = {"quick": True, "baselines": "ngrams", "store": tmp_path / "store"}
+    made, read = (
+        audit(Hashed(), frame, **options),
+        audit(tasks=tmp_path / "table.parquet", **options),
+    )
+    assert read.titles == ["your vectors"]
+    pd.testing.assert_frame_equal(*(one.gains.drop(columns="encoder") for one in (made, read)))
+    with pytest.raises(UntrainedError, match=r"Name the encoder.*no column 'embedding'"):
+        audit(tasks=frame.drop(columns="embedding"), **options)
 
 
 def test_they_are_identified_by_texts_and_vectors_alone(frame, tmp_path):

@@ -20,14 +20,18 @@ from untrained.auditing.tables import tabulate
 from untrained.errors import InputError, warn
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Machine
+from untrained.evaluation.table_vectors import TasksVectors
 from untrained.probes.protocol import USED_BY_ALL
+from untrained.progress import say
 from untrained.settings import setting_names
 from untrained.sweeps.automatic import AUTO, protocol_choice
 from untrained.sweeps.choices import Choice
 from untrained.sweeps.hydra.embedded import ENCODER_KEYS, Runner, check_keys, configs, group_of
 from untrained.sweeps.provenance import provenance
 from untrained.sweeps.request import SEEDS, Request, part_of, protocol_in, vectors_choice
+from untrained.sweeps.sending import to_be_sent
 from untrained.tasks.sources import data_source, load_tasks, on_disk
+from untrained.tasks.tables.embeddings import NoVectors
 
 _MACHINE = [name for name in setting_names(Machine) if name != "tf32"]
 SHARED_KEYS = ("seed", "data", "vectors", "protocol", *_MACHINE, "launcher", "store")
@@ -36,7 +40,7 @@ _LEFT_OUT_WHEN_QUICK = "standardised features, conditional probing"
 
 
 def audit(
-    encoder: Any,
+    encoder: Any = None,
     tasks: Any = "downstream",
     *,
     data: str | os.PathLike[str] | None = None,
@@ -54,8 +58,9 @@ def audit(
     """Measures what the encoder gains over the best untrained baseline. Print the result.
 
     encoder    a model's name or folder, one of ours, any object whose `encode` takes a list of
-               strings, or None where `overrides` name it. For several, a list or a dict by name,
-               in which a model can also be a dict of `HubEncoder`'s arguments.
+               strings, or None where `overrides` name it or the tables have a column `embedding`.
+               For several, a list or a dict by name, in which a model can also be a dict of
+               `HubEncoder`'s arguments.
     tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
                by default the encoder's own table, else GloVe
@@ -92,6 +97,8 @@ def audit(
         key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
     ]
     synthetic = all(task.is_synthetic for task in request.tasks)
+    if encoder is None and "encoder" not in map(group_of, own_keys):
+        encoder = _vectors_in(tasks)
     subjects = subjects_of(encoder, own_keys, runner.planner, synthetic)
     words, folder = words if vectors is None else vectors_choice(vectors), runner.store.folder
     scope = Scope(
@@ -103,6 +110,8 @@ def audit(
         curve=curve,
         layers=layers,
     )
+    for line in to_be_sent((one.encoder, request.tasks) for one in subjects):
+        say(line)
     with ExitStack() as stack:
         for one in subjects if len(request.tasks) > 1 else ():  # tasks may share texts
             stack.enter_context(one.encoder.innermost.remembering())
@@ -124,6 +133,16 @@ def audit(
     if out is not None:
         result.save(out)
     return result
+
+
+def _vectors_in(tasks: Any) -> TasksVectors:
+    try:
+        return TasksVectors(tasks=tasks, model="your vectors")
+    except NoVectors as error:
+        raise InputError(
+            "Name the encoder to audit: a model, or encoder=NAME and its keys. Or give tables that "
+            f"have their texts' vectors. {error}"
+        ) from None
 
 
 def _check_folder(folder: Path) -> None:

@@ -13,7 +13,7 @@ from untrained.encoders.adapters.precomputed import Lookup, Precomputed
 from untrained.errors import InputError
 from untrained.io.files import canonical_json, digest
 from untrained.io.reading import content_hash
-from untrained.tasks.tables.embeddings import embedded_in, is_table
+from untrained.tasks.tables.embeddings import NoVectors, embedded_in, is_table
 from untrained.tasks.tables.entries import parse_options, resolve_entry
 
 
@@ -51,7 +51,7 @@ class TasksVectors(Precomputed):
     def _read(self) -> tuple[Lookup, str]:
         items = self.tasks if isinstance(self.tasks, list | tuple) else [self.tasks]
         if not all(map(is_table, items)):
-            raise InputError("Only your own tables can bring their vectors.")
+            raise NoVectors("Only your own tables can bring them.")
         return _joined(items)
 
 

@@ -14,6 +14,7 @@ from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
 from untrained.probes.protocol import SENTEVAL_SEED
+from untrained.progress import say
 from untrained.results.caveats import shown_metrics
 from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result
@@ -22,6 +23,7 @@ from untrained.sweeps.automatic import AUTO, by_protocol, protocol_choice
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.provenance import result_of
 from untrained.sweeps.request import Blueprint, Request
+from untrained.sweeps.sending import to_be_sent
 from untrained.tasks.sources import data_source, load_tasks
 
 
@@ -53,6 +55,8 @@ def evaluate(
     seed = getattr(model, "seed", SENTEVAL_SEED) if seed is None else checked_seed(seed)
     budget = Budget(checked(Budget, "train_size", train_size), checked(Budget, "shots", shots))
     loaded = load_tasks(tasks, data_source(data))
+    for line in to_be_sent([(model, loaded)]):
+        say(line)
     requests = [
         Request([model], own, [settings], [seed], budgets=[budget])
         for settings, own in by_protocol(loaded, choice, budget)

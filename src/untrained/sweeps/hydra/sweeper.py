@@ -25,6 +25,7 @@ from untrained.sweeps.hydra.schema import WholeSweep
 from untrained.sweeps.hydra.winners import Winners
 from untrained.sweeps.launchers.base import launcher_of
 from untrained.sweeps.plan import Planner
+from untrained.sweeps.sending import sent_by
 
 
 @contextmanager
@@ -80,7 +81,8 @@ def sweep(
         done = known.union(driver.watcher.results)
         terminal.show_status([work.cell for work in cells], done, Activity.of(store))
         return
-    print(driver.plan(), flush=True)
+    to_run = (work for work in others if work.cell.id not in driver.watcher.results)
+    print(driver.plan(), *sent_by(to_run, planner.parts), sep="\n", flush=True)
     if whole.dry_run:
         return
     failures = driver.run(launcher) if others else {}

@@ -23,6 +23,10 @@ from untrained.tasks.tables.table import Table, is_blank
 _NO_ROLES = dict.fromkeys(["sentence1", "sentence2", "label", "score", "kind", *SEARCH_COLUMNS])
 
 
+class NoVectors(InputError):
+    """A task comes without vectors."""
+
+
 class Embedded(NamedTuple):
     """One column of texts."""
 
@@ -72,7 +76,7 @@ def _sources(item: Any) -> Iterator[tuple[_Source, Options]]:
         options = parse_options(resolve_entry(item))
         for path in map(Path, options.files.values()):
             if is_beir(path):
-                raise InputError(f"{path} is in BEIR's layout, which has no vectors.")
+                raise NoVectors(f"{path} is in BEIR's layout, which has no vectors.")
             form = format_of(path)
             parquet = path if form.reader is read_parquet else None
             yield _Source(partial(form.read, path), parquet), options
@@ -111,7 +115,7 @@ def _column_of_vectors(table: Table, side: int) -> str:
     by_key = {_key(name): name for name in table.names}
     if found := [by_key[key] for key in map(_key, wanted) if key in by_key]:
         return found[0]
-    raise InputError(f"{table.source} has no column {wanted[1]!r} or {wanted[0]!r}.")
+    raise NoVectors(f"{table.source} has no column {wanted[1]!r} or {wanted[0]!r}.")
 
 
 def _key(name: str) -> str:

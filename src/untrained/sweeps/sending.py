@@ -1,0 +1,47 @@
+"""What a plan will send to endpoints, which may charge for it."""
+
+from collections.abc import Iterable, Iterator
+
+from untrained.encoders.adapters.endpoint import Endpoint
+from untrained.encoders.base import Encoder
+from untrained.raw_text import role_of
+from untrained.results.tuning import counted
+from untrained.sweeps.parts import Parts
+from untrained.sweeps.plan import Work, pack
+from untrained.tasks.sources import Reference
+from untrained.tasks.task import Task
+from untrained.text import as_text
+
+_BYTES_PER_TOKEN = 4
+
+
+def to_be_sent(passes: Iterable[tuple[Encoder, Iterable[Task]]]) -> Iterator[str]:
+    """A line for each endpoint among these encoders. It sends nothing."""
+    endpoints: dict[str, tuple[Endpoint, dict[Task, None]]] = {}
+    for encoder, tasks in passes:
+        if isinstance(inner := encoder.innermost, Endpoint):
+            endpoints.setdefault(repr(inner.identity), (inner, {}))[1].update(dict.fromkeys(tasks))
+    for endpoint, tasks in endpoints.values():
+        sentences = [sentence for task in tasks for sentence in task.sentences()]
+        texts, missing = (
+            {endpoint.prompt_for(role_of(one)) + as_text(one) for one in own}
+            for own in (sentences, endpoint.uncached(sentences))
+        )
+        size = sum(len(text.encode(errors="replace")) for text in missing)
+        tokens = int(float(f"{size / _BYTES_PER_TOKEN:.2g}"))
+        cached = f" The cache has the other {len(texts - missing):,}." if texts - missing else ""
+        yield (
+            f"To send to {endpoint.model} at {endpoint.url}: {counted(len(missing), 'text')}, "
+            f"roughly {counted(tokens, 'token')}, and small samples for checks.{cached}"
+        )
+
+
+def sent_by(cells: Iterable[Work], parts: Parts) -> Iterator[str]:
+    jobs = pack(work for work in cells if work.cell.setup.encoder == Endpoint.name)
+    return to_be_sent(
+        (
+            parts.encoder({**job[0].config, "device": "cpu"})[0],
+            [parts.task(Reference(work.task.data, work.task.location)) for work in job],
+        )
+        for job in jobs
+    )

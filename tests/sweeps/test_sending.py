@@ -1,0 +1,47 @@
+"""Each front end says what it will send to an endpoint, before it sends any of it."""
+
+import re
+
+import pytest
+
+import untrained
+from tests.endpoint import endpoint_fixture  # noqa: F401
+from untrained.cli import main
+from untrained.tasks.sources import DemoData, load_tasks
+from untrained.text import as_text
+
+LINE = re.compile(r"To send to .*: ([\d,]+) texts?, roughly ([\d,]+) tokens")
+
+
+@pytest.fixture(autouse=True)
+def with_a_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("UNTRAINED_VECTOR_CACHE_GB", "1")
+    monkeypatch.chdir(tmp_path)
+
+
+def texts_of(*names):
+    return {as_text(one) for task in load_tasks(names, DemoData()) for one in task.sentences()}
+
+
+def announced(capsys):
+    ((texts, tokens),) = LINE.findall("".join(capsys.readouterr()))
+    return int(texts.replace(",", "")), int(tokens.replace(",", ""))
+
+
+def test_a_sweep_counts_each_text_once_and_leaves_out_the_cached(endpoint, capsys):
+    sweep = ["run", *endpoint.keys, "data=demo", "tasks=[STSB-cosine,SciFact]", "dry_run=true"]
+    assert main([*sweep, "seed=1,2", "project_to=null,4"]) == 0
+    every = texts_of("STSB-cosine", "SciFact")
+    assert announced(capsys) == (len(every), pytest.approx(len("".join(every)) / 4, rel=0.05))
+    assert endpoint.texts == ["width"]
+
+    untrained.evaluate(untrained.Endpoint(endpoint.url, endpoint.model), "SciFact", data="demo")
+    assert announced(capsys)[0] == len(endpoint.texts) - 1 == len(texts_of("SciFact"))
+    assert main(sweep) == 0
+    assert announced(capsys)[0] == len(every - texts_of("SciFact"))
+
+
+def test_an_audit_says_it_before_its_checks(endpoint, capsys):
+    endpoint.before = lambda body: None if body["input"] == ["width"] else (400, {})
+    assert main(["audit", *endpoint.keys, "--data", "demo", "--tasks", "CR", "--quick"]) == 1
+    assert announced(capsys)[0] == len(texts_of("CR"))
