@@ -59,7 +59,8 @@ def test_evaluate_and_se_agree(encoder, root):
         ["CR", "SICKRelatedness", "MRPC"]
     )
     scores = table.set_index(["task", "metric"])
-    assert list(scores.loc["CR", "accuracy"]) == [found["CR"]["devacc"], found["CR"]["acc"], 1]
+    numbers = scores.loc[("CR", "accuracy"), ["dev", "test", "coverage"]]
+    assert list(numbers) == [found["CR"]["devacc"], found["CR"]["acc"], 1]
     assert scores.test["MRPC", "f1"] == found["MRPC"]["f1"]
     pearson = 100 * found["SICKRelatedness"]["pearson"]
     assert scores.test["SICK-R", "pearson"] == pytest.approx(pearson, abs=1e-3)
