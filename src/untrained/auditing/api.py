@@ -12,7 +12,7 @@ from typing import Any
 from untrained import defaults
 from untrained.auditing import baselines as known
 from untrained.auditing.intervals import ENOUGH_SEEDS
-from untrained.auditing.result import Audit
+from untrained.auditing.result import Audit, check_output
 from untrained.auditing.runs import ENCODER, Evidence
 from untrained.auditing.stages import Scope, Stages
 from untrained.auditing.subjects import subjects_of
@@ -82,6 +82,8 @@ def audit(
     runner = Runner(overrides, store)
     for needed in [runner.store.folder] if out is None else [runner.store.folder, Path(out)]:
         _check_folder(needed)
+    if out is not None:
+        check_output(Path(out))
     request, words = _request(runner, tasks, data, protocol, overrides)
     main = request.protocols[0]
     if not (quick or main.standardise or main.classifier == "mteb"):  # MTEB's has no settings
@@ -175,7 +177,10 @@ def _request(
     given = set(map(group_of, keys))
     seeds = [*dict.fromkeys(one["seed"] for one in [base, *others])] if "seed" in given else SEEDS
     loaded = load_tasks(tasks, Choice.from_config(base["data"]).make("data"))
-    listed = [on_disk(task, runner.store.folder / "tables") for task in loaded]
+    copies = runner.store.folder / "tables"
+    listed = [on_disk(task, copies) for task in loaded]
+    if names := ", ".join(task.name for task in loaded if not task.origin):
+        say(f"The text of {names} is kept in {copies}, in files that only you can read.")
     request = Request([], listed, [protocol_in(base)], seeds, machine=part_of(base, Machine))
     return request, Choice.from_config(base["vectors"]) if "vectors" in given else None
 

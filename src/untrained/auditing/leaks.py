@@ -175,7 +175,7 @@ def _not_finite(sentences: Sequence[Sentence], finite: np.ndarray) -> Iterator[F
             "not finite",
             len(bad) / len(sentences),
             f"The vectors of {len(bad):,} of {len(sentences):,} sentences hold NaN or infinity, "
-            f"such as that of {as_text(sentences[bad[0]])[:80]!r}.",
+            f"such as that of sentence {bad[0] + 1:,}.",
         )
 
 

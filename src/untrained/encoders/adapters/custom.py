@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from untrained import defaults
+from untrained.credentials import without_secrets
 from untrained.encoders.adapters.fingerprints import code_hashes, file_hashes, weight_hashes
 from untrained.encoders.adapters.foreign import ForeignEncoder
 from untrained.encoders.adapters.global_seeds import globally_seeded
@@ -186,7 +187,7 @@ class Custom(CostlyEncoder):
         given = {name: value for name, value in self._arguments.items() if name != "seed"}
         identity = {
             "model": self.target,
-            "args": given | self.args,  # the cell has its own seed
+            "args": without_secrets(given | self.args),  # the cell has its own seed
             "version": None if self.version is None else str(self.version),
             "own_version": self._traits.version,
         }
