@@ -154,6 +154,28 @@ def test_words_that_are_not_utf8(load, written, word):
         assert_holds(load(written + b" 1 2\n" + "é 3 4".encode()), {word: [1, 2], "é": [3, 4]})
 
 
+@pytest.mark.filterwarnings("error::untrained.errors.UntrainedWarning")
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        (
+            "gbk",
+            "我们 他们 中国 学校 老师 学生 今天 明天 工作 时间 问题 发展 经济 社会 国家 人民 "
+            "可以 没有 知道 喜欢 朋友 孩子 电话 医院 火车 飞机 天气 下雨 吃饭 睡觉 东西 地方",
+        ),
+        (
+            "cp1251",
+            "это как так его она они год дом мир день время дело жизнь рука работа слово место "
+            "лицо друг глаз вопрос сторона страна случай голова ребенок сила конец город",
+        ),
+    ],
+)
+def test_a_file_in_another_encoding_has_its_true_words(load, encoding, text):
+    table = {word: [number, 1] for number, word in enumerate(text.split())}
+    lines = "".join(f"{word} {number} 1\n" for word, (number, _) in table.items())
+    assert_holds(load(lines.encode(encoding)), table)
+
+
 @pytest.mark.parametrize("form", ["word2vec text", "binary"])
 @pytest.mark.parametrize("claimed", [0, 2, 5])
 def test_a_wrong_count_in_the_header_warns_with_both(load, form, claimed):

@@ -42,14 +42,20 @@ class _Converted:
         index = [np.load(folder / name, mmap_mode="r") for name in _INDEX]
         if self.about["format"] != FORMAT_VERSION or self.about["index"] != _checksums(index):
             raise ValueError(folder)
+        if "encoding" not in self.about and "not UTF-8" in str(self.about["warnings"]):
+            raise ValueError(folder)  # version 0.1 took every other encoding for Windows-1252
         self._keys, self._rows, self._checks = index
         shape = len(self._checks), self.about["dim"]
         self.matrix = np.memmap(folder / "matrix.f32", "<f4", "r", shape=shape)
 
+    def find(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The words' places among the keys, and which of them are there."""
+        keys, known = _keys(words), np.asarray(self._keys)
+        places = known.searchsorted(keys).clip(max=len(known) - 1)
+        return places, known[places] == keys
+
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        keys = _keys(words)
-        places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-        known = self._keys[places] == keys
+        places, known = self.find(words)
         rows = self._rows[places[known]]
         found = np.asarray(self.matrix[rows])
         if _checksums(found) != self._checks[rows].tolist():
@@ -85,6 +91,10 @@ class FileVectors(WordVectors):
             raise InputError(f"{self.path} changed while its vectors were in use. Start again.")
         self._converted = converted
         return converted.lookup(words)
+
+    def knows(self, words: Sequence[str]) -> np.ndarray:
+        """Which words have a vector. It reads none."""
+        return self._converted.find(words)[1]
 
     def __len__(self) -> int:
         return self._about["words"]
@@ -223,6 +233,7 @@ def _write_arrays(path: Path, member: str | None, folder: Path) -> None:
         "content": digest([hashlib.sha256(keys.tobytes()).hexdigest(), values.hexdigest()]),
         "rows": len(keys),
         "dim": matrix.shape[1],
+        "encoding": reader.encoding,
         "warnings": reader.warnings,
     }
     write_text(folder / "about.json", json.dumps(about))

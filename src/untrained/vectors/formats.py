@@ -18,6 +18,7 @@ MAX_LINE_BYTES = 1 << 20
 MAX_BINARY_WORD_BYTES = 10_000
 MAX_DIM = 16_384
 MAX_WORDS = 20_000_000
+_LEAST_ODD_WORDS, _LEAST_ODD_SHARE = 20, 0.02  # that are not UTF-8, to ask for a file's encoding
 
 Block = tuple[list[str], np.ndarray]  # consecutive words and their vectors
 _RawBlock = tuple[list[bytes], np.ndarray]
@@ -51,6 +52,7 @@ class VectorReader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.warnings: list[str] = []
+        self.encoding = "utf-8"
         self._not_utf8: list[str] = []
 
     def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
@@ -77,6 +79,8 @@ class VectorReader:
 
         rows = 0
         for words, matrix in blocks:
+            if not rows:
+                self.encoding = _encoding_of_words(words)
             self._check_size(rows := rows + len(words), matrix.shape[1])
             yield [self._decode(word) for word in words], matrix
         if rows == 0:
@@ -99,6 +103,8 @@ class VectorReader:
         return InputError(f"{self.path}, line {line}: {cause}")
 
     def _decode(self, word: bytes) -> str:
+        if self.encoding != "utf-8":
+            return word.decode(self.encoding, "replace")
         try:
             return word.decode()
         except UnicodeDecodeError as error:
@@ -199,6 +205,15 @@ class VectorReader:
                 f"{self.path}, row {done + 1}: expected a word and {dim} numbers in word2vec's "
                 "binary format. The file is damaged or cut short; get it again."
             )
+
+
+def _encoding_of_words(words: list[bytes]) -> str:
+    """UTF-8 if only a few stray from it, as in any crawl, or are cut inside their last letter."""
+    decoder = codecs.getincrementaldecoder("utf-8")
+    odd = sum("\ufffd" in decoder("replace").decode(word) for word in words)
+    if odd < max(_LEAST_ODD_WORDS, _LEAST_ODD_SHARE * len(words)):
+        return "utf-8"
+    return encoding_of(b" ".join(words))
 
 
 def _end_of_phrase(data: bytes, first: int, dim: int) -> int:
