@@ -27,6 +27,13 @@ def test_a_file_is_encoded_piece_by_piece(lines, demo_vectors, monkeypatch, caps
     assert "cover only" in capsys.readouterr().err
 
 
+def test_the_default_vectors_are_refused_for_another_script(lines, tmp_path, capsys):
+    (tmp_path / "in.txt").write_text("熊猫吃竹子。\nСтарые книги", "utf-8")
+    assert main([*TEXT, "encoder=boe"]) != 0
+    assert "not in Latin script" in capsys.readouterr().err
+    assert main([*TEXT, "encoder=boe", "vectors=demo"]) == 0
+
+
 def test_an_encoder_is_fitted_saved_and_used_again(lines, demo_vectors):
     expected = SIF(demo_vectors).fit(lines).encode(lines)
     for options in (["encoder=sif", "--fit", "in.txt", "--save", "sif"], ["--load", "sif"]):

@@ -52,4 +52,4 @@ def test_what_it_cannot_do_is_refused(call, message):
 def test_it_gets_its_published_score_on_scifact(real_data):
     scores = untrained.evaluate(untrained.BM25(), "SciFact", data=real_data / "embedding-tasks")
     assert scores["metric"][0] == "ndcg_at_10"
-    assert scores["test"][0] == pytest.approx(68.74, abs=0.3)
+    assert scores["test"][0] == pytest.approx(68.63, abs=0.005)  # published: 68.74

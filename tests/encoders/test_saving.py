@@ -48,7 +48,7 @@ def test_old_files_and_new_copies_give_the_recorded_vectors(name, vectors, tmp_p
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda about, _: about.update(format=2), "newer version"),
+        (lambda about, _: about.update(format=3), "newer version"),
         (lambda about, _: about["vectors"].update(content="other"), "Load the same ones"),
         (lambda about, _: about.update(encoder="os.system"), "import its module first"),
         (lambda about, _: about.clear(), "damaged"),

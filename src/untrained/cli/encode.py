@@ -105,7 +105,7 @@ def _encode(arguments: argparse.Namespace) -> None:
     rows = sum(1 for _ in stream_lines(arguments.text))  # finds a bad line before any work
     if not rows:
         raise InputError(f"{arguments.text} is empty.")
-    encoder = _encoder(arguments.keys, arguments.load)
+    encoder = _encoder(arguments.keys, arguments.load, arguments.text)
     if arguments.fit:
         encoder.fit(stream_lines(arguments.fit))
     if arguments.save:
@@ -117,20 +117,25 @@ def _encode(arguments: argparse.Namespace) -> None:
     print(f"Wrote {rows:,} vectors of width {encoder.width:,} to {arguments.out}.")
 
 
-def _encoder(keys: list[str], saved: Path | None) -> "Encoder":
+def _encoder(keys: list[str], saved: Path | None, text: Path) -> "Encoder":
     from untrained.encoders.saving import load_encoder, saved_vectors
+    from untrained.io.lines import stream_lines
     from untrained.sweeps.choices import Choice
     from untrained.sweeps.hydra.embedded import ENCODER_KEYS, check_keys, group_of, single_config
     from untrained.sweeps.parts import Parts
+    from untrained.sweeps.texts import check_glove_suits, reads_word_vectors
 
     check_keys(keys, ["vectors", "device", *(() if saved else ENCODER_KEYS)])
     config = single_config(keys, vectors=Choice.named("vectors", "glove"))
+    names_vectors = "vectors" in map(group_of, keys)
     if not saved:
+        if not names_vectors and reads_word_vectors(Choice.from_config(config["encoder"])):
+            check_glove_suits(text, [*islice(stream_lines(text), _MOST_LINES_AT_ONCE)])
         return Parts().encoder(config)[0]
     identity, saved_keys = saved_vectors(saved)
     if not identity:  # it reads no word vectors
         return load_encoder(saved, device=config["device"])
-    if "vectors" not in map(group_of, keys):
+    if not names_vectors:
         _require_glove(saved, identity, saved_keys)
     vectors, _ = Parts().vectors(Choice.from_config(config["vectors"]), config["seed"])
     return load_encoder(saved, vectors, device=config["device"])

@@ -20,13 +20,15 @@ from untrained.credentials import without_secrets
 from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder, with_interface
 from untrained.encoders.shadowing import is_ours
+from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError
 from untrained.io.tensors import open_tensors, write_tensors
 from untrained.settings import build, setting_names
 from untrained.vectors.base import WordVectors, content_of
 from untrained.vectors.keys import as_keys
 
-FORMAT = 1  # every earlier format must go on loading, with the same vectors
+FORMAT = 2  # every earlier format must go on loading, with the same vectors
+_SEGMENTS = "_segments"  # whether it fits raw text to its word vectors; never in format 1
 _opened = partial(open_tensors, kind="untrained", newest=FORMAT, writer="save_encoder")
 
 
@@ -44,6 +46,8 @@ def save_encoder(encoder: Encoder, path: str | os.PathLike[str]) -> None:
         "vectors": _identity_of(vectors),
         "vectors_keys": vectors and as_keys(vectors, lambda file: f".../{file.name}"),
     }
+    if isinstance(inner, WordEncoder):
+        about[_SEGMENTS] = vars(inner).get(_SEGMENTS, False)
     if isinstance(encoder, Projected):
         about["projection"] = {"dim": encoder.dim, "seed": encoder.seed}
     tensors = {name: value for name, value in state.items() if isinstance(value, Tensor)}
@@ -78,6 +82,8 @@ def load_encoder(
             )
         given = {"vectors": vectors, "device": device} if about["vectors"] else {"device": device}
         encoder = build(kind, about["settings"] | given, "encoder")
+        if isinstance(encoder, WordEncoder):
+            vars(encoder)[_SEGMENTS] = bool(about.get(_SEGMENTS))
         if "projection" in about:
             encoder = Projected(encoder, **about["projection"])
         names = file.keys()

@@ -14,10 +14,12 @@ from torch import Tensor
 from untrained.devices import working_bytes
 from untrained.encoders.base import Allocate, Encoder, Sentences, with_interface
 from untrained.encoders.pooling import Pooling, pool
+from untrained.encoders.segmenting import Segmenter
 from untrained.progress import progress
 from untrained.settings import Count
 from untrained.text import Sentence
 from untrained.vectors.base import WordVectors
+from untrained.vectors.cache import FileVectors
 
 WordNumbers = tuple[int, ...]  # rows of a table of word vectors, whose row 0 is zeros
 _WORKING_SHARES = 7  # three for the table of projected words, four for a chunk's states
@@ -49,10 +51,11 @@ class WordEncoder(Encoder):
     max_tokens: Count | None = None
 
     _cheap: ClassVar[tuple[str, ...]] = ("pooling",)
+    _segments = False  # true once it is built; files and pickles of version 0.1 keep their tokens
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._task_vectors = self.vectors
+        self._task_vectors, self._segments = self.vectors, True
 
     @abstractmethod
     def _readers(self, words: Tensor) -> Iterable[Reader]:
@@ -69,6 +72,17 @@ class WordEncoder(Encoder):
     def word_vectors(self) -> WordVectors:
         return self.vectors
 
+    @property
+    def _splitter(self) -> Segmenter | None:
+        if self._segments and isinstance(self.vectors, FileVectors):
+            return Segmenter(self.vectors, may_lower=self.unknown_words == "zeros")
+        return None
+
+    def _split(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+        """As the words that are looked up. A second call changes nothing."""
+        segmenter = self._splitter
+        return [*map(segmenter.split, sentences)] if segmenter else sentences
+
     def state(self) -> dict[str, Any]:
         return {}
 
@@ -76,7 +90,7 @@ class WordEncoder(Encoder):
         self._task_vectors = self.vectors.for_vocabulary(list(set(chain(*everything))))
 
     def coverage(self, sentences: Sentences) -> float:
-        counts = Counter(chain.from_iterable(self._as_sentences(sentences)))
+        counts = Counter(chain.from_iterable(self._split(self._as_sentences(sentences))))
         known = self._look_up(list(counts))[1]
         return float(np.dot(known, list(counts.values())) / counts.total()) if counts else 1.0
 
@@ -91,6 +105,7 @@ class WordEncoder(Encoder):
     def embed_variants(
         self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate
     ) -> Iterator[Tensor]:
+        sentences = self._split(sentences)
         pooled = self._pool(sentences, {variant.pooling for variant in variants}, allocate)
         spare = None
         for index, variant in enumerate(variants):
@@ -130,7 +145,7 @@ class WordEncoder(Encoder):
 
     def word_numbers(self, sentences: Sequence[Sentence]) -> tuple[Tensor, list[WordNumbers]]:
         """The vectors of the distinct known words, and each sentence as rows of them."""
-        cut = [sentence[: self.max_tokens] for sentence in sentences]
+        cut = [sentence[: self.max_tokens] for sentence in self._split(sentences)]
         words = sorted(set(chain.from_iterable(cut)))
         matrix, known = self._look_up(words)
         number = dict(zip(words, (known.cumsum() * known).tolist(), strict=True)).__getitem__

@@ -14,6 +14,9 @@ CHECK = "check "  # starts the name of an evaluator that gives findings in place
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
 # Among the settings of a batch-dependent encoder, on a task whose batches are not SentEval's.
 BATCHES = "batches"
+SPLIT_AS = "+"  # in a cell's `content`, before the way in which its encoder splits the text
+# A migration. `auto` is English wherever `content` does not say otherwise, so those ids stay.
+_IN_IDS = {"bm25": {("stemmer", "auto"): "english", ("stop_words", "auto"): "english"}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,9 @@ class Setup:
 
     @cached_property
     def id(self) -> str:
-        return digest(self.as_json())
+        renamed = _IN_IDS.get(self.encoder, {}).items()
+        earlier = {key: old for (key, new), old in renamed if self.settings.get(key) == new}
+        return digest(self.as_json() | {"settings": self.settings | earlier})
 
     @property
     def has_scores(self) -> bool:
@@ -80,7 +85,7 @@ class Cell:
     setup: Setup
     task: str
     data: str  # one of `DATA`
-    content: str  # a hash of the task's rows
+    content: str  # a hash of the task's rows; see `SPLIT_AS`
 
     @cached_property
     def id(self) -> str:

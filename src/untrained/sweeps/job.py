@@ -27,6 +27,7 @@ from untrained.sweeps.parts import Parts
 from untrained.sweeps.plan import setup_of
 from untrained.sweeps.provenance import result_of
 from untrained.sweeps.request import part_of, protocol_in
+from untrained.sweeps.texts import content_of
 from untrained.tasks.sources import Reference
 
 
@@ -68,8 +69,8 @@ class _Job:
         task = self.parts.task(Reference(**entry["task"]))
         if planned := cell.setup.settings.get("weights_hash"):  # they may round otherwise here
             config = {**config, "encoder": {**config["encoder"], "weights_hash": planned}}
-        setup, _ = setup_of(config, task, self.parts)
-        if (setup.id, task.fingerprint) != (cell.setup.id, cell.content):
+        setup, _, encoders = setup_of(config, task, self.parts)
+        if (setup.id, content_of(task, encoders)) != (cell.setup.id, cell.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")
         # The cells of a job with the same settings get the same features.
         variant = digest(setup.settings | {"beside": None, BATCHES: None})

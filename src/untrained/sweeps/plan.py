@@ -18,13 +18,14 @@ from untrained.io.files import canonical_json, digest
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
 from untrained.results.cell import BATCHES, Cell, Setup
-from untrained.settings import setting_names
 from untrained.sweeps.automatic import by_protocol
 from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.request import Blueprint, Request, part_of, protocol_in
+from untrained.sweeps.texts import check_glove_suits, content_of, reads_word_vectors
 from untrained.tasks.sources import find_tasks, is_sentevals
 from untrained.tasks.task import Origin, Task
+from untrained.text import as_text
 from untrained.vectors.published import PUBLICATIONS
 
 EDITION = "edition"  # in a config and a setup's settings, from the second on
@@ -52,6 +53,10 @@ def _automatic_vectors(synthetic: bool) -> Choice:
     return Choice.named("vectors", "demo" if synthetic else "glove")
 
 
+def _takes_default_vectors(blueprint: Blueprint) -> bool:
+    return blueprint.vectors.name == "auto" and reads_word_vectors(blueprint.encoder)
+
+
 def _announce_glove() -> None:
     if PUBLICATIONS["glove"].state() == "absent":
         say(
@@ -60,11 +65,11 @@ def _announce_glove() -> None:
         )
 
 
-def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str]:
-    """The setup, and a key that is equal for setups that share their costly encoding."""
+def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str, list[Encoder]]:
+    """The setup, a key that is equal for setups that share their costly encoding, its encoders."""
     choice, synthetic = Choice.from_config(config["evaluator"]), task.is_synthetic
     if choice.kind.reads == "task":
-        return Setup("none", {}, {}, {"name": "paper"}, choice.name, 0, synthetic), choice.name
+        return Setup("none", {}, {}, {"name": "paper"}, choice.name, 0, synthetic), choice.name, []
     encoder, vectors = parts.encoder(config)
     settings, budget = {**encoder.identity, "dim": encoder.width}, part_of(config, Budget)
     if choice.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
@@ -80,7 +85,8 @@ def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str]:
         other, vectors = parts.encoder(config | config["beside"])
         joined = {**settings, "beside": {**other.identity, "vectors": vectors}}
         setup = replace(setup, encoder=f"{encoder.name}+{other.name}", settings=joined)
-    return setup, key
+        return setup, key, [encoder, other]
+    return setup, key, [encoder]
 
 
 class Planner:
@@ -98,13 +104,18 @@ class Planner:
         if key not in self._tasks:
             source = Choice.from_config(config["data"]).make("data")
             self._tasks[key] = list(map(self.parts.task, find_tasks(config["tasks"], source)))
-        budget = part_of(config, Budget)
+        blueprint, budget = Blueprint.from_config(config), part_of(config, Budget)
+        reads_text = Choice.from_config(config["evaluator"]).kind.reads != "task"
+        if key not in self._checked and reads_text and _takes_default_vectors(blueprint):
+            for task in self._tasks[key]:
+                check_glove_suits(task.name, [*map(as_text, task.sentences())])
+            self._checked.add(key)
         if (scored := (key, repr(config["protocol"]), budget)) not in self._stretches:
             choice = Choice.from_config(config["protocol"])
             self._stretches[scored] = by_protocol(self._tasks[key], choice, budget)
         return [
             Request(
-                [Blueprint.from_config(config)],
+                [blueprint],
                 tasks,
                 [protocol],
                 [config["seed"]],
@@ -117,9 +128,7 @@ class Planner:
 
     def encoder(self, blueprint: Blueprint, synthetic: bool) -> Encoder:
         """The encoder, to ask about. Making it fetches its files, and builds no weights."""
-        choice = blueprint.encoder
-        reads_words = "args" not in choice.settings and "vectors" in setting_names(choice.kind)
-        if reads_words and blueprint.vectors.name == "auto" and not synthetic:
+        if _takes_default_vectors(blueprint) and not synthetic:
             _announce_glove()
         config = with_vectors(blueprint, synthetic).as_config()
         return self.parts.encoder(config | {"seed": defaults.SEED, "device": "cpu"})[0]
@@ -152,24 +161,18 @@ class Planner:
     def _on_tasks(
         self, blueprint: Blueprint, rest: Config, tasks: Iterable[Task]
     ) -> Iterator[Work]:
-        setups: dict[tuple[bool, bool], tuple[Config, Setup, str, bool]] = {}
+        setups: dict[tuple[bool, bool], tuple[Config, Setup, str, list[Encoder]]] = {}
         for task in tasks:
             assert task.origin, "a job can read only a task that is on disk"
             traits = task.is_synthetic, is_sentevals(task)  # all that a setup takes from a task
             if traits not in setups:
                 config = with_vectors(blueprint, task.is_synthetic).as_config() | rest
-                setups[traits] = (
-                    config,
-                    *setup_of(config, task, self.parts),
-                    self._may_change(config),
-                )
-            config, setup, job_key, may_be_stale = setups[traits]
-            cell = Cell(setup, task.name, task.origin.data, task.fingerprint)
-            yield Work(cell, config, task.origin, job_key, may_be_stale)
-
-    def _may_change(self, config: Config) -> bool:
-        reads_encoder = Choice.from_config(config["evaluator"]).kind.reads != "task"
-        return reads_encoder and may_change_unseen(self.parts.encoder(config)[0])
+                setups[traits] = config, *setup_of(config, task, self.parts)
+            config, setup, job_key, encoders = setups[traits]
+            cell = Cell(setup, task.name, task.origin.data, content_of(task, encoders))
+            yield Work(
+                cell, config, task.origin, job_key, any(map(may_change_unseen, encoders[:1]))
+            )
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

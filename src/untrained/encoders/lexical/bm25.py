@@ -1,13 +1,22 @@
 """BM25, computed by bm25s, as sparse vectors whose dot product is its score."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from untrained.encoders.base import Allocate, Sentences, SparseEncoder
+from untrained.encoders.lexical.terms import (
+    AUTO,
+    Analyser,
+    TermSplitter,
+    documents_among,
+    stop_list,
+)
 from untrained.errors import InputError, unknown
 from untrained.progress import progress
 from untrained.raw_text import RawText, role_of
@@ -19,6 +28,7 @@ class _Index(NamedTuple):
     row_of: dict[str, int]  # by a document's text
     weights: Any  # CSR [documents, terms]
     queries: set[str]  # the task's, in case they come again as plain text
+    analyser: Analyser | None = None  # none for English, and in a pickle of version 0.1
 
 
 @dataclass(eq=False, kw_only=True)
@@ -26,60 +36,59 @@ class BM25(SparseEncoder):
     """A query is its terms' counts, and a document idf(t) tf / (tf + k1 (1 - b + b length / mean)).
 
     idf(t) = ln(1 + (N - df(t) + 0.5) / (df(t) + 0.5)), as in Lucene, over the N documents given to
-    `fit`. Terms are lower-cased Snowball stems, without stop words. Whatever is no query is a
+    `fit`. Terms are lower-cased Snowball stems without stop words, by default those of the
+    documents' language; scripts without spaces give n-grams of letters. Whatever is no query is a
     document, and must have been given to `fit`.
     """
 
     name = "bm25"
     uses_dot_product = True
-    libraries = ("bm25s", "PyStemmer")
+    libraries = ("bm25s", "PyStemmer", "py3langid")
 
     k1: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.5
     b: Annotated[float, Field(ge=0, le=1)] = 0.75
-    stop_words: str | None = "english"  # a language that bm25s has a list for
-    stemmer: str | None = "english"  # one of Snowball's
+    stop_words: str | None = AUTO  # a language that bm25s has a list for
+    stemmer: str | None = AUTO  # one of Snowball's
 
     def __post_init__(self) -> None:
         import Stemmer
 
         super().__post_init__()
-        if self.stemmer not in (None, *Stemmer.algorithms()):
-            raise unknown("stemmer", self.stemmer, Stemmer.algorithms())
-        if self.stop_words not in (None, "english"):  # bm25s is slow to import
-            try:
-                self._tokenised([])
-            except ValueError:
-                raise InputError(
-                    f"bm25s has no stop words for {self.stop_words!r}. Name a language such as "
-                    "german, or set stop_words to null."
-                ) from None
+        if self.stemmer not in (None, AUTO, *Stemmer.algorithms()):
+            raise unknown("stemmer", self.stemmer, [AUTO, *Stemmer.algorithms()])
+        if self.stop_words not in (None, AUTO, "english") and not stop_list(self.stop_words):
+            raise InputError(
+                f"bm25s has no stop words for {self.stop_words!r}. Name a language such as "
+                "german, or set stop_words to null."
+            )
         self._index: _Index | None = None
 
-    def _tokenised(self, texts: list[str], **options: Any) -> Any:
-        import bm25s
-        from Stemmer import Stemmer
+    @property
+    def _splitter(self) -> TermSplitter:
+        return TermSplitter(self.stemmer, self.stop_words)
 
-        stemmer = Stemmer(self.stemmer) if self.stemmer else None
-        return bm25s.tokenize(
-            texts, stopwords=self.stop_words, stemmer=stemmer, show_progress=False, **options
-        )
+    def _terms(self, texts: list[str], analyser: Analyser | None) -> Iterable[list[str]]:
+        return analyser.terms(texts) if analyser else self._splitter.terms_of_bm25s(texts)
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         import bm25s
         from scipy.sparse import csc_matrix
 
-        texts = [as_text(one) for one in training if role_of(one) != "query"]
+        texts = documents_among(training)
         queries = {as_text(one) for one in everything if role_of(one) == "query"}
         with progress("Indexing with bm25", None):
-            tokens = self._tokenised(texts)
-            if not (terms := sorted(tokens.vocab)):  # sorted, since its own order is a set's
+            analyser = self._splitter.analyser(training, everything)
+            numbers = defaultdict[str, int](count().__next__)
+            numbered = [[*map(numbers.__getitem__, own)] for own in self._terms(texts, analyser)]
+            if not (terms := sorted(numbers)):
                 raise InputError(f"bm25 finds no word to index in {len(texts):,} documents.")
-            columns = [tokens.vocab[term] for term in terms]
+            columns = [numbers[term] for term in terms]
             model = bm25s.BM25(k1=self.k1, b=self.b, csc_backend="scipy")
-            model.index(tokens, show_progress=False)
+            model.index((numbered, dict(numbers)), show_progress=False)
         parts = tuple(model.scores[part] for part in ("data", "indices", "indptr"))
         weights = csc_matrix(parts, shape=(len(texts), len(terms)))[:, columns].tocsr()
-        self._index = _Index(terms, {text: row for row, text in enumerate(texts)}, weights, queries)
+        row_of = {text: row for row, text in enumerate(texts)}
+        self._index = _Index(terms, row_of, weights, queries, analyser)
 
     @property
     def _width(self) -> int:
@@ -109,7 +118,7 @@ class BM25(SparseEncoder):
                     "none of them. For a task with training rows, use ngrams."
                 )
         counter = CountVectorizer(analyzer=list, vocabulary=index.terms, dtype=np.float32)
-        counts = [counter.transform(self._tokenised(queries, return_ids=False))] if queries else []
+        counts = [counter.transform(self._terms(queries, index.analyser))] if queries else []
         return vstack([index.weights, *counts], format="csr")[rows]
 
     @property

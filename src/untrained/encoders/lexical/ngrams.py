@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import torch
 from pydantic import Field
 
 from untrained.encoders.base import Allocate, SparseEncoder
+from untrained.encoders.scripts import STRAY_SHARE, folded, is_plain, words_and_signs
 from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.settings import Count
@@ -27,12 +28,20 @@ class _Vocabulary(NamedTuple):
     idf: np.ndarray
 
 
+@dataclass(frozen=True)
+class _Splitter:
+    def label(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> str:
+        others = (text for text in map(as_text, training) if not is_plain(text))
+        return "scripts" if any(islice(others, int(STRAY_SHARE * len(training)), None)) else ""
+
+
 @dataclass(eq=False, kw_only=True)
 class NGrams(SparseEncoder):
     """h = [unit(x_words), unit(x_characters)], with x_g = (1 + ln count(g)) idf(g) for n-gram g.
 
     idf(g) = 1 + ln((1 + N) / (1 + df(g))), where df(g) of the N sentences given to `fit` contain g.
     Text is lower-cased. Character n-grams stay within a word and the spaces around it.
+    In a script without spaces, each letter counts as a word.
     The features are a SciPy CSR matrix, whose width is known after fitting.
     """
 
@@ -42,6 +51,8 @@ class NGrams(SparseEncoder):
     char_range: Range | None = field(default_factory=lambda: [2, 4])
     min_count: Count = 2  # an n-gram must occur in this many sentences
     max_features: Count | None = 10000  # of each kind: those that occur in the most sentences
+
+    _every_script = False  # fitting sets it; files and pickles of version 0.1 lack it
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,6 +70,10 @@ class NGrams(SparseEncoder):
         return {kind: span for kind, span in ranges.items() if span}
 
     @property
+    def _splitter(self) -> _Splitter:
+        return _Splitter()
+
+    @property
     def _width(self) -> int:
         return sum(len(vocabulary.ngrams) for vocabulary in self._vocabularies.values())
 
@@ -74,17 +89,23 @@ class NGrams(SparseEncoder):
     def _counter(self, kind: str, **options: Any) -> Any:
         from sklearn.feature_extraction.text import CountVectorizer  # planning needs none
 
+        words: dict[str, Any] = {"token_pattern": _WORD}
+        if self._every_script:
+            words = {"token_pattern": None, "tokenizer": words_and_signs}
         return CountVectorizer(
             analyzer=kind,
             ngram_range=tuple(self._ranges[kind]),
-            token_pattern=_WORD if kind == "word" else None,
+            preprocessor=folded if self._every_script else str.lower,
             dtype=np.float32,
+            **(words if kind == "word" else {}),
             **options,
         )
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         texts = [as_text(sentence) for sentence in training]
         with progress("Counting n-grams", None):
+            self._vocabularies = {}  # they were split in the earlier way
+            self._every_script = bool(self._splitter.label(training, everything))
             found = {kind: self._vocabulary(kind, texts) for kind in self._ranges}
         if not any(vocabulary.ngrams for vocabulary in found.values()):
             raise InputError(
@@ -137,9 +158,11 @@ class NGrams(SparseEncoder):
 
     def state(self) -> dict[str, Any]:
         idf = {f"idf/{kind}": torch.from_numpy(own.idf) for kind, own in self._fitted.items()}
-        return {"ngrams": {kind: own.ngrams for kind, own in self._fitted.items()}, **idf}
+        ngrams = {kind: own.ngrams for kind, own in self._fitted.items()}
+        return {"ngrams": ngrams, "every_script": self._every_script, **idf}
 
     def restore(self, state: Mapping[str, Any]) -> None:
+        self._every_script = bool(state.get("every_script"))
         self._vocabularies = {
             kind: _Vocabulary(ngrams, state[f"idf/{kind}"].view(len(ngrams)).numpy().copy())
             for kind, ngrams in state["ngrams"].items()

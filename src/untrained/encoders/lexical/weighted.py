@@ -35,7 +35,7 @@ class WeightedAverage(BOE):
         super().prepare(training, everything)
         if not any(training):
             raise InputError(f"{self.name} cannot be fitted on a corpus without words.")
-        self._frequencies = self._count(training)
+        self._frequencies = self._count(self._split(training))
 
     @property
     def _fitted(self) -> Frequencies:
