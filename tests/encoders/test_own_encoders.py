@@ -107,7 +107,7 @@ def test_precomputed_rows_are_found_by_their_line_and_identified_by_content(tmp_
     matrix = np.arange(6, dtype=">f2").reshape(3, 2)
     encoder = precomputed(tmp_path / "a", b"\nb c\nd\n", matrix)
     assert encoder.encode(["d", "b\nc", []]).tolist() == [[4, 5], [2, 3], [0, 1]]
-    with pytest.raises(InputError, match="lacks 1 of 2 sentences, such as 'e'"):
+    with pytest.raises(InputError, match="lacks 1 of 2 sentences"):
         encoder.encode(["d", "e"])
     identity = encoder.identity
     assert precomputed(tmp_path / "b", b"\r\nb c\r\nd", matrix).identity == identity

@@ -96,6 +96,12 @@ def test_pairs_and_searches_have_a_column_for_each_side():
     assert TasksVectors(tasks=pd.DataFrame(search)).embed(asked).tolist() == [[1, 0], [0, 3]]
 
 
+def test_a_text_of_joined_columns_gets_its_vector():
+    table = pd.DataFrame({"title": ["a", "a"], "body": ["b", "c"], "embedding": [[1.0], [2.0]]})
+    encoder = TasksVectors(tasks={"frame": table, "text": ["title", "body"]})
+    assert encoder.encode(["a c", "a b"]).tolist() == [[2], [1]]
+
+
 def test_a_dataset_and_named_columns_are_read(frame):
     datasets = pytest.importorskip("datasets")
     data = datasets.Dataset.from_pandas(frame.rename(columns={"text": "body"}))

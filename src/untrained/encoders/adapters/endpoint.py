@@ -84,7 +84,7 @@ class Endpoint(CostlyEncoder):
         return self.prefix or "" if given is None else given
 
     @property
-    def _device(self) -> torch.device:  # type: ignore[override]
+    def _device(self) -> torch.device:
         return torch.device("cpu")  # the GPU may well be the server's
 
     @property

@@ -60,11 +60,10 @@ class Lookup:
 
     def features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         rows = [*map(self.row_of, sentences)]
-        if None in rows:
+        if None in rows:  # none is quoted, since an error goes to logs and to MLflow
             raise InputError(
-                f"{self.source} lacks {rows.count(None):,} of {len(rows):,} sentences, such as "
-                f"{as_text(sentences[rows.index(None)])[:80]!r}. `untrained encode --sentences-of` "
-                "writes all that these tasks need."
+                f"{self.source} lacks {rows.count(None):,} of {len(rows):,} sentences. "
+                "`untrained encode --sentences-of` writes all that these tasks need."
             )
         features = allocate(len(rows), self.matrix.shape[1])
         for start in range(0, len(rows), _ROWS_AT_ONCE):

@@ -13,7 +13,7 @@ class Query(NamedTuple):
 
     @property
     def hits(self) -> int:
-        return np.count_nonzero(self.findable)
+        return int(np.count_nonzero(self.findable))
 
 
 def _ndcg(query: Query, ranks: np.ndarray, cut: int) -> float:

@@ -85,7 +85,7 @@ def _named(wanted: str) -> Any:
     path, _, split = wanted.partition("@")
     name, _, subset = path.partition("/")
     try:
-        own = mteb.get_task(name)
+        own: Any = mteb.get_task(name)
     except KeyError as no_task:
         try:
             own = mteb.get_benchmark(name)

@@ -20,6 +20,7 @@ from untrained.tasks.embedding.mteb_scope import (
 from untrained.tasks.embedding.readers import labelled_splits, raw_split
 from untrained.tasks.judged import counted, searched_splits
 from untrained.tasks.task import Rules, Split, Task
+from untrained.text import Sentence
 
 _LEGACY_PLAN = {"draws": 1, "draw_size": 0, "batch_size": 500}
 _NO_LABEL = -1
@@ -102,12 +103,10 @@ def _duplicates(own: Any, data: Any, split: str, name: str) -> Task:
 
 def _pairs(own: Any, sides: list[list[str]], targets: np.ndarray) -> Split:
     """A task may give its sides the prompts of a search."""
-    roles = [
-        kind.value if kind else "" for kind in (own.input1_prompt_type, own.input2_prompt_type)
-    ]
-    columns = (
-        [RawText(text, role) for text in side] for side, role in zip(sides, roles, strict=True)
-    )
+    columns: list[list[Sentence]] = []
+    for side, prompt in zip(sides, (own.input1_prompt_type, own.input2_prompt_type), strict=True):
+        role: Any = prompt.value if prompt else ""
+        columns.append([RawText(text, role) for text in side])
     return Split(tuple(columns), targets)
 
 

@@ -18,9 +18,12 @@ from untrained.tasks.tables.fields import as_plain_text
 from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
 from untrained.tasks.tables.records import read_frame, read_parquet
+from untrained.tasks.tables.rows import join_columns
 from untrained.tasks.tables.table import Table, is_blank
 
-_NO_ROLES = dict.fromkeys(["sentence1", "sentence2", "label", "score", "kind", *SEARCH_COLUMNS])
+_NO_ROLES: dict[str, Any] = dict.fromkeys(
+    ["sentence1", "sentence2", "score", "kind", *SEARCH_COLUMNS]
+)
 
 
 class NoVectors(InputError):
@@ -64,7 +67,7 @@ def embedded_in(item: Any) -> Iterator[Embedded]:
             vectors = _from_parquet(source.parquet, name, [*by_number]) if source.parquet else None
             if vectors is None:
                 text = table.names[place]
-                only = replace(options, **_NO_ROLES | {"text": text, "label": name, "group": False})
+                only = replace(options, text=text, label=name, group=False, **_NO_ROLES)
                 vectors = _from_fields(source.read(only), by_number)
             if len(bad := np.flatnonzero(~np.isfinite(vectors).all(1))):
                 raise InputError(f"{table.where([*by_number][bad[0]])}: the vector is not finite.")
@@ -101,6 +104,7 @@ def _with_texts(source: _Source, options: Options) -> Table:
         if options.kind or options.given(["label", "score", *SEARCH_COLUMNS]):
             raise
         table = source.read(replace(options, kind="bitext"))  # the kind that has no labels
+    join_columns(table)
     for number, fault in table.misshapen[:1]:  # as where a list is not in quotation marks
         raise InputError(f"{table.where(number)}: {fault}")
     if table.columns.lists:
