@@ -197,6 +197,9 @@ def test_a_model_gets_its_own_table_its_architecture_and_its_layers(tiny_bert, s
     assert set(result.scores["seed"]) <= {1, 2}
     layers = result.layers.pivot(index="layer", columns="model", values="test")
     assert layers.shape == (3, 3) and layers["encoder"][2] == result.gains["score"].item()
+    assert result.layers.eval("0 <= low <= test < high <= 100").all()
+    guessed = result.scores.query("model == 'majority class'")["test"].item()
+    assert set(result.layers["guess"]) == {guessed}
     for text in (
         str(result),
         *((tmp_path / n).read_text() for n in ("index.html", "audit.tex", "audit.md")),

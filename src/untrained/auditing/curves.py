@@ -56,8 +56,15 @@ def rows_to_reach(score: float, sizes: Sequence[int], scores: Sequence[float]) -
     return math.nan
 
 
-def layer_rows(evidence: Evidence) -> Iterator[Row]:
+def layer_rows(evidence: Evidence, tasks: Sequence[Resampler]) -> Iterator[Row]:
+    """Intervals cover the test rows alone, since layers are scored on one seed."""
+    by_name = {on.task.name: on for on in tasks}
     for layer, runs in sorted(evidence.layers.items()):
         for run in runs:
+            on = by_name[run.task]
+            doubts = [*on.doubts(), *unfitted([run])]
+            low, high = Pair(on([run]), Resampled.constant(0), doubts=doubts).interval()
             where = {"encoder": evidence.title, "task": run.task, "model": run.model.title}
-            yield {**where, "layer": layer, "dev": run.dev, "test": run.test}
+            scores = {"dev": run.dev, "test": run.test, "guess": on.guess.mean}
+            band = {"low": np.maximum(low, min(0, run.test)), "high": high}
+            yield {**where, "layer": layer, **scores, **band}

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from untrained.auditing.runs import ENCODER
@@ -25,6 +26,7 @@ _ROLES: dict[str, tuple[str, dict[str, Any]]] = {  # by column
     "random_weights": ("random weights, new table", {"marker": "x", "ms": 5}),
 }
 _LINES = ({"marker": "o", "ls": "-"}, {"marker": "s", "ls": "--"}, {"marker": "^", "ls": ":"})
+_GUESSING: dict[str, Any] = {"color": "0.3", "ls": "-.", "lw": 0.8}
 _PANELS_ACROSS = 4
 PLOTS = ("audit", "free", "cost", "curve", "layers")  # all that `plots_of` can give
 
@@ -150,7 +152,9 @@ def _plain_numbers(axes: Axes) -> None:
     axes.minorticks_off()
 
 
-def _panels(audit: Tables, table: pd.DataFrame, x: str, draw: Callable[..., None]) -> Figure:
+def _panels(
+    audit: Tables, table: pd.DataFrame, x: str, draw: Callable[..., None], keys: Sequence[Any] = ()
+) -> Figure:
     """A panel for each encoder and task, with a line for each model."""
     groups = table.groupby(["encoder", "task"], sort=False)
     across = min(_PANELS_ACROSS, table["task"].nunique())
@@ -169,7 +173,8 @@ def _panels(audit: Tables, table: pd.DataFrame, x: str, draw: Callable[..., None
         axes.set(title=f"{who}\n{shortened(str(task), 34)}", xlabel=x, ylabel="Test score")
     for unused in panels[len(groups) :]:
         unused.remove()
-    _legend(figure, audit, [Line2D([], [], label=shown(m), **own) for m, own in styles.items()], 3)
+    lines = [Line2D([], [], label=shown(model), **own) for model, own in styles.items()]
+    _legend(figure, audit, [*lines, *keys], 3)
     return figure
 
 
@@ -190,8 +195,15 @@ def score_by_rows(audit: Tables) -> Figure:
 
 def score_by_layer(audit: Tables) -> Figure:
     def draw(axes: Axes, line: pd.DataFrame, style: dict[str, Any]) -> None:
-        axes.plot(line["layer"], line["test"], **style)
+        layers, colour = line["layer"], style["color"]
+        axes.plot(layers, line["test"], **style)
+        axes.fill_between(layers, line["low"], line["high"], color=colour, alpha=0.15, lw=0)
+        axes.axhline(line["guess"].iloc[0], **_GUESSING)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(True)
 
-    return _panels(audit, audit.layers, "Layer (0: the embeddings)", draw)
+    keys = [
+        Line2D([], [], label="guessing", **_GUESSING),
+        Patch(color="0.85", label="95% interval over test rows"),
+    ]
+    return _panels(audit, audit.layers, "Layer (0: the embeddings)", draw, keys)

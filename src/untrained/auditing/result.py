@@ -12,6 +12,7 @@ import pandas as pd
 
 from untrained.auditing import sheets, summary
 from untrained.auditing.plots import PLOTS, plots_of
+from untrained.auditing.probing import probing_sheets
 from untrained.auditing.tables import Tables
 from untrained.reporting import figures, markup
 from untrained.reporting.folders import AUDIT
@@ -31,7 +32,8 @@ def check_output(folder: Path) -> None:
 class Audit(Tables):
     def __repr__(self) -> str:
         shown = [sheets.gain_sheets(self)[0], sheets.matched_sheet(self), sheets.pair_sheet(self)]
-        parts = [self._as_text(sheet) for sheet in filter(None, [*shown, sheets.cost_sheet(self)])]
+        shown += [*probing_sheets(self), sheets.cost_sheet(self)]
+        parts = [self._as_text(sheet) for sheet in filter(None, shown)]
         paragraphs = [
             self._catching_up,
             ["Checks", *summary.findings(self)],
@@ -72,7 +74,8 @@ class Audit(Tables):
             sheets.curve_sheet,
             sheets.class_sheet,
         ]
-        tables = [main, *filter(None, (make(self) for make in others)), *standardised]
+        made = filter(None, (make(self) for make in others))
+        tables = [main, *probing_sheets(self), *made, *standardised]
         appendix = [*sheets.score_sheets(self), sheets.about_sheet(self)]
         headline = [*summary.headline(self), *self._catching_up]
         texts = {

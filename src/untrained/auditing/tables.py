@@ -54,7 +54,8 @@ def tabulate(
     evidences: Sequence[Evidence], tasks: Sequence[Task], protocol: Protocol
 ) -> dict[str, Any]:
     """The fields of `Tables`, besides `about`."""
-    runs = [run for one in evidences for run in chain(one.runs, *one.curves.values())]
+    parts = (chain(one.runs, *one.curves.values(), *one.layers.values()) for one in evidences)
+    runs = list(chain.from_iterable(parts))
     on, view = [Resampler(task, protocol, runs) for task in tasks], protocol.standardise
     compared = [compare(evidence, on) for evidence in evidences]
 
@@ -73,7 +74,7 @@ def tabulate(
         "classes": table(_class_rows(evidence, tables["gains"], view) for evidence in evidences),
         "costs": table(cost_rows(evidence, on, view) for evidence in evidences),
         "curve": table(curve_rows(evidence, on, view) for evidence in evidences),
-        "layers": table(map(layer_rows, evidences)),
+        "layers": table(layer_rows(evidence, on) for evidence in evidences),
         "findings": [
             replace(found, message=f"{one.title}: {found}") if several else found
             for one in evidences
