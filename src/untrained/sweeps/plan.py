@@ -40,6 +40,7 @@ class Work:
     task: Origin
     job_key: str  # equal for cells that share their costly encoding
     may_be_stale: bool = False  # its encoder can change without getting another id
+    classes: tuple[str, ...] = ()  # their names, which are no part of the cell
 
 
 @cache
@@ -170,9 +171,8 @@ class Planner:
                 setups[traits] = config, *setup_of(config, task, self.parts)
             config, setup, job_key, encoders = setups[traits]
             cell = Cell(setup, task.name, task.origin.data, content_of(task, encoders))
-            yield Work(
-                cell, config, task.origin, job_key, any(map(may_change_unseen, encoders[:1]))
-            )
+            may_be_stale = any(map(may_change_unseen, encoders[:1]))
+            yield Work(cell, config, task.origin, job_key, may_be_stale, task.classes)
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

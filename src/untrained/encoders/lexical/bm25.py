@@ -114,7 +114,7 @@ class BM25(SparseEncoder):
                 queries.append(text)
             else:
                 raise InputError(
-                    f"bm25 weighs only the documents that it has indexed, and {text[:60]!r} is "
+                    "bm25 weighs only the documents that it has indexed, and this text is "
                     "none of them. For a task with training rows, use ngrams."
                 )
         counter = CountVectorizer(analyzer=list, vocabulary=index.terms, dtype=np.float32)
