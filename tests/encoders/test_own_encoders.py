@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from tests.encoders import own
+from tests.endpoint import hashed_words
 from untrained import BOREP, Projected
 from untrained.cli import main
 from untrained.encoders.adapters import custom
@@ -113,6 +114,31 @@ def test_precomputed_rows_are_found_by_their_line_and_identified_by_content(tmp_
     assert precomputed(tmp_path / "b", b"\r\nb c\r\nd", matrix).identity == identity
     assert precomputed(tmp_path / "c", b"\nd\nb c\n", matrix).identity != identity
     assert precomputed(tmp_path / "d", b"\nb c\nd\n", -matrix).identity != identity
+
+
+@pytest.mark.parametrize("order", ["reversed", "by length", "shifted", "shuffled"])
+def test_precomputed_rows_in_another_order_are_refused(tmp_path, order):
+    out = tmp_path / "in.txt"
+    assert main(["encode", "--sentences-of", "TREC", "--data", "demo", "--out", str(out)]) == 0
+    lines = out.read_text().splitlines()
+    wrong = {
+        "reversed": lines[::-1],
+        "by length": sorted(lines, key=len),
+        "shifted": [*lines[1:], lines[0]],
+        "shuffled": random.Random(0).sample(lines, len(lines)),
+    }
+    right = np.array([*map(hashed_words, lines)])
+    precomputed(
+        tmp_path, out.read_bytes(), right + np.random.default_rng(0).normal(0, 0.01, right.shape)
+    )
+    with pytest.raises(InputError, match="in the order of the texts"):
+        precomputed(tmp_path / "b", out.read_bytes(), [*map(hashed_words, wrong[order])])
+
+
+def test_line_breaks_around_precomputed_texts_are_no_rows(tmp_path):
+    texts = ["a", "\nb\n\n", "c"]
+    encoder = precomputed(tmp_path, "\n".join(texts).encode(), np.eye(3))
+    assert encoder.encode(texts).tolist() == np.eye(3).tolist()
 
 
 @pytest.mark.parametrize(

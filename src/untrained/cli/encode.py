@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _VALUES_AT_ONCE = 2**24  # 64 MB of features
 _MOST_LINES_AT_ONCE = 16384
+_REPEATS = 8  # sentences that come again at the end, whose rows must then be equal
 _EXAMPLES = """\
 examples:
   untrained encode --text in.txt --out out.npy encoder=esn dim=1024 vectors=hub
@@ -89,13 +90,16 @@ def _write_sentences(names: str, data: str | None, out: Path) -> None:
 
     tasks = load_tasks(listed(names), data_source(data))
     lines = sorted({as_line(as_text(sentence)) for task in tasks for sentence in task.sentences()})
-    text = "".join(f"{line}\n" for line in lines)
-    check_replaceable(
-        [out], lambda _: has_receipt(out) or out.read_bytes() == text.encode(), "encode"
-    )
-    write_text(out, text)
+    repeats = lines[:: 1 + len(lines) // _REPEATS]
+    text, end = ("".join(f"{line}\n" for line in own) for own in (lines, repeats))
+    ours = text.encode(), (text + end).encode()
+    check_replaceable([out], lambda _: has_receipt(out) or out.read_bytes() in ours, "encode")
+    write_text(out, text + end)
     keep_receipt(out)
-    print(f"Wrote {len(lines):,} sentences to {out}. Encode every line, blank ones too, in order.")
+    print(
+        f"Wrote {len(lines):,} sentences to {out}, and {len(repeats)} of them again to check the "
+        "order. Encode every line, blank ones too, in order."
+    )
 
 
 def _encode(arguments: argparse.Namespace) -> None:

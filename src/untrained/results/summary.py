@@ -23,6 +23,8 @@ _METRIC_NAMES = {
     "v_measure": "V-measure",
     "map": "MAP",
     "ap": "average precision",
+    "max_ap": "average precision of the best similarity",
+    "max_accuracy": "accuracy of the best similarity and threshold",
     "f1": "F1",
 }
 ERROR_METRICS = ("mse",)  # for all others, higher is better
