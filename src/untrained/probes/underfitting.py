@@ -36,7 +36,7 @@ def underfitting(
 
 def _behind_distances(problem: Problem, tested: np.ndarray, outcome: Outcome) -> list[str]:
     features, rows = problem.features, _sample(tested, _PAIRS)
-    distances = []
+    distances: list[float] = []
     for chunk in np.array_split(rows, _CHUNKS):
         u, v = (features.vectors[own] for own in features.sentences_of(chunk))
         distances += (u - v).abs().sum(1).tolist()

@@ -174,7 +174,7 @@ def _dots(figure: SubFigure, table: Table, width: float) -> None:
         means, stds = _numbers([row.entries[task] for row in table.rows])
         axes.hlines(places, 0, 1, transform=axes.get_yaxis_transform(), color="0.92", lw=0.8)
         axes.errorbar(means, places, xerr=stds, fmt="o", ms=3.5, color="#14557f")
-        for place, row in zip(places, table.rows, strict=True):
+        for place, row in enumerate(table.rows):
             _say_if_unfitted(axes, place, row.entries[task])
         axes.set(xlim=_widened(axes.get_xlim(), table), ylim=(len(places) - 0.5, -0.5), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
