@@ -9,7 +9,7 @@ from tests.commands import ROOT, untrained
 from tests.sweeps.planted import ENCODER, KEY, PASSWORD, leaks, plant
 from untrained import credentials
 from untrained.cli import main
-from untrained.io.files import canonical_json, digest
+from untrained.io.files import cache_folder, canonical_json, digest
 from untrained.results.store import Store
 
 SMALL = ["tasks=CR", "data.rows=100", "protocol=converged"]
@@ -45,7 +45,7 @@ def test_through_a_sweep_an_export_a_report_and_an_audit(run, tmp_path, monkeypa
         run("report", "--results", "results.csv"),
         run("audit", *audited, "--quick", "--data", "demo", "--tasks", "CR"),
     ]
-    assert not leaks(tmp_path, *outputs)
+    assert not leaks(tmp_path, *outputs) + leaks(cache_folder())
     assert list(tmp_path.glob("store/sweeps/*/.hydra/config.yaml"))
     assert "No quota is left" in outputs[1]
     (settings,) = pd.read_csv("results.csv")["settings"].unique()

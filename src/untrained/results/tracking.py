@@ -36,6 +36,13 @@ class _Run:
     def has(self, prefix: str) -> bool:
         return any(name.startswith(prefix) for name in self.tags)
 
+    def has_logged(self, result: Result) -> bool:
+        """Under the metrics' present names, which follow a table's labels."""
+        logged = self.tags.get(records.cell_tag(result.cell))
+        names = json.loads(logged)["metrics"] if logged else []
+        own = (metric["name"] for metric in result.metrics)
+        return bool(logged) and all(old == new for old, new in zip(names, own, strict=False))
+
     def holder(self, cell: Cell) -> str | None:
         """The id of the cell that has this run's place for the task of `cell`."""
         logged = self.tags.get(records.cell_tag(cell))
@@ -147,7 +154,7 @@ class Tracker(Connection):
         for result in results:
             began = result.finished - sum(result.seconds.values())
             run = self._run_for(runs, result.cell, result.sweep, began)
-            if records.cell_tag(result.cell) not in run.tags:
+            if not run.has_logged(result):
                 missing[run].append(result)
             self._clear_error(run, result.cell)
         for run, own in missing.items():

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from untrained.errors import UntrainedError, warn
+from untrained.io.drafts import clear_abandoned
 from untrained.progress import say
 from untrained.results.cell import Cell
 from untrained.results.connection import import_mlflow
@@ -18,6 +19,7 @@ from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.base import Launcher
 from untrained.sweeps.plan import Work, pack
 from untrained.sweeps.queue import Queue, queued_jobs, slurm_folder, submitted_mark
+from untrained.sweeps.relabel import relabel
 from untrained.sweeps.watcher import Watcher
 
 
@@ -56,8 +58,14 @@ class Driver:
 
         With nothing to run, it only brings MLflow up to date, and only if `catch_up` is set.
         """
+        for work in self.cells:
+            result = self.watcher.results.get(work.cell.id)
+            if result and relabel(result, work.classes, self.store):
+                self.watcher.read_again(result)
         if not catch_up and not self._missing():
             return {}
+        for within in ("results/*", "sweeps/*", "sweeps/*/*"):
+            clear_abandoned(self.store.folder, within)
         for job, own in self._adopted.items():
             self.watcher.follow(job, own)
         try:

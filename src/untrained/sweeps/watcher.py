@@ -95,6 +95,10 @@ class Watcher:
         self._unlogged = []
         return True
 
+    def read_again(self, result: Result) -> None:
+        self._unlogged.remove(result)
+        self._collect(result.cell.id)
+
     def _collect(self, cell_id: str) -> None:
         if result := self.store.read(cell_id):
             result = self.results[cell_id] = without_rows(result)

@@ -1,0 +1,26 @@
+"""Renaming a table's labels moves no score, so its results are renamed and not computed again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from untrained.evaluation.kinds.classes import CLASS_F1
+from untrained.results.store import Result, Store, unpack
+
+
+def relabel(result: Result, classes: Sequence[str], store: Store) -> bool:
+    """Gives the stored result's scores of single classes these names. True if they had others."""
+    names = [metric["name"] for metric in result.metrics if metric["name"].startswith(CLASS_F1)]
+    wanted = [CLASS_F1 + label for label in classes]
+    if not names or names == wanted or not (whole := store.read(result.cell.id)):
+        return False
+    if len(names) < len(wanted):  # a class that is neither tested nor predicted has no score
+        present = np.union1d(unpack(whole.targets), unpack(whole.predictions))
+        wanted = [wanted[int(number)] for number in present]
+    if names == wanted or len(names) != len(wanted):
+        return False
+    new = dict(zip(names, wanted, strict=True))
+    metrics = [one | {"name": new.get(one["name"], one["name"])} for one in whole.metrics]
+    store.write(replace(whole, metrics=metrics))
+    return True
