@@ -106,7 +106,7 @@ def test_predictions_are_kept_in_file_order(encoder):
 def frame(targets, column="label"):
     return pd.DataFrame(
         {
-            "text": ["word " * (1 + row % 9) + str(row) for row in range(len(targets))],
+            "text": ["word " * (1 + row % 9) + f"x{row}" * 3 for row in range(len(targets))],
             column: targets,
         }
     )

@@ -1,9 +1,11 @@
 import shutil
 import tarfile
+from dataclasses import replace
 
 import pytest
 
 from tests.released.recorded import HERE
+from untrained.tasks.tables import assembly, groups
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +24,13 @@ def users_folder(tmp_path_factory):
 def in_users_folder(users_folder, monkeypatch):
     monkeypatch.chdir(users_folder)
     monkeypatch.syspath_prepend(users_folder)
+
+
+@pytest.fixture(autouse=True)
+def keeping_copies(monkeypatch):
+    """The upgrade step for a table with near copies, which all of this user's tables have."""
+
+    def group_rows(tables, rows, kind, options):
+        return groups.group_rows(tables, rows, kind, replace(options, keep_copies=True))
+
+    monkeypatch.setattr(assembly, "group_rows", group_rows)

@@ -10,9 +10,16 @@ import pytest
 from tests.released.program import command
 from tests.released.recorded import CELLS, IDS, SURFACE
 from tests.released.sweeps import SWEEPS, as_line, choosing
+from untrained.sweeps.editions import Editions
 
 FLAGS = ("store", "dry_run")  # which `check` gives
 OPTIONS = [option for option in SURFACE["options"] if as_line(choosing(option)) in IDS]
+
+
+@pytest.fixture(autouse=True)
+def unchanged_encoders(monkeypatch):
+    """A user's subclass has no version, and these made-up results have no witness of it."""
+    monkeypatch.setattr(Editions, "checked", lambda self, works: works)
 
 
 def write_result(store, cell_id):

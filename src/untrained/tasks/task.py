@@ -103,7 +103,7 @@ class Task:
         return {
             name: np.array(
                 [
-                    numbers.setdefault(frozenset(map(_folded, row)), len(numbers))
+                    numbers.setdefault(frozenset(folded(as_text(one)) for one in row), len(numbers))
                     for row in zip(*split.columns, strict=True)
                 ]
             )
@@ -186,5 +186,5 @@ def id_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
 
 
-def _folded(sentence: Sentence) -> str:
-    return " ".join(unicodedata.normalize("NFKC", as_text(sentence)).casefold().split())
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -13,7 +13,7 @@ from untrained.tasks.tables import fields
 from untrained.tasks.tables.ids import NO_ID, Ids, choose_ids, numbered
 from untrained.tasks.tables.options import SEARCHES, Options
 from untrained.tasks.tables.table import Table
-from untrained.tasks.task import Kind, Task
+from untrained.tasks.task import Kind, Task, folded
 from untrained.text import as_text
 
 RowsBySplit = dict[str, np.ndarray]  # counted through all tables
@@ -30,13 +30,18 @@ def group_rows(
 ) -> Grouping:
     """Groups copies and the rows of one id, and drops the rows that would give a test row away."""
     source, labels = tables[0].source, _labels(tables, kind)
-    copies = _copies(_texts(tables, kind), None if kind == "scores" else labels)
+    texts = _texts(tables, kind)
+    if options.keep_copies:
+        copies = numbered(frozenset(map(folded, row)) for row in texts)
+    else:
+        copies = _copies(texts, None if kind == "scores" else labels)
     ids = choose_ids(tables, rows, copies, labels, kind, options)
     if not options.keep_copies:
         remedy = "To keep them, set `keep_copies: true`."
         rows = _apart(source, rows, copies, "are copies or near copies of {} rows", remedy)
     if ids is None:
-        _say_copies(source, rows, copies)
+        if "train" in rows:  # the other kinds merge some rows first
+            _say_copies(source, {name: copies[own] for name, own in rows.items()})
         return Grouping(rows, copies)
     reason = f"share their {ids.name} with {{}} rows"
     rows = _apart(source, rows, ids.numbers, reason, "To keep them, set `group: false`.")
@@ -113,10 +118,10 @@ def _apart(
     return kept
 
 
-def _say_copies(source: str, rows: RowsBySplit, copies: np.ndarray) -> None:
-    for name, own in rows.items():
-        if repeats := len(own) - len(np.unique(copies[own])):
-            what = "rows" if len(rows) == 1 else f"{name} rows"
+def _say_copies(source: str, copies: dict[str, np.ndarray]) -> None:
+    for name, own in copies.items():
+        if repeats := len(own) - len(np.unique(own)):
+            what = "rows" if len(copies) == 1 else f"{name} rows"
             effect = "stay in one fold" if name == "train" else "count as one in an interval"
             say(
                 f"{source}: {repeats:,} of {len(own):,} {what} are copies or near copies of an "

@@ -53,7 +53,7 @@ class Options(Settings):
     decimal: Literal[".", ","] | None = None
     tokenised: bool = False
     skip_incomplete: bool = False
-    keep_copies: bool | None = None  # training rows that copy test rows
+    keep_copies: bool | None = None  # as in a published task: only equal texts share a fold
     combine_labels: bool | None = None  # several labels in one field are one class
     drop_labels: list[str | StrictInt | StrictFloat | StrictBool] | None = None
 
