@@ -6,6 +6,7 @@ import re
 import unicodedata
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -142,6 +143,21 @@ def test_the_words_of_ngrams(text, words, tmp_path):
     assert encoder.state()["ngrams"]["word"] == sorted(words.split())
     save_encoder(encoder, tmp_path / "saved")
     assert load_encoder(tmp_path / "saved").encode([text]).nnz == len(words.split())
+
+
+@pytest.mark.parametrize(
+    ("queries", "documents"),
+    [(["熊猫", "火车", "图书馆"], CHINESE), (["king", "hat", "mice"], ENGLISH)],
+)
+def test_ngrams_find_a_document_by_a_word_that_no_other_has(queries, documents):
+    table = pd.DataFrame({"query": queries, "document": documents})
+    assert untrained.evaluate(NGrams(), table)["test"][0] == 100
+
+
+def test_ngrams_get_a_new_id_only_where_queries_may_add_to_them():
+    assert label(NGrams(), ENGLISH, ["king"]) == "queries"
+    assert label(NGrams(max_features=1), ENGLISH, ["king"]) == ""
+    assert label(NGrams(), ENGLISH) == label(NGrams(min_count=1), ENGLISH, ["king"]) == ""
 
 
 def vectors_of(words, folder):

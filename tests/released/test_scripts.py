@@ -49,11 +49,8 @@ def test_only_changed_results_get_new_ids_and_tables_show_those(tmp_path):
     command(f"export --store {store} --out {export}")
     old, new = read_export(Path("export.csv")), read_export(export)
     kept = new[new["cell_id"].isin(old["cell_id"])]
-    # These vectors have no capitals, so BOE now finds "Cats" in the English task too.
-    assert {*zip(kept["encoder"], kept["task"], strict=True)} == {
-        ("bm25", "SciFact"),
-        ("ngrams", "SciFact"),
-    }
+    # In English too, BOE now finds "Cats" among vectors without capitals, and n-grams keep "ca".
+    assert {*zip(kept["encoder"], kept["task"], strict=True)} == {("bm25", "SciFact")}
     (summary,) = summarise(read_exports([export, Path("export.csv")]))
     assert sorted(summary.columns) == ["NFCorpus", "SciFact"]
     shown = summary.runs[summary.runs["encoder"] != "bm25"]

@@ -1,9 +1,7 @@
 """Tf-idf on the word and character n-grams of the raw text."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +9,7 @@ import torch
 from pydantic import Field
 
 from untrained.encoders.base import Allocate, SparseEncoder
-from untrained.encoders.scripts import STRAY_SHARE, folded, is_plain, words_and_signs
+from untrained.encoders.lexical.counting import Counting, needs_every_script, queries_among
 from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.settings import Count
@@ -19,7 +17,6 @@ from untrained.text import Sentence, as_text
 
 Range = Annotated[list[Count], Field(min_length=2, max_length=2)]  # the least and greatest n
 
-_WORD = r"\w+|[^\w\s]"  # scikit-learn's own pattern drops punctuation and one-letter words
 _SENTENCES_AT_ONCE = 8192
 
 
@@ -28,11 +25,9 @@ class _Vocabulary(NamedTuple):
     idf: np.ndarray
 
 
-@dataclass(frozen=True)
-class _Splitter:
-    def label(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> str:
-        others = (text for text in map(as_text, training) if not is_plain(text))
-        return "scripts" if any(islice(others, int(STRAY_SHARE * len(training)), None)) else ""
+def _weighted(counts: dict[str, int], total: int) -> _Vocabulary:
+    idf = 1 + np.log((1 + total) / (1 + np.array([*counts.values()])))
+    return _Vocabulary([*counts], idf.astype(np.float32))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -49,7 +44,7 @@ class NGrams(SparseEncoder):
 
     word_range: Range | None = field(default_factory=lambda: [1, 2])  # None leaves words out
     char_range: Range | None = field(default_factory=lambda: [2, 4])
-    min_count: Count = 2  # an n-gram must occur in this many sentences
+    min_count: Count = 2  # an n-gram must occur in this many sentences, or documents and queries
     max_features: Count | None = 10000  # of each kind: those that occur in the most sentences
 
     _every_script = False  # fitting sets it; files and pickles of version 0.1 lack it
@@ -70,8 +65,9 @@ class NGrams(SparseEncoder):
         return {kind: span for kind, span in ranges.items() if span}
 
     @property
-    def _splitter(self) -> _Splitter:
-        return _Splitter()
+    def _splitter(self) -> Counting:
+        ranges = tuple((kind, *span) for kind, span in self._ranges.items())
+        return Counting(ranges, self.min_count, self.max_features)
 
     @property
     def _width(self) -> int:
@@ -86,50 +82,28 @@ class NGrams(SparseEncoder):
             )
         return self._vocabularies
 
-    def _counter(self, kind: str, **options: Any) -> Any:
-        from sklearn.feature_extraction.text import CountVectorizer  # planning needs none
-
-        words: dict[str, Any] = {"token_pattern": _WORD}
-        if self._every_script:
-            words = {"token_pattern": None, "tokenizer": words_and_signs}
-        return CountVectorizer(
-            analyzer=kind,
-            ngram_range=tuple(self._ranges[kind]),
-            preprocessor=folded if self._every_script else str.lower,
-            dtype=np.float32,
-            **(words if kind == "word" else {}),
-            **options,
-        )
-
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
-        texts = [as_text(sentence) for sentence in training]
+        texts, queries = [*map(as_text, training)], queries_among(everything)
         with progress("Counting n-grams", None):
-            self._vocabularies = {}  # they were split in the earlier way
-            self._every_script = bool(self._splitter.label(training, everything))
-            found = {kind: self._vocabulary(kind, texts) for kind in self._ranges}
+            every_script = needs_every_script(training)
+            found = {
+                kind: _weighted(self._splitter.kept(kind, every_script, texts, queries), len(texts))
+                for kind in self._ranges
+            }
         if not any(vocabulary.ngrams for vocabulary in found.values()):
             raise InputError(
                 f"No n-gram occurs in min_count={self.min_count} of the {len(texts):,} sentences "
                 "that ngrams is fitted on. Give it more text, or a lower min_count."
             )
         self._vocabularies = {kind: own for kind, own in found.items() if own.ngrams}
-
-    def _vocabulary(self, kind: str, texts: list[str]) -> _Vocabulary:
-        # Counted here because CountVectorizer keeps a matrix of the whole corpus to fit, and
-        # breaks ties at `max_features` in an order that depends on the processor.
-        ngrams_of = self._counter(kind).build_analyzer()
-        counts = Counter(chain.from_iterable(set(ngrams_of(text)) for text in texts))
-        common = sorted(ngram for ngram, count in counts.items() if count >= self.min_count)
-        kept = sorted(sorted(common, key=counts.__getitem__, reverse=True)[: self.max_features])
-        idf = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[ngram] for ngram in kept])))
-        return _Vocabulary(kept, idf.astype(np.float32))
+        self._every_script = every_script
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Any:
         from scipy.sparse import csr_matrix, hstack, vstack
         from sklearn.preprocessing import normalize
 
         counters = [
-            (self._counter(kind, vocabulary=own.ngrams), own.idf)
+            (self._splitter.counter(kind, self._every_script, vocabulary=own.ngrams), own.idf)
             for kind, own in self._fitted.items()
         ]
         parts = [csr_matrix((0, self._width), dtype=np.float32)]

@@ -10,6 +10,7 @@ from typing import Any
 
 import regex
 
+from untrained.encoders.lexical.counting import queries_among
 from untrained.encoders.lexical.languages import ENGLISH, LATIN, Language, languages_of
 from untrained.encoders.scripts import (
     IN_WORD,
@@ -109,8 +110,7 @@ class TermSplitter:
         analyser = Analyser(self.stemmer, self.stop_words, languages)
         if any(own.name not in _ENGLISH_NAMES for own in languages.values()):
             return analyser
-        queries = (as_text(one) for one in everything if role_of(one) == "query")
-        if any(map(analyser.missed_by_bm25s, queries)):
+        if any(map(analyser.missed_by_bm25s, queries_among(everything))):
             return analyser
         # A few documents may quote a name in another script, but none may be written in one.
         missed = [*filter(None, map(analyser.missed_by_bm25s, documents))]
