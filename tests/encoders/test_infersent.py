@@ -11,7 +11,7 @@ from tests.loopback import server_fixture  # noqa: F401
 from untrained import load_vectors
 from untrained.encoders.trained.infersent import InferSent
 from untrained.encoders.trained.infersent_files import write_checkpoint
-from untrained.errors import InputError, UntrainedWarning
+from untrained.errors import InputError
 from untrained.io.downloads import DownloadError
 from untrained.io.tensors import write_tensors
 from untrained.vectors.published import PUBLICATIONS
@@ -111,14 +111,17 @@ def test_identity_follows_the_weights_and_not_the_file(files, lstm, vectors):
 
 
 @pytest.mark.filterwarnings("error")
-def test_warns_of_other_word_vectors(files, vectors, monkeypatch):
+def test_refuses_other_word_vectors(files, vectors, monkeypatch):
     small = replace(PUBLICATIONS["glove"], words=len(WORDS), dim=5)
     monkeypatch.setitem(PUBLICATIONS, "glove", small)
+    monkeypatch.setitem(PUBLICATIONS, "fasttext", replace(PUBLICATIONS["fasttext"], dim=5))
     for version in (1, 3):
-        InferSent(vectors, version=version, checkpoint=files[version])
-        with pytest.warns(UntrainedWarning, match="is given others"):
-            InferSent(RandomVectors(dim=5), version=version, checkpoint=files[version])
-    with pytest.warns(UntrainedWarning, match="vectors=fasttext"):
+        own = {"version": version, "checkpoint": files[version]}
+        with pytest.raises(InputError, match="is given others"):
+            InferSent(RandomVectors(dim=5), **own)
+        unchecked = InferSent(RandomVectors(dim=5), check_vectors=False, **own)
+        assert unchecked.identity == InferSent(vectors, **own).identity
+    with pytest.raises(InputError, match="vectors=fasttext"):
         InferSent(vectors, version=2, checkpoint=files[2])
     with pytest.raises(InputError, match="of width 5, not 6"):
         InferSent(RandomVectors(dim=6), checkpoint=files[3])

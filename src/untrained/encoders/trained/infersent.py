@@ -21,7 +21,7 @@ from untrained.encoders.trained.infersent_files import (
 )
 from untrained.encoders.trained.weight_files import read_published
 from untrained.encoders.words import WordNumbers
-from untrained.errors import InputError, warn
+from untrained.errors import InputError
 from untrained.initialisers import generator_for, uniform
 from untrained.text import Sentence
 from untrained.vectors.base import content_of
@@ -64,6 +64,7 @@ class InferSent(TrainedEncoder, LSTMEncoder):
     checkpoint: str | Path | None = None
     # "auto" is "sorted" for version 1. None leaves padding out of the max.
     pool_padding: BatchOrder | Literal["auto"] | None = "auto"  # type: ignore[assignment]
+    check_vectors: bool = True  # false allows other word vectors than its own, such as an excerpt
 
     def __post_init__(self) -> None:
         if follows_version := self.pool_padding == "auto":
@@ -99,8 +100,10 @@ class InferSent(TrainedEncoder, LSTMEncoder):
     def _check_vectors(self, trained: Checkpoint) -> None:
         if name := _VERSIONS[self.version].vectors:
             own = f"vectors={name}"
-            # Their content's hash is not known, so they are recognised by their size.
-            same = PUBLICATIONS[name].is_whole(self.vectors)
+            # Their content's hash is not known, so they are recognised by their size. Nothing is
+            # known of the vectors of a checkpoint that has another width than the published one.
+            published = PUBLICATIONS[name]
+            same = published.is_whole(self.vectors) or trained.input_width != published.dim
         else:
             own = f"the word vectors {trained.vectors}"
             same = content_of(trained.vectors or {}) == content_of(self.vectors.identity)
@@ -109,10 +112,10 @@ class InferSent(TrainedEncoder, LSTMEncoder):
                 f"InferSent {self.version} needs word vectors of width {trained.input_width}, "
                 f"not {self.vectors.dim}. Use {own}."
             )
-        if not same:
-            warn(
-                f"InferSent {self.version} was trained with {own}, but is given others. "
-                "Unless they share their rows, its scores mean little."
+        if self.check_vectors and not same:
+            raise InputError(
+                f"InferSent {self.version} was trained with {own}, but is given others. Use "
+                "those; or, if these share their rows, set encoder.check_vectors=false."
             )
 
     @property
@@ -122,7 +125,8 @@ class InferSent(TrainedEncoder, LSTMEncoder):
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {**super().identity, "checkpoint": self._trained and self._trained.content}
+        settings = {key: own for key, own in super().identity.items() if key != "check_vectors"}
+        return {**settings, "checkpoint": self._trained and self._trained.content}
 
     @cached_property
     def lstm_weights(self) -> dict[str, Tensor]:
