@@ -7,13 +7,14 @@ import tempfile
 
 import torch
 
-from benchmarks import encoders, grouping, jobs, kinds, probes, tracking, vector_cache
+from benchmarks import encoders, grouping, hub, jobs, kinds, probes, tracking, vector_cache
 
 PARTS = {
     "probes": probes.compare,
     "backends": probes.compare_backends,
     "scaling": probes.scaling,
     "encoders": encoders.compare,
+    "hub": hub.compare,
     "esn-grid": encoders.grid,
     "planning": jobs.planning,
     "ten-tasks": jobs.ten_tasks,

@@ -16,6 +16,8 @@ from benchmarks.gpu.report import Report
 from untrained.vectors.base import WordVectors
 
 TOLERANCE = 1e-4  # of the largest feature. Rounding to TF32 is five times that.
+HALF_TOLERANCE = 0.05  # bfloat16 has 8 bits of precision, and the errors of the layers add up
+_LONG = "A hub model on long texts"
 WORDS = [f"w{number}" for number in range(20_000)]
 _SMALL_ELMO = {
     "lstm": {"projection_dim": 8, "dim": 16, "n_layers": 2, "cell_clip": 3, "proj_clip": 3}
@@ -64,6 +66,39 @@ def check(report: Report, device: torch.device, small: bool) -> None:
         _save_bert(Path(folder), 64 if small else 384)
         make = partial(untrained.HubEncoder, folder)
         _compare(report, "HubEncoder", make, device, sentences, on_cpu)
+    with report.trying(_LONG), tempfile.TemporaryDirectory() as folder:
+        _check_long_texts(report, Path(folder), device, small)
+
+
+def _check_long_texts(report: Report, folder: Path, device: torch.device, small: bool) -> None:
+    width, longest = (16, 64) if small else (512, 8192)
+    save_decoder(folder, width, longest)
+    draw = np.random.default_rng(0)
+    texts = [" ".join(draw.choice(WORDS, longest // part)) for part in (1, 1, 2, 4, 8, 8)]
+    expected = untrained.HubEncoder(folder, device="cpu").encode(texts)
+    report.table(
+        _LONG,
+        f"A decoder with grouped queries and random weights, on up to {longest:,} tokens. The "
+        "difference is from float32 on the CPU. Memory must stay within the estimate.",
+        *("dtype", "tokens/s", "estimate, GB", "peak, GB", "largest difference"),
+    )
+    half: Any = "bfloat16" if torch.cuda.get_device_capability(device) >= (8, 0) else "float16"
+    for dtype, tolerance in {"float32": TOLERANCE, half: HALF_TOLERANCE}.items():
+        encoder = untrained.HubEncoder(folder, dtype=dtype, device=str(device))  # type: ignore[arg-type]
+        estimate = sum(encoder.memory([(text,) for text in texts]))
+        encoder.encode(["w0"])  # the libraries set up their own working space at first use
+        encoder.release()
+        torch.cuda.reset_peak_memory_stats(device)
+        before = torch.cuda.memory_allocated(device)
+        seconds, found = timed(partial(encoder.encode, texts), device)
+        peak = torch.cuda.max_memory_allocated(device) - before
+        encoder.release()
+        difference = float(np.abs(found - expected).max() / np.abs(expected).max())
+        rate = sum(len(text.split()) for text in texts) / seconds
+        sizes = f"{estimate / 1e9:.2f}", f"{peak / 1e9:.2f}"
+        report.row(dtype, f"{rate:,.0f}", *sizes, f"{difference:.0e}")
+        report.at_most(tolerance, difference, f"{_LONG}, {dtype}")
+        report.at_most(0, peak / estimate - 1, f"{_LONG}, {dtype}: memory above the estimate")
 
 
 def _encoders(dim: int, small: bool) -> dict[str, Make]:
@@ -99,6 +134,27 @@ def _save_bert(folder: Path, width: int) -> None:
     transformers.BertModel(config).save_pretrained(folder)
     (folder / "vocab.txt").write_text("\n".join(pieces))
     transformers.BertTokenizerFast.from_pretrained(folder).save_pretrained(folder)
+
+
+def save_decoder(folder: Path, width: int, positions: int) -> None:
+    """Built as today's large embedding models are, with a token for each of `WORDS`."""
+    import tokenizers
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    pieces = {piece: number for number, piece in enumerate(["[UNK]", *WORDS])}
+    sizes = {"hidden_size": width, "intermediate_size": 3 * width, "num_hidden_layers": 2}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    config = transformers.LlamaConfig(
+        vocab_size=len(pieces), max_position_embeddings=positions, **sizes, **heads
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        transformers.LlamaModel(config).save_pretrained(folder)
+    words = tokenizers.Tokenizer(tokenizers.models.WordLevel(pieces, "[UNK]"))
+    words.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    tokeniser = transformers.PreTrainedTokenizerFast(tokenizer_object=words, pad_token="[UNK]")
+    tokeniser.save_pretrained(folder)
 
 
 def _compare(

@@ -4,11 +4,17 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal, cast
+from typing import Any, Literal, cast, get_args
 
 from untrained.text import Sentence, TokenisedText, tokenise
 
-Role = Literal["", "query", "document"]  # in a search; a model may have a prompt for each
+# What a text is encoded for; a model may have a prompt for each. A task marks only the two in a
+# search. The others follow from its kind.
+Role = Literal[
+    "", "query", "document", "classification", "clustering", "similarity", "duplicates", "bitext"
+]
+ROLES: tuple[Role, ...] = get_args(Role)
+SEARCH_ROLES: tuple[Role, ...] = ("query", "document")
 
 _LONG_WORD = re.compile(r"(?<!\S)\S{1000,}")  # Moses is quadratic in some long words
 

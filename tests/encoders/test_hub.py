@@ -5,10 +5,10 @@ import huggingface_hub.constants
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save, save_file
 
 from untrained import HubEncoder
-from untrained.encoders.trained import pretrained
+from untrained.encoders.trained import loading, pretrained
 from untrained.errors import InputError
 from untrained.raw_text import RawText
 
@@ -75,11 +75,36 @@ def test_offline_a_whole_cached_model_is_used_and_a_part_is_not(tiny_bert, tmp_p
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     commit, cached = "a" * 40, tmp_path / "models--lab--tiny"
     shutil.copytree(tiny_bert, cached / "snapshots" / commit)
-    with pytest.raises(InputError, match="Offline mode"):  # its pooling is not known
+    with pytest.raises(InputError, match="only in part"):  # its pooling is not known
         HubEncoder("lab/tiny", revision=commit).encode(["a"])
     (cached / ".no_exist" / commit).mkdir(parents=True)
     (cached / ".no_exist" / commit / "modules.json").touch()
     assert HubEncoder("lab/tiny", revision=commit).identity["revision"] == commit
+
+
+def test_offline_a_cached_cross_encoder_is_named_as_one(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    commit, cached = "b" * 40, tmp_path / "models--cross-encoder--tiny"
+    config = shutil.copytree(tiny_bert, cached / "snapshots" / commit) / "config.json"
+    config.write_text(config.read_text().replace("BertModel", "BertForSequenceClassification"))
+    with pytest.raises(InputError, match="is a cross-encoder"):
+        HubEncoder("cross-encoder/tiny", revision=commit).encode(["a"])
+
+
+def save_other_weights(folder):
+    path = folder / "model.safetensors"
+    negated = {name: -value for name, value in load_file(path).items()}
+    path.write_bytes(save(negated, {"format": "pt"}))  # in place, under anything that maps it
+
+
+def test_new_weights_in_its_folder_never_reach_an_encoder(copy, texts):
+    waiting, working = HubEncoder(copy, dtype="float16"), HubEncoder(copy)
+    identity, before = waiting.identity, working.encode(texts)
+    save_other_weights(copy)
+    np.testing.assert_array_equal(working.encode(texts), before)
+    with pytest.raises(InputError, match="changed while the model was in use"):
+        waiting.encode(texts)
+    assert HubEncoder(copy, dtype="float16").identity != identity
 
 
 def test_all_layers_and_poolings_come_from_one_pass(tiny_bert, texts):
@@ -133,7 +158,7 @@ def test_a_second_plan_does_not_load_the_model(tiny_bert, monkeypatch, tmp_path)
     pretrained.sizes_of.cache_clear()
     assert HubEncoder(tiny_bert).width == 8
     pretrained.sizes_of.cache_clear()
-    monkeypatch.delattr(pretrained, "load")
+    monkeypatch.delattr(loading, "load")
     weights = load_file(tiny_bert / "model.safetensors").values()
     assert HubEncoder(tiny_bert).memory([])[0] == sum(weight.nbytes for weight in weights)
 
@@ -146,6 +171,11 @@ def incomplete(folder):
     tensors = load_file(folder / "model.safetensors")
     kept = {name: value.clone() for name, value in tensors.items() if "layer.1." not in name}
     save_file(kept, folder / "model.safetensors", {"format": "pt"})
+
+
+def adapter(folder):
+    (folder / "config.json").unlink()
+    (folder / "adapter_config.json").write_text('{"base_model_name_or_path": "lab/base"}')
 
 
 def with_module(folder):
@@ -163,6 +193,7 @@ def with_code(folder):
     [
         (pickled, "Pickled weights are never"),
         (incomplete, "lacks 16 of its weights"),
+        (adapter, "is an adapter.*'lab/base'. Merge"),
         (with_module, "needs code of its own"),
         (with_code, "is never run"),
         (shutil.rmtree, "There is no folder"),

@@ -164,7 +164,7 @@ def test_search_in_blocks_equals_one_stable_sort(monkeypatch, sparse, count):
         plain = (vectors / lengths)[queries] @ (vectors / lengths)[chosen].T
         order = np.argsort(-plain, kind="stable")[:, :count]
         held = csr_matrix(vectors) if sparse else torch.tensor(vectors)
-        features = Features(held, queries, queries, dot=dot)
+        features = Features(held, queries, queries, similarity="dot" if dot else "cosine")
         values, places = search.nearest(features, queries, chosen, count)
         assert places.tolist() == order.tolist()
         assert values == pytest.approx(np.take_along_axis(plain, order, 1), abs=1e-6)

@@ -212,6 +212,8 @@ def pretending(gpus=1, gigabytes=84, capability=(7, 0), log=None):
         "get_arch_list": list,
         "mem_get_info": lambda device=None: (card.total - card.live, card.total),
         "memory_reserved": lambda device=None: card.live,
+        "max_memory_allocated": lambda device=None: card.peak,
+        "reset_peak_memory_stats": lambda device=None: setattr(card, "peak", card.live),
         "memory_allocated": lambda device=None: card.live,
     }
     start = threading.Thread.start

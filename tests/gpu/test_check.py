@@ -13,6 +13,7 @@ from benchmarks.gpu.__main__ import main
 from benchmarks.gpu.report import Report
 from tests.commands import ROOT
 from tests.gpu.pretend import environment
+from untrained import HubEncoder
 from untrained.encoders.base import Encoder
 from untrained.probes import batched
 
@@ -58,6 +59,18 @@ def test_features_rounded_as_in_tf32_fail_it(pretend_gpu, tmp_path, monkeypatch)
     encoders.check(report := Report(tmp_path / "check.md"), CUDA, small=True)
     assert len(report.failures) == 11
     assert all("above 0.0001" in failure for failure in report.failures)
+
+
+@pytest.mark.parametrize("honest", [True, False])
+def test_long_texts_must_stay_within_their_estimate(pretend_gpu, tmp_path, monkeypatch, honest):
+    pytest.importorskip("sentence_transformers")
+    pretend_gpu(capability=(8, 0))
+    if not honest:
+        monkeypatch.setattr(HubEncoder, "_working_bytes", lambda self, sentences: 0)
+    report = Report(tmp_path / "check.md")
+    encoders._check_long_texts(report, tmp_path / "model", CUDA, small=True)
+    assert "| bfloat16 |" in (tmp_path / "check.md").read_text("utf-8")
+    assert len(report.failures) == (0 if honest else 2)
 
 
 @pytest.mark.parametrize("fault", ["wrong", "raises"])

@@ -1,8 +1,12 @@
 import hashlib
+import threading
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import huggingface_hub.constants
 import pytest
 
+from untrained.errors import InputError
 from untrained.io import reading, snapshots
 from untrained.io.files import cache_folder, digest, write_text
 from untrained.io.snapshots import find_snapshot
@@ -38,6 +42,34 @@ def test_each_file_of_a_model_is_hashed_once(model, monkeypatch):
     for _ in range(3):
         find_snapshot(str(model), None)
     assert sorted(hashed) == sorted(FILES)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"), [("GatedRepo", "is gated. Accept"), ("RepoNotFound", "no such model")]
+)
+def test_a_model_that_the_hub_withholds_gets_its_cause(tmp_path, monkeypatch, code, message):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("X-Error-Code", code)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        do_HEAD = do_GET
+
+    server = HTTPServer(("127.0.0.1", 0), Refusing)
+    threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+    local = {"endpoint": f"http://127.0.0.1:{server.server_port}", "token": False}
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", local["endpoint"])
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    download = partial(snapshots.snapshot_download, cache_dir=tmp_path, **local)
+    monkeypatch.setattr(snapshots, "snapshot_download", download)
+    monkeypatch.setattr(snapshots, "is_offline", lambda: False)
+    with server, pytest.raises(InputError, match=message), snapshots.opening("lab/own", "encoder"):
+        try:
+            find_snapshot("lab/own", None)
+        finally:
+            server.shutdown()
 
 
 def test_a_download_without_templates_is_completed_once_at_its_commit(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from torch import Tensor
 from untrained.devices import check_device_name, find_device, float32_products
 from untrained.encoders.shadowing import is_ours, let_settings_shadow, unshadowed
 from untrained.errors import InputError
-from untrained.raw_text import Role
+from untrained.raw_text import SEARCH_ROLES, Role
 from untrained.settings import Settings, setting_names
 from untrained.text import Sentence, as_sentences, distinct
 from untrained.vectors.base import WordVectors
@@ -45,6 +45,7 @@ class Encoder(Settings, ABC):
     # Not annotated, or a user's setting of the same name would take their place among the fields.
     sparse = False  # whether its features are a SciPy CSR matrix, not a tensor
     uses_dot_product = False  # whether a search compares its vectors by that, not by the cosine
+    similarity_fn_name = cast("str | None", None)  # a model's own measure, which then holds instead
     dim_step = 1  # `dim` must be a multiple of this, under the default settings
     is_costly = False  # whether its vectors are worth caching, and checks should use few texts
     libraries = tuple[str, ...]()  # optional packages that compute its features
@@ -172,7 +173,7 @@ class Encoder(Settings, ABC):
 
     def prompt_for(self, role: Role) -> str:
         """The prompt or route for texts in this role. Roles that encode alike get the same."""
-        return role
+        return role if role in SEARCH_ROLES else ""
 
     def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
         """The share of them that are longer than it reads, if that is known. It encodes nothing."""
@@ -185,6 +186,9 @@ class Encoder(Settings, ABC):
     def memory(self, sentences: Sequence[Sentence]) -> tuple[int, int]:
         """Upper estimates in bytes: of the weights, and of the space to encode `sentences`."""
         return self._weight_bytes, self._working_bytes(sentences)
+
+    def check_room(self, sentences: Sequence[Sentence], room: float) -> None:
+        """If `room` bytes on its device are too few, it may refuse and name better settings."""
 
     @property
     def batch_order(self) -> BatchOrder | None:

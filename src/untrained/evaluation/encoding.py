@@ -12,6 +12,7 @@ from untrained.errors import InputError
 from untrained.evaluation.batching import batched_splits
 from untrained.evaluation.memory import Workspace
 from untrained.evaluation.rows import Rows
+from untrained.evaluation.usage import as_read
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.progress import progress
 from untrained.tasks.task import Task
@@ -55,7 +56,7 @@ def encode_tasks(
         return
     place = {sentence: index for index, sentence in enumerate(unique)}
     places = [np.array([place[sentence] for sentence in rows.sentences]) for rows in tasks]
-    for vectors in lead.embed_variants(variants, unique, allocate):
+    for vectors in lead.embed_variants(variants, as_read(lead, task, unique), allocate):
         yield [features_of(rows, vectors, own) for rows, own in zip(tasks, places, strict=True)]
 
 

@@ -15,9 +15,10 @@ from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import as_dense, check_finite, coverage_warnings, encode_tasks
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.kinds.base import Kind
-from untrained.evaluation.memory import holding
+from untrained.evaluation.memory import holding, room_for_a_model
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Evaluator, Scores, Trial
+from untrained.evaluation.usage import role_in, share_cut, similarity_in
 from untrained.probes.backends import side_by_side
 from untrained.probes.features import Features
 from untrained.settings import Positive
@@ -43,6 +44,7 @@ class _Encoded(NamedTuple):
     features: Features
     seconds: float
     coverage: float | None
+    cut: float | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Loop:
         """The trials' encoders must have one `shared_identity`: the first does the shared work."""
         for group in _by_sentences(trials):
             with self.guard(group), torch.no_grad(), float32_products(self.machine.tf32):
+                if self.evaluator.reads != "task":
+                    self._check(group)
                 if self.evaluator.reads == "features":
                     with self._holding_for_classifiers(trials[0]):
                         self._encode_and_score(group, trials[0].encoder)
@@ -69,6 +73,15 @@ class Loop:
                 for trial in group:
                     with _encoding_with(*filter(None, [trial.encoder])):
                         self.done(trial, self.evaluator.score(trial, Rows(trial.task), None))
+
+    def _check(self, group: Sequence[Trial]) -> None:
+        """Refuses an encoder that cannot do these tasks, before it loads its weights."""
+        for encoder, task in dict.fromkeys((trial.encoder, trial.task) for trial in group):
+            similarity_in(task, encoder)
+        encoder, device = group[0].encoder, group[0].encoder.torch_device
+        with holding(device):  # other jobs leave the GPU when their turn ends
+            room = room_for_a_model(device, self.machine.memory_gb)
+        encoder.check_room(list(group[0].task.sentences()), room)
 
     @property
     def _probe_device(self) -> torch.device:
@@ -92,6 +105,7 @@ class Loop:
             variants, [*rows.values()], seed, scoring_bytes, memory_gb, lead, self._probe_device
         )
         waiting: list[_Encoded] = []
+        cut = cache(partial(share_cut, lead, group[0].task))
         for variant in variants:
             with _encoding_with(lead, variant):
                 started = time.perf_counter()
@@ -103,7 +117,8 @@ class Loop:
             if waits := together and variant is not variants[-1] and _has_room_for(features):
                 features = _copied(features)
             own = (trial for trial in group if trial.encoder is variant)
-            waiting += [_Encoded(t, rows[t.task], features[t.task], seconds, coverage) for t in own]
+            about = seconds, coverage, cut()
+            waiting += [_Encoded(t, rows[t.task], features[t.task], *about) for t in own]
             del features  # so that their memory is free for the next
             if not waits:
                 self._score_all(waiting, together)
@@ -131,10 +146,10 @@ class Loop:
     @torch.no_grad()  # which holds for one thread only
     def _score(self, encoded: _Encoded, sharing: int) -> Scores:
         """`sharing` trials are scored in the same time."""
-        trial, rows, features, encoding, coverage = encoded
+        trial, rows, features, encoding, coverage, cut = encoded
         started, memory_gb = time.perf_counter(), self.machine.memory_gb
         check_finite(features, rows)
-        features = replace(features, dot=trial.encoder.uses_dot_product)
+        features = replace(features, similarity=similarity_in(trial.task, trial.encoder))
         if not _kind(trial).takes_sparse:
             features = as_dense(features, memory_gb)
         if trial.beside:
@@ -153,6 +168,7 @@ class Loop:
             "scoring": (time.perf_counter() - started) / sharing,
         }
         scores.coverage = coverage
+        scores.details |= {} if cut is None else {"cut": cut}
         scores.warnings[:0] = coverage_warnings(coverage)
         return scores
 
@@ -198,11 +214,12 @@ def _all_that_matters(trial: Trial) -> Any:
 def _by_sentences(trials: Sequence[Trial]) -> list[list[Trial]]:
     """Groups the trials whose tasks can share their features, as SICK-R and SICK-E do."""
     numbers: dict[Any, int] = {}
-    number_of = {}
+    number_of, encoder = {}, trials[0].encoder if trials else None
     for task in dict.fromkeys(trial.task for trial in trials):
         sizes = tuple((name, len(split)) for name, split in task.splits.items())
         sentences = tuple(task.sentences())
-        key = sizes, sentences, tuple(map(as_text, sentences))
+        role = role_in(task, encoder) if encoder else ""
+        key = sizes, sentences, tuple(map(as_text, sentences)), role
         number_of[task] = numbers.setdefault(key, len(numbers))
     groups = defaultdict(list)
     for trial in trials:

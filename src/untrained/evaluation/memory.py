@@ -77,6 +77,11 @@ def holding(*devices: torch.device) -> Iterator[None]:
 _gpu_lock = cache(file_lock)  # one object for each GPU, so that `holding` can be nested
 
 
+def room_for_a_model(device: torch.device, limit_gb: float | None) -> float:
+    """In bytes, for its weights and one batch."""
+    return _limit_of(device, limit_gb) - (_RUNTIME_BYTES if device == _HOST else 0)
+
+
 class Workspace:
     """Hands out feature matrices: on the GPU, else in the host's memory, else in a file."""
 

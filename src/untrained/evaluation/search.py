@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.probes.features import Features
+from untrained.probes.features import DISTANCES, Features
 from untrained.progress import progress
 
 _DOCUMENTS_AT_ONCE = 8192
@@ -31,9 +31,7 @@ def nearest(
             block = _block(features, documents[start : start + _DOCUMENTS_AT_ONCE]).T
             block = block.tocsr() if features.sparse else block
             for number, some in enumerate(asked):
-                products = some @ block
-                products = torch.from_numpy(products.toarray()) if features.sparse else products
-                values, places = _best(products, count)
+                values, places = _best(_similarities(features, some, block), count)
                 places += start
                 if number in best:
                     earlier_values, earlier_places = best[number]
@@ -51,14 +49,26 @@ def search_bytes(queries: int, width: int) -> int:
     return blocks + 32 * _QUERIES_AT_ONCE * _DOCUMENTS_AT_ONCE
 
 
+def _similarities(features: Features, queries: Any, documents: Any) -> Tensor:
+    """For blocks [queries, width] and [width, documents]."""
+    if power := DISTANCES.get(features.similarity):
+        if features.sparse:
+            queries, documents = (torch.from_numpy(one.toarray()) for one in (queries, documents))
+        # Euclid's comes from |u|² + |v|² - 2 u.v, of which float32 would keep too few digits.
+        return -torch.cdist(queries.double(), documents.T.double(), power).float()
+    products = queries @ documents
+    return torch.from_numpy(products.toarray()) if features.sparse else products
+
+
 def _block(features: Features, rows: np.ndarray) -> Any:
-    """These vectors, at unit length unless their dot product is wanted. Zero stays zero."""
+    """These vectors, at unit length if their cosine is wanted. Zero stays zero."""
+    is_cosine = features.similarity == "cosine"
     if features.sparse:
         from sklearn.preprocessing import normalize  # slow to import
 
-        return features.vectors[rows] if features.dot else normalize(features.vectors[rows])
+        return normalize(features.vectors[rows]) if is_cosine else features.vectors[rows]
     block = features.vectors[torch.as_tensor(rows.copy(), device=features.vectors.device)]
-    if features.dot:
+    if not is_cosine:
         return block
     lengths = torch.linalg.vector_norm(block, dim=1, keepdim=True, dtype=torch.float64)
     return block.div_(lengths.float()).nan_to_num_(0, 0, 0)

@@ -8,10 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+from huggingface_hub.errors import (
+    EntryNotFoundError,
+    GatedRepoError,
+    LocalEntryNotFoundError,
+    RepositoryNotFoundError,
+)
 
 from untrained.errors import InputError
 from untrained.io.downloads import is_offline
@@ -21,6 +26,8 @@ from untrained.progress import progress
 
 _NEEDED = ["*.json", "*.txt", "*.jinja", "*.model", "*.safetensors"]  # neither code nor pickles
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+_ADAPTER = "adapter_config.json"
+ROUTES = "router_config.json"
 
 T = TypeVar("T")
 Find = Callable[[str], Path | None]  # a model's file by its name, if the model has it
@@ -39,6 +46,16 @@ def opening(model: str, group: str) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except GatedRepoError as error:
+        raise InputError(
+            f"The model {model!r} is gated. Accept its terms at https://huggingface.co/{model}, "
+            "then run `hf auth login` or set HF_TOKEN."
+        ) from error
+    except RepositoryNotFoundError as error:
+        raise InputError(
+            f"{group}.model={model} is no folder, and the Hugging Face hub shows no such model. "
+            "If it is private, run `hf auth login` or set HF_TOKEN."
+        ) from error
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
@@ -53,8 +70,27 @@ def find_snapshot(model: str, revision: str | None) -> Snapshot:
     folder = local or _cached(model, revision) or _downloaded(model, revision)
     _check(folder, model)
     if local:
-        return Snapshot(folder, folder.name, _content(folder))
+        return Snapshot(folder, folder.name, content_of(folder))
     return Snapshot(folder, model, folder.name)
+
+
+def check_unchanged(snapshot: Snapshot) -> None:
+    """A commit's files are fixed, but a trainer may save into a folder at any time."""
+    folder, _, revision = snapshot
+    if revision != folder.name and content_of(folder) != revision:
+        raise InputError(
+            f"The files in {folder} changed while the model was in use, so the results would mix "
+            "two models. Run it again, on a copy that nothing writes to."
+        )
+
+
+def tokeniser_folder(folder: Path, route: str | None) -> Path:
+    """Where the model's first module lies, or in a Router the first on this route."""
+    listing = folder / "modules.json"
+    first = folder / json.loads(listing.read_bytes())[0]["path"] if listing.is_file() else folder
+    if route is None:
+        return first
+    return first / json.loads((first / ROUTES).read_bytes())["structure"][route][0]
 
 
 def find_files(model: str, revision: str | None, choose: Callable[[Find], T]) -> tuple[str, T]:
@@ -101,21 +137,42 @@ def _downloaded_file(model: str, revision: str | None, name: str) -> Path | None
         return None
 
 
-def _module_folders(folder: Path, model: str) -> list[Path]:
-    """The folder, and those of the sentence-transformers modules that it lists."""
+def _modules(folder: Path) -> list[dict[str, Any]]:
+    """Those of sentence-transformers that the model lists, or a Router in it."""
     listing = folder / "modules.json"
     modules = json.loads(listing.read_bytes()) if listing.is_file() else []
-    for module in modules:
+    for router in [
+        Path(own["path"]) for own in modules if (folder / own["path"] / ROUTES).exists()
+    ]:
+        types = json.loads((folder / router / ROUTES).read_bytes())["types"]
+        modules += [{"path": router / name, "type": kind} for name, kind in types.items()]
+    return modules
+
+
+def _folders_of(folder: Path, modules: list[dict[str, Any]]) -> list[Path]:
+    return sorted({folder, *(folder / module["path"] for module in modules)})
+
+
+def module_folders(folder: Path, model: str) -> list[Path]:
+    for module in (modules := _modules(folder)):
         if not module["type"].startswith("sentence_transformers."):
             raise InputError(
                 f"The model {model!r} needs code of its own ({module['type']}), which is never "
                 "run. If you trust it, load it yourself and use encoder=custom."
             )
-    return sorted({folder, *(folder / module["path"] for module in modules)})
+    return _folders_of(folder, modules)
 
 
 def _check(folder: Path, model: str) -> None:
-    folders = _module_folders(folder, model)
+    folders = module_folders(folder, model)
+    for adapter in (own / _ADAPTER for own in folders if (own / _ADAPTER).exists()):
+        base = json.loads(adapter.read_bytes()).get("base_model_name_or_path")
+        raise InputError(
+            f"The model {model!r} is an adapter: it holds only changes to the weights of {base!r}. "
+            "Merge them with the package peft, and save the whole model: "
+            "AutoPeftModel.from_pretrained(ADAPTER).merge_and_unload().save_pretrained(FOLDER). "
+            "Or load it yourself, and pass that object or use encoder=custom."
+        )
     safe = [own for own in folders if any(own.glob("*.safetensors"))]
     if not safe or any(any(own.glob("*.bin")) for own in folders if own not in safe):
         raise InputError(
@@ -124,8 +181,8 @@ def _check(folder: Path, model: str) -> None:
         )
 
 
-def _content(folder: Path) -> str:
-    folders = _module_folders(folder, str(folder))
+def content_of(folder: Path) -> str:
+    folders = _folders_of(folder, _modules(folder))
     # Other subfolders, such as a trainer's checkpoints, are no part of the model.
     files = [file for kind in _NEEDED for file in folder.glob(kind)]
     files += [f for own in folders if own != folder for kind in _NEEDED for f in own.rglob(kind)]
@@ -140,12 +197,22 @@ def _receipt(model: str, commit: str) -> Path:
 def _cached(model: str, revision: str | None) -> Path | None:
     # A path, a marker for a file that the model lacks, or None if the hub was never asked.
     listing = try_to_load_from_cache(model, "modules.json", revision=revision)
-    found = listing if isinstance(listing, str) else _cached_file(model, revision, "config.json")
+    config = _cached_file(model, revision, "config.json")
+    found = (
+        listing if isinstance(listing, str) else config or _cached_file(model, revision, _ADAPTER)
+    )
     if found is None or not any((folder := Path(found).parent).rglob("*.safetensors")):
         return None
     receipt = _receipt(model, folder.name)
     if is_offline():  # a copy that sentence-transformers itself fetched will do
-        return folder if receipt.exists() or listing is not None else None
+        # Neither a model with a classifier on top nor an adapter is used by its own pooling.
+        needs_listing = config and b"ForSequenceClassification" not in config.read_bytes()
+        if needs_listing and listing is None and not receipt.exists():
+            raise InputError(
+                f"Offline mode is on, and the cache holds {model!r} only in part: it does not say "
+                f"how the model pools. With a network, run: {_fetching(model)}"
+            )
+        return folder
     if not receipt.exists():
         return None
     if receipt.read_text() != " ".join(_NEEDED):  # from when fewer kinds of file were needed
@@ -154,13 +221,17 @@ def _cached(model: str, revision: str | None) -> Path | None:
     return folder
 
 
+def _fetching(model: str) -> str:
+    return f"untrained run --dry-run encoder=hub encoder.model={model}"
+
+
 def _downloaded(model: str, revision: str | None) -> Path:
-    _require_network(model, f"untrained run --dry-run encoder=hub encoder.model={model}")
+    _require_network(model, _fetching(model))
     with progress(f"Fetching {model}", None):
         patterns = {"allow_patterns": _NEEDED, "ignore_patterns": _OTHER_RUNTIMES}
         folder = Path(snapshot_download(model, revision=revision, **patterns))  # type: ignore[call-overload]
     # When the hub cannot be reached, its client may return whatever part is in the cache.
-    if not (folder / "config.json").exists() and not (folder / "modules.json").exists():
+    if not any((folder / name).exists() for name in ("config.json", "modules.json", _ADAPTER)):
         raise InputError(f"Cannot fetch the config.json of {model!r}. Is the hub within reach?")
     write_text(_receipt(model, folder.name), " ".join(_NEEDED))
     return folder

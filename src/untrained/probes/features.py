@@ -25,6 +25,9 @@ SINGLE = (Part.U,)
 PAIR = (Part.DIFFERENCE, Part.PRODUCT)
 INFERENCE = (Part.U, Part.V, Part.PRODUCT, Part.DIFFERENCE)
 
+DISTANCES = {"euclidean": 2, "manhattan": 1}  # their powers; the similarity is minus the distance
+SIMILARITIES = ("cosine", "dot", *DISTANCES)
+
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -39,7 +42,7 @@ class Features:
     second: np.ndarray  # [rows]; the same as `first` for single sentences
     parts: tuple[Part, ...] = SINGLE
     beside: tuple["Features", ...] = ()  # of the same rows; `width` does not count them
-    dot: bool = False  # search compares them by the dot product, not by the cosine
+    similarity: str = "cosine"  # one of `SIMILARITIES`, for kinds that compare vectors
 
     @property
     def sparse(self) -> bool:

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from untrained.errors import InputError
 from untrained.io.files import digest
-from untrained.io.snapshots import Find, find_files, opening
+from untrained.io.snapshots import ROUTES, Find, find_files, opening
 from untrained.vectors.base import WordVectors
 
 # How BERT and its kin, GPT-2, T5, Llama, ModernBERT and GPT-NeoX name the table.
@@ -80,6 +80,10 @@ def _model_files(model: str, find: Find) -> tuple[Path, Path]:
         subfolder = Path(json.loads(listing.read_bytes())[0]["path"]).name
         if subfolder:
             return _model_files(model, lambda name: find(f"{subfolder}/{name}"))
+    if tokeniser is None and (router := find(ROUTES)):
+        routes = json.loads(router.read_bytes())["structure"]
+        subfolder = Path(routes.get("document", next(iter(routes.values())))[0]).name
+        return _model_files(model, lambda name: find(f"{subfolder}/{name}"))
     if tokeniser is None:
         raise InputError(f"The model {model!r} has no tokenizer.json. Choose one that has.")
     weights = find("model.safetensors")

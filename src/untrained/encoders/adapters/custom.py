@@ -35,7 +35,7 @@ class _Traits(NamedTuple):
     version: str | None
     batch_order: BatchOrder | None
     module: str  # of the model's class
-    uses_dot_product: bool
+    conventions: dict[str, str]
     prompts: dict[Role, str]
     weight_types: set[torch.dtype]
     examples: np.ndarray | None  # their vectors, where those need no fitting and no task
@@ -120,7 +120,7 @@ class Custom(CostlyEncoder):
                 None if version is None else str(version),
                 built.batch_order,
                 type(built.model).__module__,
-                built.uses_dot_product,
+                built.conventions,
                 {role: built.prompt_for(role) for role in get_args(Role)},
                 built.weight_types,
                 _vectors_of(built, [_EXAMPLES], self.seed),
@@ -190,6 +190,7 @@ class Custom(CostlyEncoder):
             "args": without_secrets(given | self.args),  # the cell has its own seed
             "version": None if self.version is None else str(self.version),
             "own_version": self._traits.version,
+            **self._traits.conventions,
         }
         if self.version is None and self._traits.version is None:
             identity["code_hash"] = digest([code_hashes(self._modules), file_hashes(self.args)])
@@ -205,8 +206,16 @@ class Custom(CostlyEncoder):
         return self._traits.batch_order
 
     @property
+    def similarity_fn_name(self) -> str | None:  # type: ignore[override]
+        return self._traits.conventions.get("similarity")
+
+    @property
     def uses_dot_product(self) -> bool:  # type: ignore[override]
-        return self._traits.uses_dot_product
+        return self.similarity_fn_name == "dot"
+
+    def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
+        self._model = self._model or self.unseeded()
+        return self._model.share_cut(sentences)
 
     def prompt_for(self, role: Role) -> str:
         return self._traits.prompts[role]

@@ -5,19 +5,24 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from untrained.encoders.adapters.conventions import decoded, precision_of, similarity_of
 from untrained.encoders.base import BatchOrder, Encoder, with_interface
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.errors import InputError
-from untrained.progress import progress
-from untrained.raw_text import Role, by_role, role_of
+from untrained.progress import progress, say
+from untrained.raw_text import SEARCH_ROLES, Role, by_role, role_of
 from untrained.text import Sentence, as_text
+
+if TYPE_CHECKING:
+    from untrained.encoders.adapters.sentence_model import SentenceModel
 
 _SENTENCES_PER_CALL = 1024
 _EXAMPLE: Sentence = ("A", "sentence", ".")
@@ -65,7 +70,8 @@ def _evaluating(model: Any) -> Iterator[None]:
 class ForeignEncoder(CostlyEncoder):
     """Also honours the object's `fit(corpus)` and `batch_dependent`, where it has them.
 
-    A search honours its `encode_query`, `encode_document` and `similarity_fn_name = "dot"` too.
+    So too `encode_query` and `encode_document`, `similarity_fn_name` or `similarity`, and
+    `precision`. A SentenceTransformer gets its makers' prompts.
     """
 
     name = "custom"
@@ -76,6 +82,7 @@ class ForeignEncoder(CostlyEncoder):
     _not_settings = ("model", "device")
     _example = _EXAMPLE  # until it is shown a task
     _measured = 0
+    _table = None
     _cache_name = None  # an object has no identity
 
     def __post_init__(self) -> None:
@@ -86,6 +93,16 @@ class ForeignEncoder(CostlyEncoder):
             raise InputError(
                 f"An encoder needs encode(list of str), which {self.model!r:.80} does not have."
             )
+        self._sentence_model  # noqa: B018  so that one that cannot be right is refused now
+
+    @cached_property
+    def _sentence_model(self) -> "SentenceModel | None":
+        library = sys.modules.get("sentence_transformers")
+        if not (library and isinstance(self.model, library.SentenceTransformer)):
+            return None
+        from untrained.encoders.adapters.sentence_model import SentenceModel  # slow to import
+
+        return SentenceModel(self.model)
 
     @property
     def _width(self) -> int:
@@ -103,9 +120,24 @@ class ForeignEncoder(CostlyEncoder):
     def batch_order(self) -> BatchOrder | None:
         return "sorted" if getattr(self.model, "batch_dependent", False) else None
 
+    @cached_property
+    def similarity_fn_name(self) -> str | None:  # type: ignore[override]
+        return similarity_of(self.model, lambda: self._width)
+
     @property
     def uses_dot_product(self) -> bool:  # type: ignore[override]
-        return getattr(self.model, "similarity_fn_name", None) == "dot"
+        return self.similarity_fn_name == "dot"
+
+    @property
+    def conventions(self) -> dict[str, str]:
+        """How it is used, where that is more than comparing what its methods give by the cosine."""
+        similarity = self.similarity_fn_name if self.similarity_fn_name != "cosine" else None
+        found = {"similarity": similarity, "precision": precision_of(self.model)}
+        prompts = self._sentence_model.departures if self._sentence_model else {}
+        return {key: value for key, value in found.items() if value} | prompts
+
+    def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
+        return self._sentence_model.share_cut(sentences) if self._sentence_model else None
 
     @property
     def title(self) -> str:
@@ -117,12 +149,22 @@ class ForeignEncoder(CostlyEncoder):
         return {weight.dtype for weight in weights} or super().weight_types
 
     def for_jobs(self, folder: Path) -> Encoder:
-        library = sys.modules.get("sentence_transformers")
-        if library and isinstance(self.model, library.SentenceTransformer):
-            from untrained.encoders.trained.hub import saved_copy  # slow to import
+        if not self._sentence_model:
+            return self
+        from untrained.encoders.trained.hub import HubEncoder  # slow to import
 
-            return saved_copy(self.model, folder) or self
-        return self
+        saved = HubEncoder(str(self._sentence_model.saved_under(folder)))
+        try:
+            saved.identity  # noqa: B018
+        except InputError as error:
+            say(f"No baseline has the architecture of {self.title}. {error}")
+            self._table = saved.embedding_table  # which needs none of its code
+            return self
+        return saved
+
+    @property
+    def embedding_table(self) -> dict[str, Any] | None:
+        return self._table
 
     def copy_to_fit(self) -> Encoder:
         return super().copy_to_fit() if self._is_fittable else self
@@ -159,16 +201,23 @@ class ForeignEncoder(CostlyEncoder):
             self._cache_name = None
 
     def prompt_for(self, role: Role) -> str:
+        if self._sentence_model and self._sentence_model.is_plain:
+            return self._sentence_model.prompt_for(role)
         return self._method_for(role)
 
     def _method_for(self, role: Role) -> str:
-        return f"encode_{role}" if role and hasattr(self.model, f"encode_{role}") else "encode"
+        is_own = role in SEARCH_ROLES and hasattr(self.model, f"encode_{role}")
+        return f"encode_{role}" if is_own else "encode"
 
     def _call(self, sentences: Sequence[Sentence]) -> Tensor:
-        method = self._method_for(role_of(sentences[0]))
+        role, texts = role_of(sentences[0]), [*map(as_text, sentences)]
+        source = f"{self.title}.{(method := self._method_for(role))}"
         with _evaluating(self.model):
-            output = getattr(self.model, method)([as_text(sentence) for sentence in sentences])
-        features = as_features(output, len(sentences), self._measured, f"{self.title}.{method}")
+            if self._sentence_model and self._sentence_model.is_plain:
+                output = self._sentence_model.encode(texts, role)
+            else:
+                output = decoded(getattr(self.model, method)(texts), self.model, source)
+        features = as_features(output, len(sentences), self._measured, source)
         self._measured = features.shape[1]
         return features
 

@@ -132,6 +132,8 @@ class Projected(Encoder):
     batch_order = _forwarded("batch_order")
     weight_types = _forwarded("weight_types")
     uses_dot_product = _forwarded("uses_dot_product")
+    similarity_fn_name = _forwarded("similarity_fn_name")
+    check_room = _forwarded("check_room")
     _device = _forwarded("_device")
     _as_sentences = _forwarded("_as_sentences")
     _working_bytes = _forwarded("_working_bytes")

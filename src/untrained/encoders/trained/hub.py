@@ -1,13 +1,11 @@
 """Any sentence-transformers or Transformers model, trained or re-initialised."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from heapq import nlargest
 from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -16,36 +14,39 @@ from untrained import defaults
 from untrained.encoders.batches import batches_of_one_length
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.pooling import Pooling, pool
-from untrained.encoders.trained import pretrained
+from untrained.encoders.trained import fitting, loading, pretrained, suitability
 from untrained.encoders.trained.base import TrainedEncoder
-from untrained.errors import InputError, UntrainedError, describe, warn
-from untrained.io.snapshots import Snapshot, find_snapshot
-from untrained.progress import progress
-from untrained.raw_text import Role, by_role
+from untrained.encoders.trained.prompts import departures, names_of
+from untrained.encoders.trained.readers import TOKENS_AT_ONCE, Reader, readable
+from untrained.errors import InputError, UntrainedError
+from untrained.io.snapshots import Snapshot, find_snapshot, tokeniser_folder
+from untrained.progress import progress, say
+from untrained.raw_text import SEARCH_ROLES, Role, by_role
+from untrained.settings import Count
 from untrained.text import Sentence, as_text
 from untrained.vectors.sources import HubVectors
 
-_TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 16384}
-_SENTENCES_AT_ONCE = 32768  # bounds the tokeniser's output
+_SENTENCES_AT_ONCE = 32768
+_LONGEST_MEASURED = 64  # so many texts are tokenised to find the most tokens,
+_FEW_TOKENS = 512  # unless they can have no more than these
 
 
 @dataclass(eq=False)
 class HubEncoder(TrainedEncoder, CostlyEncoder):
-    """h = model(prefix + text), for a name on the Hugging Face hub or a folder.
+    """h = model(prompt + text)[:truncate], for a name on the Hugging Face hub or a folder.
+
+    The prompt is its makers', for the text's role. A `prefix` replaces them all, and in a search
+    `query_prompt` and `document_prompt` replace that. A text is cut at `max_length` tokens, by
+    default the model's own limit.
 
     With `pooling`, `first_token` or `layer`, h = pool(that layer's states, special tokens
     included): by default the mean, of the last layer. Layer 0 is the embeddings. That default
-    also holds for a causal or chat model that has no pooling of its own. A `prefix` replaces the
-    model's default prompt. A text is cut at the model's own limit.
-
-    In a search, `query_prompt` and `document_prompt` go before the texts; by default the `prefix`
-    if there is one, or else the model's own prompts for queries and documents.
+    also holds for a causal or chat model that has no pooling of its own.
     """
 
     name = "hub"
     libraries = pretrained.LIBRARIES
-    _cheap = ("pooling", "layer", "prompt")
-    _rebuilt = ("_model",)
+    _cheap = ("pooling", "layer", "prompt", "truncate", "similarity")
 
     model: str = defaults.HUB_MODEL
     _: KW_ONLY
@@ -57,6 +58,9 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
     keep_word_embeddings: bool = False  # for weights="random"
     query_prompt: str | None = None
     document_prompt: str | None = None
+    truncate: Count | None = None  # keeps so many features, as of a Matryoshka model
+    max_length: Count | None = None
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
 
     def __post_init__(self) -> None:
         self.model = str(self.model) if isinstance(self.model, PathLike) else self.model
@@ -65,10 +69,44 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         if self.first_token and self.pooling:
             raise InputError(f"Choose either first_token or pooling={self.pooling}.")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle lacks the settings that came after it."""
+        vars(self).update({"truncate": None, "max_length": None, "dtype": "float32"} | state)
+
+    # What it is.
+
     @cached_property
     def _snapshot(self) -> Snapshot:
-        with pretrained.opening(self.model):
+        with loading.opening(self.model):
             return find_snapshot(self.model, self.revision)
+
+    @cached_property
+    def _sizes(self) -> pretrained.Sizes:
+        with loading.opening(self.model):
+            suitability.check_files(self._snapshot, self._sets_pooling)
+        sizes = pretrained.sizes_of(self._snapshot)
+        layers = len(sizes.layer_widths)
+        if not layers and (self._sets_pooling or self.weights == "random"):
+            raise InputError(
+                f"The model {self.model!r} is not one Transformer, so it can be used only as it "
+                "is: leave out pooling, first_token, layer and weights."
+            )
+        if self.layer is not None and not -layers <= self.layer < layers:
+            raise InputError(f"layer={self.layer}, but {self.model!r} has 0 to {layers - 1}.")
+        if self.max_length:
+            self._check_length(self.max_length, sizes.every_reader)
+        return sizes
+
+    def _check_length(self, length: int, readers: Sequence[Reader]) -> None:
+        if not readers:
+            raise InputError(f"The model {self.model!r} is no Transformer: leave out max_length.")
+        for reader in readers:
+            most = max(reader.positions, reader.limit)
+            if not reader.added < length <= most:
+                raise InputError(
+                    f"max_length={length}, but {self.model!r} reads {reader.added + 1} to "
+                    f"{most:,} tokens."
+                )
 
     @property
     def _sets_pooling(self) -> bool:
@@ -79,51 +117,38 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         return self._sizes.has_pooling and not self._sets_pooling
 
     @property
-    def _prompt(self) -> str:
-        return "" if self.prefix else self._sizes.prompt
+    def _layer(self) -> int:
+        return (-1 if self.layer is None else self.layer) % self.layer_count
 
     @property
-    def _given_prompts(self) -> dict[str, str]:
-        given = {"query": self.query_prompt, "document": self.document_prompt}
-        return {role: prompt for role, prompt in given.items() if prompt is not None}
+    def _whole_width(self) -> int:
+        return self._sizes.width if self._has_own_pooling else self._sizes.layer_widths[self._layer]
 
-    def _prompt_and_prefix(self, role: str) -> tuple[str, str]:
-        """A model may leave a prompt out of its pooling, but a prefix is part of the text."""
-        prompts = ({} if self.prefix else self._sizes.search_prompts) | self._given_prompts
-        return (prompts[role], "") if role in prompts else (self._prompt, self.prefix)
+    @property
+    def _width(self) -> int:
+        if (self.truncate or 0) > (whole := self._whole_width):
+            raise InputError(f"truncate={self.truncate}, but {self.model!r} has {whole} features.")
+        return self.truncate or whole
 
-    def prompt_for(self, role: Role) -> str:
-        prompt, prefix = self._prompt_and_prefix(role)
-        return f"{prompt}\0{prefix}" if prefix else prompt
+    @property
+    def _dtype(self) -> torch.dtype:
+        return getattr(torch, self.dtype)
+
+    @property
+    def weight_types(self) -> set[torch.dtype]:
+        return {self._dtype}
+
+    @property
+    def similarity_fn_name(self) -> str | None:  # type: ignore[override]
+        return self._sizes.similarity if self._has_own_pooling else None
 
     @property
     def uses_dot_product(self) -> bool:  # type: ignore[override]
         return self._has_own_pooling and self._sizes.uses_dot_product
 
-    @cached_property
-    def _sizes(self) -> pretrained.Sizes:
-        sizes = pretrained.sizes_of(self._snapshot)
-        layers = len(sizes.layer_widths)
-        if not layers and (self._sets_pooling or self.weights == "random"):
-            raise InputError(
-                f"The model {self.model!r} is no Transformer, so it can be used only as it is: "
-                "leave out pooling, first_token, layer and weights."
-            )
-        if self.layer is not None and not -layers <= self.layer < layers:
-            raise InputError(f"layer={self.layer}, but {self.model!r} has 0 to {layers - 1}.")
-        return sizes
-
-    @property
-    def _layer(self) -> int:
-        return (-1 if self.layer is None else self.layer) % self.layer_count
-
-    @property
-    def _width(self) -> int:
-        return self._sizes.width if self._has_own_pooling else self._sizes.layer_widths[self._layer]
-
     @property
     def identity(self) -> dict[str, Any]:
-        snapshot = self._snapshot
+        snapshot, sizes = self._snapshot, self._sizes
         identity: dict[str, Any] = {"model": snapshot.model, "revision": snapshot.revision}
         identity["weights"] = self.weights
         if self.weights == "random":
@@ -131,13 +156,23 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         if not self._has_own_pooling:
             identity["pooling"] = "first" if self.first_token else self.pooling or "mean"
             identity["layer"] = self._layer
-        # Results that were stored without these keys had another prompt, or perhaps no template.
-        if self._sizes.prompt and self._has_own_pooling == bool(self.prefix):
-            identity["prompt"] = self._prompt
-        if self._sizes.uses_chat_template:
-            identity["chat_template"] = True
+        # Results that were stored without the following keys had none of what these say.
+        if sizes.prompt and self._has_own_pooling == bool(self.prefix):
+            identity["prompt"] = "" if self.prefix else sizes.prompt
+        if not self.prefix:
+            identity |= departures(self._makers_prompts, sizes.usual_prompts)
         identity |= {f"{role}_prompt": prompt for role, prompt in self._given_prompts.items()}
-        return identity | ({"prefix": self.prefix} if self.prefix else {})
+        limits = {reader.limit for reader in sizes.every_reader}
+        later = {
+            "prefix": self.prefix,
+            "chat_template": sizes.uses_chat_template,
+            "routes": bool(sizes.routes),
+            "similarity": self.similarity_fn_name != "cosine" and self.similarity_fn_name,
+            "truncate": self._width < self._whole_width and self.truncate,
+            "max_length": limits != {self.max_length} and self.max_length,
+            "dtype": self.dtype != "float32" and self.dtype,
+        }
+        return identity | {key: value for key, value in later.items() if value}
 
     @property
     def title(self) -> str:
@@ -150,66 +185,150 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
 
     @property
     def embedding_table(self) -> dict[str, Any] | None:
-        try:
-            HubVectors(self.model, self.revision).open()
-        except InputError as error:
-            warn(f"The baselines cannot use the encoder's own word vectors. {error}")
-            return None
-        return {"model": self.model, "revision": self.revision}
+        return table_of(self.model, self.revision)
 
     @property
     def random_twin(self) -> dict[str, Any] | None:
         return {"weights": "random"} if self.weights == "trained" and self.layer_count else None
 
+    # What it reads.
+
+    @cached_property
+    def _makers_prompts(self) -> dict[str, str]:
+        return self._sizes.prompts(names_of(self.model))
+
+    @property
+    def _given_prompts(self) -> dict[str, str]:
+        given = {"query": self.query_prompt, "document": self.document_prompt}
+        return {role: prompt for role, prompt in given.items() if prompt is not None}
+
+    def _prompt_and_prefix(self, role: str) -> tuple[str, str]:
+        """A model may leave a prompt out of its pooling, but a prefix is part of the text."""
+        prompts = ({} if self.prefix else self._makers_prompts) | self._given_prompts
+        return (prompts[role], "") if role in prompts else (prompts.get("", ""), self.prefix)
+
+    def _route(self, role: str) -> str | None:
+        return self._sizes.routes.get(role if role in SEARCH_ROLES else "")
+
+    def prompt_for(self, role: Role) -> str:
+        return "\0".join([*self._prompt_and_prefix(role), self._route(role) or ""]).rstrip("\0")
+
+    def _reader(self, role: str) -> Reader | None:
+        if not (fields := self._sizes.readers.get(role if role in SEARCH_ROLES else "")):
+            return None
+        reader = Reader(*fields)
+        return reader._replace(limit=self.max_length or reader.limit)
+
+    def _tokeniser(self, reader: Reader) -> Any:
+        if "_model" in vars(self):  # as in a pickle, which needs no files
+            first = self._model[0]
+            return (first.sub_modules[reader.route][0] if reader.route else first).tokenizer
+        folder = tokeniser_folder(self._snapshot.folder, reader.route)
+        return loading.tokeniser_of(self._snapshot, folder)
+
+    def _texts(self, role: str, sentences: Iterable[Sentence]) -> tuple[list[str], list[str]]:
+        """Without their prompt, and with it."""
+        prompt, prefix = self._prompt_and_prefix(role)
+        texts = [readable(prefix + as_text(sentence)) for sentence in sentences]
+        return texts, [prompt + text for text in texts]
+
+    def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
+        if not (sentences and self._sizes.every_reader):
+            return None
+        count = 0
+        for role, places in by_role(sentences, _SENTENCES_AT_ONCE):
+            if reader := self._reader(role):
+                _, whole = self._texts(role, (sentences[place] for place in places))
+                with loading.in_use:
+                    count += reader.count_cut(partial(self._tokeniser, reader), whole)
+        return count / len(sentences)
+
+    # Its memory.
+
     @property
     def _weight_bytes(self) -> int:
-        return self._sizes.weight_bytes
+        return self._sizes.weight_bytes * self._dtype.itemsize // 4
+
+    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
+        return self._need(sentences).working_bytes(self._dtype)
+
+    def _need(self, sentences: Sequence[Sentence]) -> fitting.Need:
+        longest = []
+        for role, places in by_role(sentences, max(1, len(sentences))):
+            if reader := self._reader(role):
+                own = (sentences[place] for place in places)
+                some = nlargest(_LONGEST_MEASURED, own, key=lambda one: len(as_text(one)))
+                _, whole = self._texts(role, some)
+                length = min(reader.limit, max(map(reader.most_tokens, whole)))
+                if length > _FEW_TOKENS:
+                    length = max(self._lengths(reader, whole))
+                longest.append((reader, length))
+        weights = self._sizes.weight_bytes // 4
+        return fitting.Need(weights, longest, self._device, not self._has_own_pooling)
+
+    def _lengths(self, reader: Reader, texts: Sequence[str]) -> list[int]:
+        with loading.in_use:
+            return [min(n, reader.limit) for n in reader.lengths(self._tokeniser(reader), texts)]
+
+    def check_room(self, sentences: Sequence[Sentence], room: float) -> None:
+        self._need(sentences).check(self.title, self._dtype, room)
+
+    def release(self) -> None:
+        """The weights wait in the host's memory, and are not read again."""
+        if "_model" in vars(self):
+            loading.move(self._model, torch.device("cpu"))
+
+    # Encoding.
 
     @cached_property
     def _model(self) -> Any:
-        model = pretrained.load(self._snapshot)
-        if self.weights == "random":
-            pretrained.reinitialise(model, self.seed, self.keep_word_embeddings)
-        return pretrained.make_ready(model, self._device)
-
-    def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
-        # Every layer's states of one batch, and about as much as 16 more within a layer.
-        widths = self._sizes.layer_widths or [self._sizes.width]
-        return 4 * _TOKENS_AT_ONCE[self._device.type] * (sum(widths) + 16 * max(widths))
+        self._sizes  # noqa: B018  first, since it opens the model as its files have it
+        model = loading.trained(self._snapshot, self._dtype)
+        if self.weights == "trained":
+            return model
+        return loading.reinitialised(model, self._dtype, self.seed, self.keep_word_embeddings)
 
     def _parts(
         self, variants: Sequence["HubEncoder"], sentences: Sequence[Sentence]
     ) -> Iterator[Part]:
         widths = [variant._width for variant in variants]
         readouts = [None if variant._has_own_pooling else variant._pool for variant in variants]
-        with (
-            progress(f"Encoding with {self.title}", len(sentences)) as advance,
-            pretrained.quietly(),
-        ):
-            for rows, prompt, texts in self._batches(sentences):
-                joined = pretrained.read_out(
-                    self._model, texts, prompt, self._sizes.width, readouts
-                )
-                yield rows, joined.split(widths, dim=1)
-                advance(len(rows))
+        model, width = self._model, self._sizes.width
+        try:
+            with progress(f"Encoding with {self.title}", len(sentences)) as advance:
+                for role, rows, texts in self._batches(sentences):
+                    how = self._prompt_and_prefix(role)[0], self._route(role), self.max_length
+                    with loading.in_use, loading.quietly():
+                        loading.move(model, self._device)
+                        found = pretrained.read_out(model, texts, *how, width, readouts)
+                    yield rows, [own[:, :kept] for own, kept in zip(found, widths, strict=True)]
+                    advance(len(rows))
+        except torch.OutOfMemoryError:
+            self.release()
+            need = self._need(sentences)._replace(keeps_layers=any(readouts))
+            need.check(self.title, self._dtype, torch.cuda.mem_get_info(self._device)[1])
+            raise UntrainedError(
+                f"{self.title} ran out of memory on {self._device}. Free the GPU of other "
+                "programs, or set encoder.dtype=bfloat16 or a lower encoder.max_length."
+            ) from None
 
-    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[int], str, list[str]]]:
-        """Rows, their prompt and texts. A text without a token is left out, and so stays zero."""
+    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[str, list[int], list[str]]]:
+        """A role, rows and their texts. A text without a token is left out, and so stays zero."""
         for role, places in by_role(sentences, _SENTENCES_AT_ONCE):
-            prompt, prefix = self._prompt_and_prefix(role)
-            texts = [_readable(prefix + as_text(sentences[place])) for place in places]
-            lengths = self._lengths([prompt + text for text in texts])
-            for rows in batches_of_one_length(lengths, _TOKENS_AT_ONCE[self._device.type]):
+            texts, whole = self._texts(role, (sentences[place] for place in places))
+            if reader := self._reader(role):
+                lengths = self._lengths(reader, whole)
+                size = partial(reader.rows_at_once, dtype=self._dtype, device=self._device)
+                batches = batches_of_one_length(lengths, size)
+            else:
+                lengths = [len(text.split()) for text in whole]
+                batches = batches_of_one_length(lengths, TOKENS_AT_ONCE[self._device.type])
+            for rows in batches:
                 if lengths[rows[0]]:
-                    yield [places[row] for row in rows], prompt, [texts[row] for row in rows]
-
-    def _lengths(self, texts: list[str]) -> list[int]:
-        if not self._sizes.layer_widths:
-            return [len(text.split()) for text in texts]
-        return [len(pieces) for pieces in pretrained.tokenised(self._model, texts)["input_ids"]]
+                    yield role, [places[row] for row in rows], [texts[row] for row in rows]
 
     def _pool(self, layers: Sequence[Tensor]) -> Tensor:
-        states = layers[self._layer]
+        states = layers[self._layer].float()
         if self.first_token:
             return states[:, 0]
         lengths = torch.full((len(states),), states.shape[1], device=states.device)
@@ -217,22 +336,11 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         return pool(states.unbind(1), lengths, [pooling])[pooling]
 
 
-def _readable(text: str) -> str:
-    return text.strip().encode(errors="replace").decode()  # the tokenisers refuse lone surrogates
-
-
-def saved_copy(model: Any, folder: Path) -> HubEncoder | None:
-    """Saves a SentenceTransformer, so that jobs anywhere can read its table and architecture."""
-    folder.mkdir(parents=True, exist_ok=True)
+def table_of(model: str, revision: str | None) -> dict[str, Any] | None:
+    """The settings of `vectors=hub` for a model's own word pieces, if they can be read."""
     try:
-        with tempfile.TemporaryDirectory(dir=folder) as scratch, pretrained.quietly():
-            draft = Path(scratch, "model")
-            model.save(str(draft), create_model_card=False)
-            saved = folder / HubEncoder(str(draft))._snapshot.revision / "model"
-            if not saved.exists():
-                saved.parent.mkdir(exist_ok=True)
-                shutil.move(draft, saved)
-    except (UntrainedError, OSError) as error:
-        warn(f"The baselines cannot use the encoder's table and architecture. {describe(error)}")
+        HubVectors(model, revision).open()
+    except InputError as error:
+        say(f"No baseline reads the encoder's own word vectors. {error}")
         return None
-    return HubEncoder(str(saved))
+    return {"model": model, "revision": revision}

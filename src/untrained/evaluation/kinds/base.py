@@ -13,6 +13,7 @@ from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
+from untrained.raw_text import Role
 from untrained.tasks.task import Task
 
 # From how often each row is drawn [draws, rows], predictions [runs, rows] and targets [rows],
@@ -71,6 +72,9 @@ class Kind(ABC):
     has_classifier: ClassVar[bool] = False  # if not, it has no dev score and ignores the protocol
     baselines: ClassVar[tuple[str, ...]] = ()  # encoders that an audit adds to its usual ones
     unit: ClassVar[str] = "test rows"  # what an interval draws again
+    role: ClassVar[Role] = ""  # of its texts, which chooses a model's prompt
+    searches: ClassVar[bool] = False
+    compares_pairs: ClassVar[bool] = False
 
     task: Task
     protocol: Protocol
@@ -100,6 +104,11 @@ class Kind(ABC):
     def doubts(self) -> list[str]:
         """Why a comparison of encoders on this task would prove nothing, if it would not."""
         return []
+
+    @property
+    def uses_own_similarity(self) -> bool:
+        """Whether it follows the model's. The benchmarks of pairs are defined by the cosine."""
+        return self.searches or (self.compares_pairs and self.task.rules.own)
 
     @property
     def takes_sparse(self) -> bool:

@@ -13,6 +13,8 @@ class Bitext(Kind):
     """The row's number is the class, and the F1 of that class is the row's prediction."""
 
     title = "bitext"
+    role = "bitext"
+    searches = True
     main_metric = "f1"
     unit = "pairs"
 

@@ -30,6 +30,7 @@ class Clustering(Kind):
     """The predictions are each clustering's V-measure, and then each text's part in their mean."""
 
     title = "clustering"
+    role = "clustering"
     main_metric = "v_measure"
     unit = "texts and clusterings"
 

@@ -1,10 +1,10 @@
-"""A yes or no for each pair, compared with the cosine of its vectors. Nothing is trained."""
+"""A yes or no for each pair, compared with the similarity of its vectors. Nothing is trained."""
 
 import numpy as np
 
 from untrained.evaluation.kinds.base import Kind, Resampling
 from untrained.evaluation.kinds.correlations import totals_by_value
-from untrained.evaluation.kinds.similarity import cosines, distances, dot_products
+from untrained.evaluation.kinds.similarity import cosines, distances, dot_products, similarities
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
@@ -37,6 +37,8 @@ class Duplicates(Kind):
     """The predictions are the similarities that gave the main metric."""
 
     title = "duplicate detection"
+    role = "duplicates"
+    compares_pairs = True
     unit = "pairs"
 
     @property
@@ -44,8 +46,9 @@ class Duplicates(Kind):
         return self.task.rules.metric or "ap"
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
-        tried = [cosines(features)]
+        tried = [similarities(features)]
         if self.main_metric != "ap":
+            tried += [cosines(features)] if features.similarity != "cosine" else []
             tried += [dot_products(features), -distances(features, 1), -distances(features, 2)]
         return self._scores(np.array([*map(rows.in_file_order, tried)]))
 

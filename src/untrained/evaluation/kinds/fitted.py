@@ -19,6 +19,7 @@ _MOST_COPIED = 0.1  # the share of test rows that may also be training rows
 
 class Fitted(Kind):
     has_classifier = True
+    role = "classification"
 
     @property
     def settings(self) -> Protocol:

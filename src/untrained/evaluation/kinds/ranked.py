@@ -18,6 +18,7 @@ class Ranked(Kind):
 
     baselines = ("bm25",)
     unit = "queries"
+    searches = True
     metrics: ClassVar[tuple[str, ...]]  # the usual main one first
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from untrained.evaluation.kinds.ranked import Ranked
-from untrained.evaluation.kinds.similarity import cosines, dot_products
+from untrained.evaluation.kinds.similarity import similarities
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
@@ -22,8 +22,7 @@ class Reranking(Ranked):
         pairs = replace(
             features, first=np.repeat(queries, counts), second=documents[np.concatenate(candidates)]
         )
-        similarities = dot_products(pairs) if features.dot else cosines(pairs)
-        each = np.split(similarities, np.cumsum(counts)[:-1])
+        each = np.split(similarities(pairs), np.cumsum(counts)[:-1])
         return self.scores_of(zip(candidates, each, strict=True))
 
     def ranked_count(self, findable: np.ndarray) -> int:

@@ -7,7 +7,7 @@ from untrained.evaluation.kinds.ranked import Ranked
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.search import nearest, search_bytes
 from untrained.evaluation.trial import Scores
-from untrained.probes.features import Features
+from untrained.probes.features import DISTANCES, Features
 
 _DEPTH = 100
 
@@ -24,7 +24,8 @@ class Retrieval(Ranked):
         similarities, places = nearest(features, queries, documents[::-1], depth)
         numbers = len(documents) - 1 - places
         allowed = np.array([~np.isin(*own) for own in zip(numbers, barred, strict=True)])
-        if self.task.rules.own:  # published scores count what matches nothing, in the ids' order
+        # Published scores count what matches nothing, in the ids' order. A distance of 0 matches.
+        if self.task.rules.own and features.similarity not in DISTANCES:
             allowed &= similarities != 0
         each = zip(numbers, similarities, allowed, strict=True)
         return self.scores_of((own[kept], values[kept]) for own, values, kept in each)

@@ -1,4 +1,4 @@
-"""A score for each pair, compared with the cosine of its vectors. Nothing is trained."""
+"""A score for each pair, compared with the similarity of its vectors. Nothing is trained."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,9 +11,16 @@ from untrained.evaluation.kinds.base import Kind, Resampling
 from untrained.evaluation.kinds.correlations import correlations, pearson, spearman
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
-from untrained.probes.features import Features
+from untrained.probes.features import DISTANCES, Features
 
 _METRICS = {"pearson": pearson, "spearman": spearman}
+
+
+def similarities(features: Features) -> np.ndarray:
+    """Of each pair, by the features' own measure."""
+    if power := DISTANCES.get(features.similarity):
+        return -distances(features, power)
+    return dot_products(features) if features.similarity == "dot" else cosines(features)
 
 
 def cosines(features: Features) -> np.ndarray:
@@ -50,6 +57,8 @@ def _some_pairs(features: Features) -> Iterator[list[torch.Tensor]]:
 
 class Similarity(Kind):
     title = "similarity"
+    role = "similarity"
+    compares_pairs = True
     unit = "pairs"
 
     @property
@@ -58,7 +67,7 @@ class Similarity(Kind):
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         """`pearson` is the mean over subsets, `_weighted` by size, `_pooled` over all pairs."""
-        scores = Scores({}, rows.in_file_order(cosines(features)), self.task.tested_targets)
+        scores = Scores({}, rows.in_file_order(similarities(features)), self.task.tested_targets)
         subsets = self.resampling().strata
         for name in dict.fromkeys([self.main_metric, *_METRICS]):
             each = correlations(scores, name, subsets)
