@@ -52,6 +52,7 @@ def _outcome(case: Case, cases: Sequence[Case]) -> _Outcome:
         "matched_baseline": matched.title if matched else None,
         **{column: tests.get(title, math.nan) for title, column in TWINS.items()},
         **_bits(case),
+        "cut": case.evidence.cut.get(on.task.name, math.nan),
     }
     return _Outcome(about, overall[1], near)
 

@@ -100,6 +100,7 @@ class Evidence:
     layers: dict[int, list[Run]] = field(default_factory=dict)
     costs: dict[tuple[Model, str], dict[str, Any]] = field(default_factory=dict)  # on each task
     findings: list[Finding] = field(default_factory=list)
+    cut: dict[str, float] = field(default_factory=dict)  # the share of a task's texts, if known
 
     def own(self, task: str, standardised: bool) -> list[Run]:
         models = by_model(self.runs, task, standardised)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from untrained.auditing.comparison import TWINS
 from untrained.auditing.runs import ENCODER
-from untrained.auditing.summary import points, share, shown, signed, span
+from untrained.auditing.summary import percent, points, share, shown, signed, span
 from untrained.auditing.tables import Tables
 from untrained.io.files import digest
 from untrained.reporting.sheets import MISSING, Sheet, Text, entry_text, number
@@ -26,6 +26,10 @@ _LEGEND = (
 _TWINS = (
     "New table, Kept table: the encoder's architecture with random weights, and its embedding "
     "table drawn again or kept; one seed, unless it was among the best baselines."
+)
+_CUT = (
+    "Cut: the share of the texts that are longer than the encoder reads. For a hub model, "
+    "encoder.max_length sets that limit."
 )
 _TWIN_HEADERS = dict(zip(TWINS.values(), ("New table", "Kept table"), strict=True))
 
@@ -81,12 +85,14 @@ def _with_averages(audit: Tables, standardised: bool) -> Iterator[pd.DataFrame]:
 def gain_sheets(audit: Tables) -> list[Sheet]:
     """The first is the audit in one table."""
     twins = {name: h for name, h in _TWIN_HEADERS.items() if audit.gains[name].notna().any()}
+    is_cut = (audit.gains["cut"] > 0).any()
     columns: Columns = {
         "Task": lambda row: row.task,
         "Best baseline": lambda row: shown(row.baseline),
         "Its score": lambda row: number(row.baseline_score),
         **{h: lambda row, name=name: points(getattr(row, name)) for name, h in twins.items()},
         "Encoder": lambda row: number(row.score),
+        **({"Cut": lambda row: percent(row.cut)} if is_cut else {}),
         "Gain": lambda row: signed(row.gain),
         "Interval": lambda row: span(row.low, row.high),
         "Free": share,
@@ -96,6 +102,7 @@ def gain_sheets(audit: Tables) -> list[Sheet]:
     for view in audit.average["standardised"].unique():
         blocks = list(_with_averages(audit, view))
         notes = [_LEGEND, _TWINS] if twins else [_LEGEND]
+        notes += [_CUT] if is_cut else []
         if any(block["verdict_changes"].any() for block in blocks):
             notes.append(f"{CHANGES} Standardising each feature changes this verdict.")
         reasons = {

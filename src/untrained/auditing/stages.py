@@ -1,7 +1,7 @@
 """An audit's sweeps: checks, a search among baselines, more seeds for the best, the encoder."""
 
 import socket
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -27,6 +27,7 @@ from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.usage import share_cut
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
 from untrained.results.store import Result
@@ -90,7 +91,18 @@ class Stages:
         if not self._main.uses_seed:
             self._stage("Giving the best baselines every seed", self._finals)
         self._stage("Scoring the encoder", self._score_encoder)
+        for inquiry in self._inquiries:
+            inquiry.evidence.cut = dict(self._shares_cut(inquiry))
         return [inquiry.evidence for inquiry in self._inquiries]
+
+    def _shares_cut(self, inquiry: _Inquiry) -> Iterator[tuple[str, float]]:
+        for task in self._request.tasks:
+            result = inquiry.evidence.own(task.name, self._main.standardise)[0].result
+            share = result.details.get("cut") if result else None
+            if share is None:  # a stored result may be older than that detail
+                share = share_cut(inquiry.subject.encoder, task)
+            if share is not None:
+                yield task.name, share
 
     def _stage(self, title: str, ask: Callable[[_Inquiry], None]) -> None:
         for inquiry in self._inquiries:
@@ -98,7 +110,11 @@ class Stages:
         waiting, self._waiting = self._waiting, []
         if waiting:
             say(f"{title}.", "bold")
-            found = self._runner.run([request for request, _ in waiting], "audit")
+            try:
+                found = self._runner.run([request for request, _ in waiting], "audit")
+            finally:  # it is also the true cause of the failures that it leads to
+                for inquiry in self._inquiries:
+                    inquiry.baselines.check_model_unchanged()
             for (_, keep), results in zip(waiting, found, strict=True):
                 for result in results:
                     keep(result)

@@ -32,6 +32,12 @@ def span(low: float, high: float) -> str:
     return MISSING if math.isnan(low) else f"{signed(low)} to {signed(high)}"
 
 
+def percent(value: float) -> str:
+    if math.isnan(value):
+        return ""
+    return "<1%" if 0 < value < 0.005 else f"{value:.0%}"
+
+
 def share(row: Any) -> str:
     if math.isnan(row.free):
         return MISSING
@@ -43,7 +49,7 @@ def share(row: Any) -> str:
 def headline(audit: Tables) -> list[str]:
     lines = [SYNTHETIC] if audit.about["synthetic"] else []
     for title in audit.titles:
-        lines.append(" ".join(_verdict(audit, title)))
+        lines.append(" ".join([*_verdict(audit, title), *_cut(audit, title)]))
         if audit.about["within"] is not None:
             lines.append(_cheapest(audit, title, audit.about["within"]))
     if any(finding.is_leak for finding in audit.findings):
@@ -84,6 +90,12 @@ def _verdict(audit: Tables, title: str) -> list[str]:
     if changed:
         sentences.append(f"Standardising each feature changes the verdict on {', '.join(changed)}.")
     return sentences
+
+
+def _cut(audit: Tables, title: str) -> list[str]:
+    tasks = audit.main(audit.gains).query("encoder == @title and cut >= 0.01")
+    shares = ", ".join(f"{percent(row.cut)} of {row.task}" for row in tasks.itertuples())
+    return [f"Some texts are longer than it reads, and were cut: {shares}."] if shares else []
 
 
 def _cheapest(audit: Tables, title: str, within: float) -> str:

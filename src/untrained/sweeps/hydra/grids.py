@@ -13,10 +13,11 @@ from hydra.core.override_parser.types import Override, QuotedString
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
+from untrained import defaults
 from untrained.credentials import without_secrets
 from untrained.devices import check_device_name
 from untrained.errors import InputError, unknown
-from untrained.settings import checked
+from untrained.settings import checked, setting_names
 from untrained.sweeps.choices import Choice, Config, defaults_of, option_names
 from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS, unknown_option
 from untrained.sweeps.request import FROM_THE_TOP
@@ -71,12 +72,17 @@ class Grids:
                 raise InputError(f"{key} cannot be swept: it applies to the sweep as a whole.")
 
     def points(self) -> Iterator[Config]:
+        encoders = {}
         for experiment in self.experiments or [None]:
             for grid in self._grids(experiment):
                 axes = {**grid, **self.given} | {k: grid[k] for k in ("encoder",) if k in grid}
                 _check_axes(axes)
                 for values in itertools.product(*axes.values()):
-                    yield self._point(experiment, dict(zip(axes, values, strict=True)))
+                    point = self._point(experiment, dict(zip(axes, values, strict=True)))
+                    encoders[point["encoder"]["_name_"]] = point["encoder"]
+                    yield point
+        if any(dim != defaults.DIM for dim in self.given.get("dim", ())):
+            _check_takes_dim(encoders)
         for key, taken in self._taken.items():
             # An experiment may hold a setting for an option that this sweep does not use.
             if not taken and (key in self.given or not any(self._owners(key))):
@@ -198,6 +204,25 @@ def _with(values: Any, path: str, value: Any) -> dict[str, Any]:
     values = values if isinstance(values, dict) else {}
     name, _, rest = path.partition(".")
     return {**values, name: _with(values.get(name), rest, value) if rest else value}
+
+
+def _check_takes_dim(encoders: Mapping[str, Config]) -> None:
+    """A trained model has a width of its own, so in a sweep of those alone `dim` would be lost."""
+    for own in encoders.values():
+        if "args" in own or not own.keys() & {"weights", "dimensions"}:
+            return
+        if "dim" in setting_names(Choice.from_config(own).kind):
+            return
+    for name, own in encoders.items():
+        shorter = "".join(
+            f"encoder.{key}=N keeps its first N features, and "
+            for key in ("truncate", "dimensions")
+            if key in own
+        )
+        raise InputError(
+            f"dim does not apply to encoder={name}, whose width is the model's own. {shorter}"
+            "project_to=N gives a random projection."
+        )
 
 
 def _check_axes(axes: Axes) -> None:
