@@ -48,6 +48,7 @@ def test_the_whole_model_is_set_against_the_best_random_encoder():
     results = [untrained(HUB), whole(70), whole(75, dim=4096, projected_from=384)]
     results += [whole(1, layer=2), whole(2, weights="random"), whole(3, model="org/other")]
     results += [whole(80, protocol="paper(standardise=True)")]
+    assert not choose_scope(table_of(*results), {}).left_out
     best = 60 + max(map(list(NAMES).index, RANDOM_ENCODERS))
     for table, task in ((table1, "CR"), (table3, "UD WC")):
         rows = rows_of(table, *results)

@@ -118,9 +118,12 @@ def choose_scope(
     filling = [condition for condition in conditions if condition.holds(in_tables).any()]
     condition = _first_wanted(list(dict.fromkeys(filling + conditions)), wanted)
     held, other_versions = _one_version_each(results[condition.holds(results)], data_versions)
-    others = [_as_options(other.options()) for other in filling if other != condition]
     scaled = replace(condition, protocol=f"{condition.protocol}(standardise=True)").holds(results)
     standardised = results[scaled & results["data_id"].isin(held["data_id"])]
+    # On a hub model's table, the whole model's standardised scores have rows of their own.
+    shown = standardised.index[(standardised["encoder"] == "hub") & (condition.family == "hub")]
+    rest = results.drop(shown)
+    others = [_as_options(o.options()) for o in filling if o != condition and o.holds(rest).any()]
     return Scope(condition, held, others + other_versions, standardised)
 
 

@@ -107,6 +107,11 @@ def test_only_distinct_prose_of_5_to_28_tokens_is_kept(tmp_path):
     assert [" ".join(tokens) for tokens, _ in kept] == ["It rained on 3 May !"]
 
 
+def test_plain_text_keeps_a_word_whole_at_either_apostrophe(tmp_path):
+    (passage,) = read_file(written(tmp_path / "a.txt", "L'an, don\u2019t say 'no' today"))
+    assert passage.tokens == ("L'an", ",", "don\u2019t", "say", "'", "no", "'", "today")
+
+
 def test_languages_are_not_pooled_unasked(tmp_path):
     for name in ("en_a-ud-dev", "fr_b-ud-dev", "fr_b-ud-test"):
         written(tmp_path / f"{name}.conllu", FRENCH)

@@ -24,6 +24,10 @@ MOST_BYTES = 1_000_000_000  # of one file, unpacked
 _LONGEST_LINE = 1000  # characters; a longer one has too many tokens, and is slow to split
 _NOT_PROSE = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".html", ".yaml", ".yml")
 _UD_NAME = re.compile(r"([a-z]{2,3})_\w+-ud-")  # starts with the language
+# Moses cuts a word at its apostrophe by English rules, and differently at a curly one.
+_INNER_APOSTROPHE = regex.compile(r"(?<=\p{L})['\u2019](?=\p{L})")
+_AS_LETTERS = {"'": "\ua78c", "\u2019": "\u02bc"}
+_AS_APOSTROPHES = str.maketrans({letter: mark for mark, letter in _AS_LETTERS.items()})
 _UNSPLIT_CLAUSE = regex.compile(r"\p{Line_Break=SA}{25}")  # Thai, Lao, Khmer or Burmese
 
 
@@ -88,7 +92,9 @@ def read_file(path: Path) -> Iterator[Passage]:
 def _plain_text(lines: Iterator[str]) -> Iterator[Passage]:
     for line in map(as_line, lines):
         if 0 < len(line) <= _LONGEST_LINE and not has_address(line):  # Moses would split it up
-            yield Passage(tuple(map(sys.intern, tokenise(line))), "")
+            disguised = _INNER_APOSTROPHE.sub(lambda mark: _AS_LETTERS[mark[0]], line)
+            tokens = " ".join(tokenise(disguised)).translate(_AS_APOSTROPHES).split()
+            yield Passage(tuple(map(sys.intern, tokens)), "")
 
 
 def _check_plain_text(lines: Sequence[str], path: Path) -> None:
