@@ -104,6 +104,24 @@ def test_prompts_go_by_the_role(endpoint):
     assert endpoint.texts == ["any: a", "ask: b", "c"]
 
 
+@pytest.mark.parametrize(
+    ("model", "settings", "sent"),
+    [
+        ("intfloat/e5-small-v2", {}, ["query: a", "query: b", "passage: c"]),
+        ("intfloat/e5-small-v2", {"prefix": " "}, ["a", "b", "c"]),
+        ("nomic-embed-text:latest", {}, ["clustering: a", "search_query: b", "search_document: c"]),
+        ("text-embedding-3-small", {}, ["a", "b", "c"]),
+    ],
+)
+def test_a_well_known_family_gets_its_makers_prompts(endpoint, model, settings, sent):
+    endpoint.model = model
+    encoder = served(endpoint, **settings)
+    encoder.embed([RawText("a", "clustering"), RawText("b", "query"), RawText("c", "document")])
+    assert endpoint.texts == sent
+    bare = Endpoint(endpoint.url, model, prefix="")
+    assert (encoder.identity == bare.identity) == (sent == ["a", "b", "c"])
+
+
 def test_lists_of_numbers_without_an_index_are_read(endpoint):
     endpoint.before = lambda body: (200, {"data": [{"embedding": [len(t)]} for t in body["input"]]})
     assert served(endpoint).encode(["a", "bb"]).tolist() == [[1], [2]]

@@ -65,12 +65,13 @@ def test_a_sweep_scores_them_as_the_model_that_made_them(frame, tmp_path, monkey
 
 def test_an_audit_needs_no_encoder(frame, tmp_path):
     frame.to_parquet(tmp_path / "table.parquet")
-    options = {"quick": True, "baselines": "ngrams", "store": tmp_path / "store"}
+    options = {"quick": True, "store": tmp_path / "store"}
     made, read = (
         audit(Hashed(), frame, **options),
         audit(tasks=tmp_path / "table.parquet", **options),
     )
     assert read.titles == ["your vectors"]
+    assert not read.about["baseline_vectors"] and "boe" in read.about["left_out"]
     pd.testing.assert_frame_equal(*(one.gains.drop(columns="encoder") for one in (made, read)))
     with pytest.raises(UntrainedError, match=r"Name the encoder.*no column 'embedding'"):
         audit(tasks=frame.drop(columns="embedding"), **options)

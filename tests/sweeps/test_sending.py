@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 import untrained
@@ -39,6 +40,15 @@ def test_a_sweep_counts_each_text_once_and_leaves_out_the_cached(endpoint, capsy
     assert announced(capsys)[0] == len(endpoint.texts) - 1 == len(texts_of("SciFact"))
     assert main(sweep) == 0
     assert announced(capsys)[0] == len(every - texts_of("SciFact"))
+
+
+def test_the_prompt_of_a_tasks_kind_is_counted(endpoint, capsys):
+    encoder = untrained.Endpoint(endpoint.url, "nomic-embed-text")
+    texts = [f"Text {number}" for number in range(40)]
+    task = {"frame": pd.DataFrame({"text": texts, "label": [0, 1] * 20}), "kind": "clustering"}
+    for expected in [(40, 190), (0, 0)]:  # 750 bytes with "clustering: "
+        untrained.evaluate(encoder, task)
+        assert announced(capsys) == expected
 
 
 def test_an_audit_says_it_before_its_checks(endpoint, capsys):

@@ -63,7 +63,7 @@ def audit(
                `HubEncoder`'s arguments.
     tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
-               by default the encoder's own table, else GloVe
+               by default the encoder's own table, else GloVe (which `quick` does without)
     baselines  encoders' names, "architecture" and "architecture-with-table"
     store      where results are kept, so that nothing is computed twice
     out        a folder for the page, the plots, `audit.json` and the LaTeX tables
@@ -114,17 +114,19 @@ def audit(
     )
     for line in to_be_sent((one.encoder, request.tasks) for one in subjects):
         say(line)
+    spares_glove = quick and baselines is None
     with ExitStack() as stack:
         for one in subjects if len(request.tasks) > 1 else ():  # tasks may share texts
             stack.enter_context(one.encoder.innermost.remembering())
         evidences = Stages(runner, request, scope).run(
-            (one, known.Baselines(one, runner.planner, words, folder / "models"))
+            (one, known.Baselines(one, runner.planner, words, folder / "models", spares_glove))
             for one in subjects
         )
 
     about = _about(evidences, request) | {"within": within, "left_out": None}
     if quick:
-        skipped = ", ".join(name for name in known.DEFAULT if name not in names)
+        ran = names if about["baseline_vectors"] or not spares_glove else {*names} - {"boe"}
+        skipped = ", ".join(name for name in known.DEFAULT if name not in ran)
         about["left_out"] = _LEFT_OUT_WHEN_QUICK + (
             f", and the baselines {skipped}" if skipped else ""
         )

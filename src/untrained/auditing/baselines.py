@@ -55,15 +55,25 @@ def can_score(name: str, kind: Kind) -> bool:
 
 
 class Baselines:
-    """Those of one subject. They read its word vectors unless `vectors` names others."""
+    """Those of one subject. They read its word vectors unless `vectors` names others.
+
+    If it has none they read GloVe, or with `spares_glove` only those that read no vectors are used.
+    """
 
     def __init__(
-        self, subject: Subject, planner: Planner, vectors: Choice | None, folder: Path
+        self,
+        subject: Subject,
+        planner: Planner,
+        vectors: Choice | None,
+        folder: Path,
+        spares_glove: bool = False,
     ) -> None:
         self._subject, self._planner = subject, planner
         self._model = subject.encoder.innermost.for_jobs(folder)
         self._model.identity  # noqa: B018  which settles the files that it stands for
         self._vectors = vectors or self._own_vectors()
+        lacks_vectors = self._vectors is AUTOMATIC and self._model.word_vectors is None
+        self._does_without = spares_glove and lacks_vectors
 
     def check_model_unchanged(self) -> None:
         """Each stage reads a trained model's files anew, and a trainer may be writing to them."""
@@ -102,6 +112,8 @@ class Baselines:
     def _of(self, name: str, kind: Kind, width: int) -> Iterator[tuple[Model, Blueprint]]:
         choice = Choice.named("encoder", name)
         settings, family = setting_names(choice.kind), choice.kind.__name__
+        if "vectors" in settings and self._does_without and not kind.task.is_synthetic:
+            return
         if "vectors" in settings and self._model.word_vectors:  # it reads the same tokens
             same = {key: self._model.settings[key] for key in ("unknown_words", "max_tokens")}
             choice = choice.changed(**same)

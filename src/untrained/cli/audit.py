@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "architecture-with-table (default: all that apply), or any other encoder",
     )
     for flag, purpose in {
-        "--quick": "only BOE, n-grams and BM25 as baselines, and no standardised features",
+        "--quick": "only BOE, n-grams and BM25 as baselines; no GloVe, no standardised features",
         "--curve": "also plot the scores against the number of training rows",
         "--layers": "also plot the scores of each layer, trained and random",
     }.items():

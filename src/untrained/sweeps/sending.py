@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from untrained.encoders.adapters.endpoint import Endpoint
 from untrained.encoders.base import Encoder
+from untrained.evaluation.usage import as_read
 from untrained.raw_text import role_of
 from untrained.results.tuning import counted
 from untrained.sweeps.parts import Parts
@@ -22,7 +23,9 @@ def to_be_sent(passes: Iterable[tuple[Encoder, Iterable[Task]]]) -> Iterator[str
         if isinstance(inner := encoder.innermost, Endpoint):
             endpoints.setdefault(repr(inner.identity), (inner, {}))[1].update(dict.fromkeys(tasks))
     for endpoint, tasks in endpoints.values():
-        sentences = [sentence for task in tasks for sentence in task.sentences()]
+        sentences = [
+            sentence for task in tasks for sentence in as_read(endpoint, task, [*task.sentences()])
+        ]
         texts, missing = (
             {endpoint.prompt_for(role_of(one)) + as_text(one) for one in own}
             for own in (sentences, endpoint.uncached(sentences))

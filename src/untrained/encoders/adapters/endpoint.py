@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,20 +11,24 @@ import torch
 
 from untrained.encoders.base import Sentences
 from untrained.encoders.costly import CostlyEncoder, Part
+from untrained.encoders.trained.prompts import Prompts, departures, prompts_of
 from untrained.errors import InputError, warn
 from untrained.io.service import Service, ServiceError, base_url
 from untrained.progress import progress
-from untrained.raw_text import role_of
+from untrained.raw_text import ROLES, role_of
 from untrained.settings import Count, Natural
 from untrained.text import Sentence, as_text
 
-_TRANSPORT = ("key_env", "batch_size", "concurrency", "retries")  # they change no vector
+_NAMING = ("url", "model", "version", "dimensions")  # with the prompts, all that decides a vector
 _WIDTHS: dict[tuple[str, str, int | None], int] = {}  # a plan makes an encoder for every cell
 
 
 @dataclass(eq=False)
 class Endpoint(CostlyEncoder):
     """h = the service's vector of prompt + text. A blank text is not sent, and gets zeros.
+
+    A model of a well-known family, such as E5, gets its makers' prompts. A `prefix` replaces them
+    all, and in a search `query_prompt` and `document_prompt` replace that.
 
     The key is read from the environment variable that `key_env` names. Without one, only the
     service that OPENAI_API_KEY is meant for gets a key. A text that the service refuses as too
@@ -64,7 +69,8 @@ class Endpoint(CostlyEncoder):
     @property
     def identity(self) -> dict[str, Any]:
         given = self.settings | {"version": None if self.version is None else str(self.version)}
-        return {name: v for name, v in given.items() if v is not None and name not in _TRANSPORT}
+        identity = {name: given[name] for name in _NAMING if given[name] is not None}
+        return identity | departures(self._prompts, {"": ""})
 
     @property
     def ignores_seed(self) -> bool:
@@ -80,8 +86,16 @@ class Endpoint(CostlyEncoder):
         return vectors.numpy()
 
     def prompt_for(self, role: str) -> str:
-        given = {"query": self.query_prompt, "document": self.document_prompt}.get(role)
-        return self.prefix or "" if given is None else given
+        return self._prompts[role]
+
+    @cached_property
+    def _prompts(self) -> Prompts:
+        if self.prefix is None:
+            prompts = prompts_of({}, "", [self.model.rpartition("/")[2]])
+        else:
+            prompts = dict.fromkeys(ROLES, self.prefix if self.prefix.strip() else "")
+        given = {"query": self.query_prompt, "document": self.document_prompt}
+        return prompts | {role: prompt for role, prompt in given.items() if prompt is not None}
 
     @property
     def _device(self) -> torch.device:
