@@ -36,6 +36,11 @@ def test_settings_rebuild_a_model_and_its_twin(tiny_bert):
     assert (model.layer_count, model.embedding_table["model"]) == (3, str(tiny_bert))
 
 
+def test_a_random_transformer_tells_the_share_that_it_cuts(demo_vectors):
+    encoder = Projected(untrained.RandTransformer(demo_vectors))
+    assert encoder.share_cut([("a",) * length for length in (1, 511, 512, 513)]) == 0.25
+
+
 def test_a_model_in_memory_is_saved_for_jobs(tiny_bert, tmp_path):
     from sentence_transformers import SentenceTransformer
 

@@ -50,6 +50,12 @@ class RandTransformer(FeedForward):
         square = [f"{layer}/{name}" for layer in range(self.layers) for name in _MATRICES]
         return {"input": self.vectors.dim, **dict.fromkeys(square, self.dim)}
 
+    def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
+        """Of the encoders on word vectors, only this one has a limit that nobody has asked for."""
+        if not (self.max_tokens and sentences):
+            return None
+        return sum(len(one) > self.max_tokens for one in self._split(sentences)) / len(sentences)
+
     def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
         lengths = [len(sentence[: self.max_tokens]) for sentence in sentences]
         tokens = max(min(sum(lengths), self._tokens_at_once), max(lengths, default=0))
