@@ -237,7 +237,7 @@ def score_sheets(audit: Tables) -> Iterator[Sheet]:
     """Every model on every task."""
     for (title, view), gains in audit.gains.groupby(["encoder", "standardised"], sort=False):
         scores = audit.scores.query("encoder == @title and standardised == @view")
-        lines, every = {}, []
+        lines, every = {}, list[Entry]()
         for model, own in scores.assign(dim=0).groupby("model"):
             entries = {task: Entry.of(runs) for task, runs in own.groupby("task")}
             every += entries.values()
