@@ -285,6 +285,21 @@ def test_max_length_sets_where_texts_are_cut(bert, tmp_path):
             HubEncoder(folder, max_length=length).encode([long])
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("kind", ["static", "prompt left out"])
+def test_other_modules_give_what_the_librarys_encode_gives(bert, tmp_path, kind):
+    from sentence_transformers.models import StaticEmbedding
+
+    model, texts = opened(bert, prompts={"query": "query: "}), [TEXT, "four", "two one four"]
+    model.set_pooling_include_prompt(False)
+    if kind == "static":
+        table = StaticEmbedding(model.tokenizer, embedding_dim=4)
+        model = library.SentenceTransformer(modules=[table], prompts=model.prompts, device="cpu")
+    for encoder in HubEncoder(saved(model, tmp_path / "model")), as_encoder(model):
+        found = encoder.embed([RawText(text, "query") for text in texts])
+        np.testing.assert_allclose(found, model.encode(texts, prompt="query: "), atol=1e-5)
+
+
 def test_truncate_keeps_the_first_features(bert):
     short, whole = HubEncoder(bert, truncate=3), HubEncoder(bert)
     expected = opened(bert, truncate_dim=3).encode([TEXT])

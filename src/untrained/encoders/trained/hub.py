@@ -295,10 +295,13 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         readouts = [None if variant._has_own_pooling else variant._pool for variant in variants]
         model, width = self._model, self._sizes.width
         try:
-            with progress(f"Encoding with {self.title}", len(sentences)) as advance:
+            with (
+                progress(f"Encoding with {self.title}", len(sentences)) as advance,
+                loading.quietly(),
+            ):
                 for role, rows, texts in self._batches(sentences):
                     how = self._prompt_and_prefix(role)[0], self._route(role), self.max_length
-                    with loading.in_use, loading.quietly():
+                    with loading.in_use:
                         loading.move(model, self._device)
                         found = pretrained.read_out(model, texts, *how, width, readouts)
                     yield rows, [own[:, :kept] for own, kept in zip(found, widths, strict=True)]

@@ -134,7 +134,7 @@ def read_out(
     def join(module: Any, inputs: Any, outputs: dict[str, Any]) -> None:
         own = outputs["sentence_embedding"][:, :width].float()
         found.extend(of_layers(readout, outputs) if readout else own for readout in readouts)
-        outputs["sentence_embedding"] = torch.cat(found, dim=1)  # `encode` restores their order
+        outputs["sentence_embedding"] = torch.cat(found, dim=1)  # for `encode` to put in order
 
     with ExitStack() as restore:
 
@@ -149,12 +149,16 @@ def read_out(
         if any(readouts):
             change(first.auto_model.config, "output_hidden_states", True)
         restore.enter_context(model[-1].register_forward_hook(join))
-        joined = model.encode(
-            texts,
-            prompt=prompt or None,
-            batch_size=len(texts),
-            show_progress_bar=False,
-            convert_to_tensor=True,
-            **task(route),
-        )
+        joined = _run(model, texts, prompt or None, task(route))
     return list(joined.split([part.shape[1] for part in found], dim=1))
+
+
+@torch.no_grad()
+def _run(model: Any, texts: list[str], prompt: str | None, task: dict[str, Any]) -> Tensor:
+    """One batch. `encode` first walks through every layer, for longer than a small batch takes."""
+    if not hasattr(model, "preprocess"):  # in older versions only `encode` applies a prompt
+        whole = {"batch_size": len(texts), "show_progress_bar": False, "convert_to_tensor": True}
+        return model.encode(texts, prompt=prompt, **whole, **task)
+    inputs, device = dict(model.preprocess(texts, prompt=prompt, **task)), model.device
+    inputs |= {name: own.to(device) for name, own in inputs.items() if isinstance(own, Tensor)}
+    return model(inputs, **task)["sentence_embedding"]
