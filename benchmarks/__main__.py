@@ -15,6 +15,7 @@ PARTS = {
     "scaling": probes.scaling,
     "encoders": encoders.compare,
     "hub": hub.compare,
+    "e5": hub.prompts,
     "esn-grid": encoders.grid,
     "planning": jobs.planning,
     "ten-tasks": jobs.ten_tasks,

@@ -1,4 +1,4 @@
-"""A hub model with nothing cached, beside sentence-transformers' own `encode`."""
+"""Hub models: their speed beside sentence-transformers' own `encode`, and their prompts."""
 
 import os
 import random
@@ -11,11 +11,21 @@ import numpy as np
 import torch
 
 from benchmarks.harness import heading, read_task, row, timed
-from untrained import HubEncoder
+from untrained import HubEncoder, evaluate
 from untrained.text import as_text
 
 SAMPLES = {"STSB-cosine": 2000, "WikiQA": 2000, "SciFact": 200}  # unless --whole is given
 ROUNDS = 3
+# What intfloat/e5-small-v2 scores when the prompts of its model card are given by hand.
+E5 = {"STSB-cosine": 85.94, "WikiQA": 78.99, "SciFact": 68.75}
+
+
+def prompts(options: Namespace) -> None:
+    heading("e5-small-v2 with no options", "task", "ours", "with its prompts by hand", "agrees")
+    encoder = HubEncoder("intfloat/e5-small-v2", device=options.device)
+    for name in options.only or E5:
+        ours = evaluate(encoder, name, data=options.data)["test"][0]
+        row(name, f"{ours:.2f}", E5[name], "yes" if abs(ours - E5[name]) <= 0.1 else "NO")
 
 
 def compare(options: Namespace) -> None:
