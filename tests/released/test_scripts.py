@@ -9,6 +9,7 @@ import pytest
 import untrained
 from tests.released.program import command
 from tests.released.record_scripts import SWEEP, features, write_searches
+from untrained.paper.conditions import choose_scope
 from untrained.results.summary import summarise
 from untrained.results.table import read_export, read_exports
 
@@ -56,3 +57,4 @@ def test_only_changed_results_get_new_ids_and_tables_show_those(tmp_path):
     shown = summary.runs[summary.runs["encoder"] != "bm25"]
     assert len(shown) == 4 and set(shown["cell_id"]) <= set(new["cell_id"])
     assert len(next(summarise(new)).rows) == 3
+    assert not any("--data-version" in one for one in choose_scope(new, {}).left_out)

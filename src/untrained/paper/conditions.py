@@ -13,6 +13,7 @@ from untrained import defaults
 from untrained.errors import InputError
 from untrained.results.cell import COMPUTATION
 from untrained.results.keys import protocol_keys
+from untrained.results.splitting import split_alike
 from untrained.tasks.catalogue import ENGLISH_PROBING, SUITES
 
 RULE = (
@@ -113,6 +114,7 @@ def choose_scope(
     is_english = results["task"].isin(SUITES[ENGLISH_PROBING]) & (results["data"] == "probing")
     results = results.assign(data=results["data"].mask(is_english, "senteval"))
     results = results[results["data"].isin(["senteval", "demo"])]  # whatever the others are called
+    results = split_alike(results)
     conditions = _conditions(results)
     in_tables = results[results["task"].str.removeprefix("demo/").isin(_TASKS)]
     filling = [condition for condition in conditions if condition.holds(in_tables).any()]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from untrained.results.cell import SPLIT_AS
 from untrained.results.entries import Entry, Row, Table
 from untrained.results.keys import BEST_OF, assigned, is_tunable, keys_of, labelled
 from untrained.results.protocols import aligned, protocol_notes
+from untrained.results.splitting import split_alike
 from untrained.results.table import NO_ENCODER, SETTING, main_scores
 from untrained.results.tuning import best_on_dev
 from untrained.tasks.catalogue import ALL_ENTRIES
@@ -59,7 +59,7 @@ def summarise(table: pd.DataFrame, most_rows: int = 40) -> Iterator[Summary]:
 def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
     """Names each score's column, in SentEval's order. Two versions of a task's data are two."""
     place = {name: index for index, name in enumerate(ALL_ENTRIES)}
-    scores = _split_alike(scores)
+    scores = split_alike(scores)
     versions = scores.groupby("task")["data_id"].transform("nunique")
     names = scores["task"].where(versions == 1, scores["task"] + " " + scores["data_id"].str[:6])
     places = [
@@ -67,20 +67,6 @@ def with_columns(scores: pd.DataFrame) -> pd.DataFrame:
         for task, data in zip(scores["task"], scores["data"], strict=True)
     ]
     return scores.assign(column=names, place=places).sort_values("place", kind="stable")
-
-
-def _split_alike(scores: pd.DataFrame) -> pd.DataFrame:
-    """Without the results whose text an earlier release split wrongly, once there are others.
-
-    `data_id` then names the task's rows alone, which all encoders share.
-    """
-    ids = [own.partition(SPLIT_AS) for own in scores["data_id"]]
-    ways = pd.Series([way for *_, way in ids], scores.index, dtype=object)
-    if not ways.any():
-        return scores
-    scores = scores.assign(data_id=[rows for rows, *_ in ids])
-    same = [scores[name] for name in (*SETTING, "vectors_settings", "task", "data_id")]
-    return scores[ways == ways.groupby(same).transform("max")]
 
 
 def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
