@@ -83,7 +83,7 @@ def redacted(message: str) -> str:
 def redacting_output() -> Iterator[None]:
     """Also covers what other people's code prints, and the traceback of an error that escapes."""
     out, errors = (_RedactingStream(stream) for stream in (sys.stdout, sys.stderr))
-    with redirect_stdout(out), redirect_stderr(errors):  # type: ignore[type-var]
+    with redirect_stdout(out), redirect_stderr(errors):
         try:
             yield
         except Exception:

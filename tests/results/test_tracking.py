@@ -155,7 +155,7 @@ def test_sync_builds_a_database_that_it_renames_closed_and_clears_up_after_a_kil
     tmp_path, monkeypatch, capsys
 ):
     Store(tmp_path).write(result())
-    (tmp_path / ".mlflow.db.0123").write_text("half of the tables")
+    (tmp_path / f".mlflow.db.{'0123' * 8}").write_text("half of the tables")
     open_when_renamed, rename = [], type(tmp_path).replace
 
     def watched(path, target):
