@@ -57,9 +57,15 @@ class Clustering(Kind):
     def guess(self) -> Scores:
         """Each text in a random cluster, which scores well above 0 where texts are few."""
         generator, splits = np.random.default_rng(_SEED), self.task.splits
-        return self._scores(
-            lambda name, drawn, count: generator.integers(count, size=len(splits[name]))[drawn]
-        )
+        leaders: slice | np.ndarray = slice(None)
+        if (groups := self.task.test_groups) is not None:  # any encoder puts copies together
+            _, firsts, inverse = np.unique(groups, return_index=True, return_inverse=True)
+            leaders = firsts[inverse]
+
+        def cluster(name: str, drawn: np.ndarray, count: int) -> np.ndarray:
+            return generator.integers(count, size=len(splits[name]))[leaders][drawn]
+
+        return self._scores(cluster)
 
     def _draws(self) -> Iterator[tuple[str, np.ndarray]]:
         plan, generator = self._plan, random.Random(_SEED)
