@@ -39,11 +39,13 @@ def check(line, ids, store):
         line = line if "protocol=" in line else f"protocol=paper {line}"  # the upgrade step
     # A table's batches were sorted by label, so those results must not be found.
     leaked = [i for i in ids if on_a_table and CELLS[i]["settings"].get("pool_padding") == "sorted"]
+    # The demo's vectors have no capitals, so a table's capitalised words were lost.
+    uncased = [i for i in ids if on_a_table and CELLS[i]["vectors"].get("name") == "demo"]
     plan = command(f"run --dry-run --store {shlex.quote(str(store))} {line}")
     planned, done = map(int, re.search(r"(\d+) cells?, (\d+) done", plan).groups())
     cells = "\n".join(json.dumps(CELLS[cell_id]) for cell_id in ids)
     message = f"untrained run {line}\n{plan}The cells were:\n{cells}"
-    assert planned == done + len(leaked) == len(ids), message
+    assert planned == done + len({*leaked, *uncased}) == len(ids), message
 
 
 @pytest.mark.parametrize("line", SWEEPS)
