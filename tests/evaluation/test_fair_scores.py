@@ -47,6 +47,19 @@ def test_scaling_or_shifting_an_encoder_changes_no_converged_score(task, demo_ve
     assert np.ptp(scores) <= 0.2
 
 
+@pytest.mark.parametrize("task", ["SST2", "SICK-E"])
+def test_a_feature_in_another_unit_does_not_drown_the_rest(task, demo_vectors):
+    encoder = untrained.BOREP(demo_vectors, dim=24)
+    options = {"data": demo_data_folder(300), "protocol": "converged"}
+    scores = [
+        untrained.evaluate(Changed(encoder, np.r_[scale, np.ones(23)], 0), task, **options)["test"][
+            0
+        ]
+        for scale in (1, 1e4, 1e8)
+    ]
+    assert np.ptp(scores) <= 2
+
+
 @pytest.mark.parametrize("protocol", ["converged", {"kfold": 3}])
 def test_noise_cannot_learn_repeated_rows_by_heart(protocol):
     found = untrained.evaluate(Noise(), random_labels(copies=5), protocol=protocol)

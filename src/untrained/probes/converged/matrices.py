@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from untrained.probes.converged.scaling import Matrix, Scaling
+from untrained.probes.converged.scaling import Matrix, Scaling, in_one_unit
 from untrained.probes.features import SINGLE, Features, Part
 
 
@@ -28,6 +28,7 @@ def _blocks(features: Features, splits: Sequence[np.ndarray]) -> Iterator[list[M
     vectors = (
         sparse.csr_matrix(vectors, dtype=np.float32) if features.sparse else vectors.cpu().numpy()
     )
+    vectors = in_one_unit(vectors, features.first[splits[0]])
     if features.parts == SINGLE:
         yield [vectors[features.first[rows]] for rows in splits]
     else:

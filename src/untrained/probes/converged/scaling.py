@@ -15,6 +15,7 @@ Matrix = Any  # [rows, features], float32: a NumPy array or a CSR matrix
 VARIANCE = 64
 
 _ROWS_AT_ONCE = 1024
+_OTHER_UNIT = 1000
 _ROUNDING = 1e-6  # a feature that varies by less than this share of its mean is constant
 
 
@@ -51,6 +52,27 @@ class Scaling:
         else:
             matrix *= self.factor
         return matrix
+
+
+def in_one_unit(vectors: Matrix, training: np.ndarray) -> Matrix:
+    """Shrinks a feature that varies over a thousand times as much as most, such as a raw count.
+
+    Beside it the others would vanish, and no penalty would bring them back. Such features get
+    half of the variance, since they may also be all that matters.
+    """
+    if sparse.issparse(vectors):
+        return vectors
+    mean, variance = _moments(vectors[training[:: 1 + len(training) // _ROWS_AT_ONCE]])
+    spread = np.sqrt(variance)
+    varying = spread[spread > _ROUNDING * np.abs(mean)]
+    if not len(varying):
+        return vectors
+    is_other = spread > _OTHER_UNIT * np.quantile(varying, 0.5, method="lower")
+    if not is_other.any():
+        return vectors
+    factor = np.ones(len(spread), np.float32)
+    factor[is_other] = np.sqrt(variance[~is_other].sum() / is_other.sum()) / spread[is_other]
+    return vectors * factor
 
 
 def _moments(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
