@@ -323,10 +323,9 @@ def test_half_precision(bert, dtype, weights):
         assert 0 < np.abs(found - full.encode([TEXT])).max() < 0.05
 
 
-def test_a_pickle_needs_no_files(bert, tmp_path):
-    encoder = HubEncoder(shutil.copytree(bert, tmp_path / "e5-base"))
+def test_it_can_be_pickled_after_use(bert):
+    encoder = HubEncoder(bert, layer=0)
     expected, stored = encoder.encode([TEXT]), pickle.dumps(encoder)
-    shutil.rmtree(tmp_path / "e5-base")
     np.testing.assert_array_equal(pickle.loads(stored).encode([TEXT]), expected)
 
 

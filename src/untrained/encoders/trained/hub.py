@@ -69,6 +69,10 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         if self.first_token and self.pooling:
             raise InputError(f"Choose either first_token or pooling={self.pooling}.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the weights: Transformers' hooks on them cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_model"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle lacks the settings that came after it."""
         vars(self).update({"truncate": None, "max_length": None, "dtype": "float32"} | state)
@@ -220,7 +224,7 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         return reader._replace(limit=self.max_length or reader.limit)
 
     def _tokeniser(self, reader: Reader) -> Any:
-        if "_model" in vars(self):  # as in a pickle, which needs no files
+        if "_model" in vars(self):
             first = self._model[0]
             return (first.sub_modules[reader.route][0] if reader.route else first).tokenizer
         folder = tokeniser_folder(self._snapshot.folder, reader.route)
