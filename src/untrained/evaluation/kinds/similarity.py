@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,8 +44,8 @@ def dot_products(features: Features) -> np.ndarray:
 def distances(features: Features, power: int) -> np.ndarray:
     """Manhattan's for the power 1, and Euclid's for 2."""
     if features.sparse:
-        u, v = features.vectors[features.first], features.vectors[features.second]
-        return np.asarray(abs(u - v).power(power).sum(1), float).ravel() ** (1 / power)
+        apart: Any = features.vectors[features.first] - features.vectors[features.second]
+        return np.asarray(abs(apart).power(power).sum(1), np.float64).ravel() ** (1 / power)
     return (
         torch.cat([(u - v).norm(power, 1) for u, v in _some_pairs(features)]).cpu().double().numpy()
     )

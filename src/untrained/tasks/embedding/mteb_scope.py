@@ -105,7 +105,8 @@ def _check_size(own: Any) -> None:
             ("candidates", _candidates(sizes), MOST_CANDIDATES),
         ):
             if (size or 0) > most:
-                raise NotTaken(own, f"has {size:,} {what}, over the limit of {most:,}.")
+                remedy = " Name a smaller subset." if len(own.hf_subsets) > 1 else ""
+                raise NotTaken(own, f"has {size:,} {what}, over the limit of {most:,}.{remedy}")
 
 
 def has_candidates(own: Any) -> bool:
