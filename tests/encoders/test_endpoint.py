@@ -82,6 +82,8 @@ def test_only_an_overlong_text_is_cut_and_only_near_the_limit(endpoint):
     (cut,) = set(endpoint.texts) - set(TEXTS)
     assert long.startswith(cut) and 90 <= len(cut.split()) <= 100
     np.testing.assert_array_equal(features, expected([*TEXTS[:20], cut]))
+    asked = [RawText(text) for text in (*TEXTS[:3], long)]
+    assert encoder.share_cut(asked) == served(endpoint).share_cut(asked) == 0.25
 
 
 def test_another_refusal_is_not_taken_for_a_limit_and_quotes_no_text(endpoint):

@@ -176,7 +176,7 @@ def test_a_service_that_gives_up_loses_nothing(endpoint):
         encoder.encode(TEXTS)
     endpoint.before = lambda body: None
     np.testing.assert_array_equal(encoder.encode(TEXTS), plain(TEXTS))
-    assert len(endpoint.texts) <= len(TEXTS) + SAMPLE
+    assert len(endpoint.texts) <= 1 + len(TEXTS) + SAMPLE  # the first shows the width
 
 
 def test_a_hub_model_loads_no_weights_for_texts_that_it_has_seen(tiny_bert, sentences, monkeypatch):

@@ -18,7 +18,7 @@ LEAKS: dict[Leak, str] = {
 class Finding:
     """`size` is a share (of a vector's length, the sentences, dimensions or tokens), or points."""
 
-    kind: Leak | Literal["worth", "not finite", "constant", "coverage"]
+    kind: Leak | Literal["worth", "not finite", "constant", "coverage", "unchecked"]
     size: float
     message: str
 

@@ -99,6 +99,9 @@ def examine(
         finite = np.isfinite(vectors).all(axis=1)
         findings = [*_not_finite(sample, finite), *_constant(encoder, sample, vectors[finite])]
         usable = [sentence for sentence, ok in zip(sample, finite, strict=True) if ok]
+        if encoder.innermost.is_lookup:
+            message = "The vectors were computed elsewhere, so they cannot be checked for leaks."
+            return [Finding("unchecked", 1.0, message), *findings]
         if len(usable) < 3:
             return findings
         changes = _changes(encoder, usable[: 2 * effort.batch], effort)

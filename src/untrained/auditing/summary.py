@@ -119,7 +119,7 @@ def _cheapest(audit: Tables, title: str, within: float) -> str:
 
 def findings(audit: Tables) -> list[str]:
     messages = [finding.message for finding in audit.findings]
-    if any(finding.is_leak for finding in audit.findings):
+    if any(finding.is_leak or finding.kind == "unchecked" for finding in audit.findings):
         return messages
     return [
         "No sampled sentence's vector changed with its batch, its place or a second call.",

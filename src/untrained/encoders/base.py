@@ -48,6 +48,7 @@ class Encoder(Settings, ABC):
     similarity_fn_name = cast("str | None", None)  # a model's own measure, which then holds instead
     dim_step = 1  # `dim` must be a multiple of this, under the default settings
     is_costly = False  # whether its vectors are worth caching, and checks should use few texts
+    is_lookup = False  # whether its vectors were computed elsewhere, out of a leak check's sight
     libraries = tuple[str, ...]()  # optional packages that compute its features
     device: str = "auto"
 

@@ -57,6 +57,11 @@ class VectorCache:
     def folder(self) -> Path:
         return cache_folder("encoded", f"{FORMAT}-{self.name}")
 
+    @property
+    def marks(self) -> "VectorCache":
+        """For keys that the encoder wants to remember something of."""
+        return VectorCache(f"{self.name}-marks")
+
     def find(self, wanted: Mapping[bytes, int], with_vectors: bool = True) -> Iterator[Found]:
         """For the row of each key. A damaged file is deleted, which costs only its vectors."""
         for path in sorted(self.folder.glob("[!.]*.npz")):
@@ -90,12 +95,14 @@ class VectorCache:
             warn(f"Vectors are not cached in {self.folder.parent}: {error.strerror}.")
 
     def clear(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        for folder in (self.folder, self.marks.folder):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def state() -> str:
     files = _files()
-    encoders, size = len({path.parent for _, _, path in files}), sum(size for _, size, _ in files)
+    encoders = len({path.parent.name.removesuffix("-marks") for _, _, path in files})
+    size = sum(size for _, size, _ in files)
     return (
         f"{size / 1e6:,.1f} MB from {encoders} encoder{'' if encoders == 1 else 's'}, of at most "
         f"{limit() / 1e9:g} GB ({LIMIT}), in {cache_folder('encoded')}"

@@ -60,6 +60,7 @@ class Endpoint(CostlyEncoder):
             raise InputError(
                 "encoder=endpoint needs an extra: pip install '.[endpoint]' in the checkout"
             )
+        self._cut: set[bytes] = set()
         self._service = Service(**{own.name: getattr(self, own.name) for own in fields(Service)})
 
     @property
@@ -128,13 +129,27 @@ class Endpoint(CostlyEncoder):
         texts = [self.prompt_for(role_of(one)) + as_text(one) for one in sentences]
         rows = [row for row, text in enumerate(texts) if text.strip()]  # OpenAI refuses the others
         sent = [texts[row].encode(errors="replace").decode() for row in rows]  # lone surrogates
-        cut = 0
         self._note_width(self._width)  # so that a wrong address fails at once, without retries
         with progress(f"Encoding with {self.title}", len(sent)) as advance:
             for places, vectors, is_cut in self._service.answers(sent):
                 self._note_width(vectors.shape[1])
-                yield [rows[place] for place in places], [torch.from_numpy(vectors)] * len(variants)
-                cut += is_cut
+                own = [rows[place] for place in places]
+                if is_cut:
+                    self._note_cut(self._keys([sentences[row] for row in own]))
+                yield own, [torch.from_numpy(vectors)] * len(variants)
                 advance(len(places))
-        if cut:
-            warn(f"{self.title} refused some texts as too long, so their ends were cut off.")
+
+    def _note_cut(self, keys: list[bytes]) -> None:
+        """Beside the cached vectors too, since only a refusal shows that a text is too long."""
+        warn(f"{self.title} refuses some texts as too long, so their ends are cut off.")
+        self._cut.update(keys)
+        if cache := self._cache:
+            cache.marks.add("cut", keys, np.empty((len(keys), 0), np.float32))
+
+    def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
+        """Of texts that it has encoded. A service may also cut a text and not say so."""
+        rows = {key: row for row, key in enumerate(dict.fromkeys(self._keys(sentences)))}
+        cut = {rows[key] for key in self._cut & rows.keys()}
+        for found in self._cache.marks.find(rows) if self._cache else ():
+            cut.update(found.rows.tolist())
+        return len(cut) / len(rows) if cut else None

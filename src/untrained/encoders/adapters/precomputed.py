@@ -81,6 +81,7 @@ class Precomputed(TextEncoder):
     """
 
     name = "precomputed"
+    is_lookup = True
 
     model: str | None = None
     sentences: Path | None = None
