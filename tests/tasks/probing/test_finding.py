@@ -69,6 +69,17 @@ def test_plain_text_gives_three_and_says_why_not_the_others(treebank, tmp_path, 
         tasks(f"probing:{path}/Tense")
 
 
+def test_another_scheme_of_relations_gives_no_task_that_it_would_mislabel(tmp_path, capsys):
+    text = "".join(documents(80)).replace("\troot\t", "\tROOT\t")
+    slip = written(tmp_path / "slip.conllu", text.replace("\tobj\t", "\tdobj\t", 3))
+    assert "slip/TopConst" in names(f"probing:{slip}")
+    other = written(tmp_path / "other.conllu", text.replace("\tobj\t", "\tdobj\t"))
+    assert "other/SubjNum" in names(f"probing:{other}")
+    reason = capsys.readouterr().err.partition("TopConst, ObjNum, SOMO, CoordInv: ")[2]
+    assert reason.startswith("it needs the relations of Universal Dependencies 2")
+    assert "such as 'dobj'" in reason
+
+
 def test_a_language_without_spaces_reaches_models_as_it_is_written(tmp_path):
     def in_han(line):
         number, form, rest = line.split("\t", 2)

@@ -18,7 +18,7 @@ from untrained.tasks.probing.sampling import Example, Unsupported
 
 # Raise this when the same files would give other rows, also through a change to the tokeniser, so
 # that caches build them again.
-VERSION = 1
+VERSION = 2
 FEWEST_ROWS = {"tr": 100, "va": 20, "te": 40}
 
 _PART_NAMES = {"tr": "training", "va": "dev", "te": "test"}
@@ -29,19 +29,20 @@ _SUMMARY = "built.json"  # written last, so a folder that has it is whole
 class Recipe:
     sample: Callable[[Corpus], list[Example]]
     needs_trees: bool = True
+    needs_ud: bool = False  # with `dobj` for `obj`, it would take a clause to have no object
 
 
 RECIPES = {
     "SentLen": Recipe(surface.sentence_length, needs_trees=False),
     "WC": Recipe(surface.word_content, needs_trees=False),
     "TreeDepth": Recipe(syntax.tree_depth),
-    "TopConst": Recipe(syntax.top_constituents),
+    "TopConst": Recipe(syntax.top_constituents, needs_ud=True),
     "BShift": Recipe(surface.bigram_shift, needs_trees=False),
     "Tense": Recipe(inflection.tense),
     "SubjNum": Recipe(inflection.subject_number),
-    "ObjNum": Recipe(inflection.object_number),
-    "SOMO": Recipe(odd_man_out),
-    "CoordInv": Recipe(coordination_inversion),
+    "ObjNum": Recipe(inflection.object_number, needs_ud=True),
+    "SOMO": Recipe(odd_man_out, needs_ud=True),
+    "CoordInv": Recipe(coordination_inversion, needs_ud=True),
 }
 
 
@@ -87,6 +88,11 @@ def rows_of(task: str, corpus: Corpus) -> list[Example]:
         raise Unsupported(f"the corpus has no sentence of {SHORTEST} to {LONGEST} tokens")
     if recipe.needs_trees and not any(passage.words for passage in corpus.passages):
         raise Unsupported("it needs dependency trees, in CoNLL-U")
+    if recipe.needs_ud and corpus.foreign_relations:
+        raise Unsupported(
+            "it needs the relations of Universal Dependencies 2, and the trees have others, such "
+            f"as {', '.join(map(repr, corpus.foreign_relations[:3]))}"
+        )
     rows = recipe.sample(corpus)
     counts = Counter(row.part for row in rows)
     for part, fewest in FEWEST_ROWS.items():

@@ -14,6 +14,12 @@ SHARES = {"tr": 0.7, "va": 0.1, "te": 0.2}  # of the sentences, by SentEval's ma
 
 _RUN = 20  # so many sentences in a row stand for a document where none can be used
 _LARGEST_DOCUMENT = 0.05  # of the corpus; a larger one would fill most of a partition
+_UD_RELATIONS = """
+    acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse
+    dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis
+    punct reparandum root vocative xcomp
+""".split()  # noqa: SIM905
+_MOST_SLIPS = 0.01  # of the words; more with other relations mean another scheme of annotation
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 
 
@@ -48,6 +54,13 @@ class Corpus:
     def clauses(self) -> list[Passage]:
         """Those that have a tree and are well formed."""
         return [passage for passage in self.passages if passage.words and passage.is_well_formed]
+
+    @cached_property
+    def foreign_relations(self) -> list[str]:
+        """The commonest first, if the trees follow another scheme than UD 2, as spaCy's may."""
+        found = Counter(word.relation for passage in self.passages for word in passage.words)
+        foreign = [name for name, _ in found.most_common() if name not in (*_UD_RELATIONS, "ROOT")]
+        return foreign if sum(found[name] for name in foreign) > _MOST_SLIPS * found.total() else []
 
     @cached_property
     def counts(self) -> Counter[str]:
