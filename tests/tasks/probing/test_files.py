@@ -112,6 +112,24 @@ def test_plain_text_keeps_a_word_whole_at_either_apostrophe(tmp_path):
     assert passage.tokens == ("L'an", ",", "don\u2019t", "say", "'", "no", "'", "today")
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "I do n't think it 's what they 're after",
+        "L' eau qu' il boit jusqu\u2019 au soir",
+        "1 dog and 2 cats",
+    ],
+)
+def test_text_that_is_split_into_tokens_is_not_cut_again(tmp_path, line):
+    (passage,) = read_file(written(tmp_path / "a.txt", line))
+    assert passage.tokens == tuple(line.split())
+
+
+def test_plain_japanese_has_a_token_for_each_han_character_and_run_of_kana(tmp_path):
+    (passage,) = read_file(written(tmp_path / "a.txt", "今日はとても寒い。"))
+    assert passage.tokens == ("今", "日", "はとても", "寒", "い", "。")
+
+
 def test_languages_are_not_pooled_unasked(tmp_path):
     for name in ("en_a-ud-dev", "fr_b-ud-dev", "fr_b-ud-test"):
         written(tmp_path / f"{name}.conllu", FRENCH)
@@ -127,6 +145,8 @@ def test_languages_are_not_pooled_unasked(tmp_path):
         ("a.csv", "text,label\n", "neither CoNLL-U nor plain text"),
         ("a.txt", "1\tIt rained all day.\n", "columns separated by tabs"),
         ("a.txt", "วันนี้อากาศดีมากเราจึงออกไปเดินเล่นที่สวน\n", "no spaces between its words"),
+        ("a.conll", FRENCH.replace("\t", "  ")[:200], "line 3: expected 10 tab-separated fields"),
+        ("a.txt", "The/DT dog/NN barked/VBD all/DT day/NN ./.\n", "a tag on each word"),
         ("a.conllu.gz", "not packed", "Cannot read"),
         ("a.txt", "long " * 100, "over the limit of 400 bytes"),
     ],

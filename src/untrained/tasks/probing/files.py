@@ -23,9 +23,17 @@ MOST_BYTES = 1_000_000_000  # of one file, unpacked
 
 _LONGEST_LINE = 1000  # characters; a longer one has too many tokens, and is slow to split
 _NOT_PROSE = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".html", ".yaml", ".yml")
+_FIRST_WORD = re.compile(r"1(-\d+)?\s(.*\s)?_(\s|$)")  # of CoNLL, even if its tabs were lost
+_TAGGED = regex.compile(r"(\S[^\s/_|]*+[/_|]\S++\s+){3}")  # as in `The/DT dog/NN barked/VBD`
 _UD_NAME = re.compile(r"([a-z]{2,3})_\w+-ud-")  # starts with the language
 # Moses cuts a word at its apostrophe by English rules, and differently at a curly one.
-_INNER_APOSTROPHE = regex.compile(r"(?<=\p{L})['\u2019](?=\p{L})")
+_INNER_APOSTROPHE = regex.compile(
+    r"""(?<=\p{L}) ['\u2019] (?=\p{L})
+    | (?<=\S\s) ['\u2019] (?=(?:s|m|d|re|ve|ll)(?:\s|$))  # in text that was split already: it 's
+    | (?<=(?:^|\s)(?:[cdjlmnst]|\p{L}*qu)) ['\u2019] (?=\s\p{L})  # and French l' eau
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
 _AS_LETTERS = {"'": "\ua78c", "\u2019": "\u02bc"}
 _AS_APOSTROPHES = str.maketrans({letter: mark for mark, letter in _AS_LETTERS.items()})
 _UNSPLIT_CLAUSE = regex.compile(r"\p{Line_Break=SA}{25}")  # Thai, Lao, Khmer or Burmese
@@ -75,8 +83,7 @@ def read_file(path: Path) -> Iterator[Passage]:
     if (suffix := _suffix(path)) in _NOT_PROSE:
         raise InputError(f"{path} is neither CoNLL-U nor plain text with a sentence on each line.")
     lines = decode(unpacked(path), path, "utf-8" if suffix == ".conllu" else None).split("\n")
-    first = next((line for line in lines if line.strip() and line[0] != "#"), "")
-    is_treebank = suffix == ".conllu" or (first[:1] == "1" and first.count("\t") == COLUMNS - 1)
+    is_treebank = suffix == ".conllu" or _starts_as_treebank(lines)
     if not is_treebank:
         _check_plain_text(lines, path)
     with progress(f"Reading {path.name}", len(lines)) as advance:
@@ -87,6 +94,12 @@ def read_file(path: Path) -> Iterator[Passage]:
                 advance(1000)
 
         yield from read_treebank(shown(), path) if is_treebank else _plain_text(shown())
+
+
+def _starts_as_treebank(lines: Sequence[str]) -> bool:
+    first = next((line for line in lines if line.strip() and line[0] != "#"), "")
+    has_columns = first[:1] == "1" and first.count("\t") == COLUMNS - 1
+    return has_columns or bool(_FIRST_WORD.match(first[:_LONGEST_LINE]))
 
 
 def _plain_text(lines: Iterator[str]) -> Iterator[Passage]:
@@ -103,6 +116,8 @@ def _check_plain_text(lines: Sequence[str], path: Path) -> None:
         raise InputError(
             f"{path} has columns separated by tabs, but is not CoNLL-U. Keep only its sentences."
         )
+    if sum(bool(_TAGGED.match(line[:_LONGEST_LINE])) for line in filled) > len(filled) / 2:
+        raise InputError(f"{path} has a tag on each word. Keep only the words.")
     if sum(bool(_UNSPLIT_CLAUSE.search(line)) for line in filled) > len(filled) / 4:
         raise InputError(
             f"{path} has no spaces between its words. Put them in with a word segmenter, "
