@@ -130,6 +130,26 @@ def test_plain_japanese_has_a_token_for_each_han_character_and_run_of_kana(tmp_p
     assert passage.tokens == ("今", "日", "はとても", "寒", "い", "。")
 
 
+@pytest.mark.parametrize(
+    ("pattern", "wanted"),
+    [
+        ("UD_French-*", ["fr_a-ud-dev.conllu", "fr_b-ud-dev.conllu"]),
+        ("*/fr_*", ["fr_a-ud-dev.conllu", "fr_b-ud-dev.conllu"]),
+        ("UD_French-A/*", ["fr_a-ud-dev.conllu"]),
+        ("texts/*", ["one.txt", "two.txt.gz"]),
+    ],
+)
+def test_a_pattern_finds_the_folders_of_a_release_or_plain_texts(tmp_path, pattern, wanted):
+    root = tmp_path / "ud [2.15]"
+    for name in (
+        *("UD_French-A/fr_a-ud-dev.conllu", "UD_French-A/fr_a-ud-dev.txt"),
+        *("UD_French-B/fr_b-ud-dev.conllu", "texts/one.txt", "texts/two.txt.gz", "texts/README"),
+    ):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    assert [file.name for file in corpus_files(root / pattern)] == wanted
+
+
 def test_languages_are_not_pooled_unasked(tmp_path):
     for name in ("en_a-ud-dev", "fr_b-ud-dev", "fr_b-ud-test"):
         written(tmp_path / f"{name}.conllu", FRENCH)

@@ -40,14 +40,21 @@ _UNSPLIT_CLAUSE = regex.compile(r"\p{Line_Break=SA}{25}")  # Thai, Lao, Khmer or
 
 
 def corpus_files(path: Path) -> list[Path]:
-    """A file, a folder's CoNLL-U files, or those that a pattern such as `ud/fr_*` matches."""
+    """A file, a folder's CoNLL-U files, or those of all that a pattern such as `ud/fr_*` matches.
+
+    A pattern gives `.txt` files only if it finds no treebank, beside which they are licences.
+    """
     if path.is_file():
         return [path]
-    matches = path.iterdir() if path.is_dir() else path.parent.glob(path.name)
-    files = sorted(file for file in matches if _suffix(file) == ".conllu" and file.is_file())
-    if not files:
-        lack = "has no .conllu or .conllu.gz file" if is_corpus(path) else "does not exist"
+    if not (matches := _matches(path)):
+        lack = "matches no file" if glob.has_magic(str(path)) else "does not exist"
         raise InputError(f"{path} {lack}.")
+    inside = [file for folder in matches if folder.is_dir() for file in folder.iterdir()]
+    if not (files := _of_kind(".conllu", matches + inside) or _of_kind(".txt", matches)):
+        raise InputError(
+            f"{path} has no .conllu or .conllu.gz file. For those of its folders, write "
+            f"probing:{path / '*'}, and for plain text probing:{path / '*.txt'}"
+        )
     languages = sorted({found[1] for file in files if (found := _UD_NAME.match(file.name))})
     if len(languages) > 1 and path.is_dir():
         raise InputError(
@@ -58,14 +65,14 @@ def corpus_files(path: Path) -> list[Path]:
 
 
 def is_corpus(path: Path) -> bool:
-    return path.exists() or (glob.has_magic(path.name) and path.parent.is_dir())
+    return bool(_matches(path))
 
 
 def corpus_name(path: Path, files: Sequence[Path]) -> str:
     if path.is_dir():
         return path.resolve().name
     shared = os.path.commonprefix([_unpacked_name(file).stem for file in files])  # noqa: RUF071
-    return shared.removesuffix("-ud-").rstrip("-_") or path.parent.name
+    return shared.removesuffix("-ud-").rstrip("-_") or files[0].parent.name
 
 
 def unpacked(path: Path) -> bytes:
@@ -94,6 +101,16 @@ def read_file(path: Path) -> Iterator[Passage]:
                 advance(1000)
 
         yield from read_treebank(shown(), path) if is_treebank else _plain_text(shown())
+
+
+def _matches(path: Path) -> list[Path]:
+    """What exists is no pattern, though its name may look like one."""
+    folder = next(one for one in (path, *path.parents) if one.exists())
+    return [path] if folder == path else list(folder.glob(str(path.relative_to(folder))))
+
+
+def _of_kind(suffix: str, paths: Sequence[Path]) -> list[Path]:
+    return sorted({path for path in paths if _suffix(path) == suffix and path.is_file()})
 
 
 def _starts_as_treebank(lines: Sequence[str]) -> bool:

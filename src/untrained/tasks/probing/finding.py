@@ -30,7 +30,7 @@ def corpus_locations(item: str) -> list[Location]:
     try:
         path, wanted = _path_and_task(item.removeprefix(PREFIX))
         files = corpus_files(path)
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"Cannot read {item}: {describe(error)}") from None
     built = build([*map(content_hash, files)], lambda: files)
     name = task_name(corpus_name(path, files))
@@ -80,7 +80,8 @@ def _path_and_task(given: str) -> tuple[Path, str | None]:
     path = Path(given).expanduser().absolute()
     if is_corpus(path) or not is_corpus(path.parent):
         return path, None
-    is_missing_file = path.parent.is_dir() and path.name.lower() not in _TASKS
+    may_be_file = path.parent.is_dir() or "*" in path.name
+    is_missing_file = may_be_file and path.name.lower() not in _TASKS
     return (path, None) if is_missing_file else (path.parent, _task_called(path.name))
 
 
