@@ -106,6 +106,10 @@ def test_prompts_go_by_the_role(endpoint):
     assert endpoint.texts == ["any: a", "ask: b", "c"]
 
 
+WEB_SEARCH = "Given a web search query, retrieve relevant passages that answer the query"
+PASSAGES = "Represent this sentence for searching relevant passages"
+
+
 @pytest.mark.parametrize(
     ("model", "settings", "sent"),
     [
@@ -113,6 +117,20 @@ def test_prompts_go_by_the_role(endpoint):
         ("intfloat/e5-small-v2", {"prefix": " "}, ["a", "b", "c"]),
         ("nomic-embed-text:latest", {}, ["clustering: a", "search_query: b", "search_document: c"]),
         ("text-embedding-3-small", {}, ["a", "b", "c"]),
+        ("Qwen/Qwen3-Embedding-0.6B", {}, ["a", f"Instruct: {WEB_SEARCH}\nQuery:b", "c"]),
+        ("snowflake-arctic-embed2:568m", {}, ["a", "query: b", "c"]),
+        ("Snowflake/snowflake-arctic-embed-l-v2.0", {}, ["a", "query: b", "c"]),
+        ("Snowflake/snowflake-arctic-embed-m-v1.5", {}, ["a", f"{PASSAGES}: b", "c"]),
+        ("bge-large:335m", {}, ["a", f"{PASSAGES}: b", "c"]),
+        (
+            "embeddinggemma:300m",
+            {},
+            [
+                "task: clustering | query: a",
+                "task: search result | query: b",
+                "title: none | text: c",
+            ],
+        ),
     ],
 )
 def test_a_well_known_family_gets_its_makers_prompts(endpoint, model, settings, sent):

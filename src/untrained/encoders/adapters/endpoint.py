@@ -11,7 +11,7 @@ import torch
 
 from untrained.encoders.base import Sentences
 from untrained.encoders.costly import CostlyEncoder, Part
-from untrained.encoders.trained.prompts import Prompts, departures, prompts_of
+from untrained.encoders.trained.prompts import Prompts, departures, served_prompts
 from untrained.errors import InputError, warn
 from untrained.io.service import Service, ServiceError, base_url
 from untrained.progress import progress
@@ -92,7 +92,7 @@ class Endpoint(CostlyEncoder):
     @cached_property
     def _prompts(self) -> Prompts:
         if self.prefix is None:
-            prompts = prompts_of({}, "", [self.model.rpartition("/")[2]])
+            prompts = served_prompts(self.model)
         else:
             prompts = dict.fromkeys(ROLES, self.prefix if self.prefix.strip() else "")
         given = {"query": self.query_prompt, "document": self.document_prompt}

@@ -34,11 +34,13 @@ FILE_NAMES = {role: names[0] for role, names in _NAMES.items()}
 
 _BGE = "Represent this sentence for searching relevant passages: "
 _SIMILAR = "Instruct: Retrieve semantically similar text.\nQuery: "
+_WEB_SEARCH = (
+    "Instruct: Given a web search query, retrieve relevant passages that answer the query\nQuery:"
+)
 # Families that state their prompts only on their model cards, by a part of the name.
 _FAMILIES: dict[str, Prompts] = {
     r"e5-(large|mistral-7b)-instruct": {
-        "query": "Instruct: Given a web search query, retrieve relevant passages that answer the "
-        "query\nQuery: ",
+        "query": f"{_WEB_SEARCH} ",
         "similarity": _SIMILAR,
         "duplicates": _SIMILAR,
         "bitext": "Instruct: Retrieve parallel sentences.\nQuery: ",
@@ -56,6 +58,22 @@ _FAMILIES: dict[str, Prompts] = {
         "clustering": "clustering: ",
     },
 }
+# Families that have theirs in their files, which a service neither shows nor applies.
+_SERVED_FAMILIES: dict[str, Prompts] = {
+    r"qwen3-embedding": {"query": _WEB_SEARCH},
+    r"arctic-embed(2|-[ml]-v2)": {"query": "query: "},
+    r"arctic-embed": {"query": _BGE},
+    r"bge-large(:|$)": {"query": _BGE},  # Ollama's name for bge-large-en
+    r"embeddinggemma": {
+        "query": "task: search result | query: ",
+        "document": "title: none | text: ",
+        "classification": "task: classification | query: ",
+        "clustering": "task: clustering | query: ",
+        "similarity": "task: sentence similarity | query: ",
+        "duplicates": "task: sentence similarity | query: ",
+        "bitext": "task: search result | query: ",
+    },
+}
 
 
 def prompts_of(saved: Mapping[str, str], default: str, names: Iterable[str]) -> Prompts:
@@ -69,15 +87,23 @@ def prompts_of(saved: Mapping[str, str], default: str, names: Iterable[str]) -> 
     family = family_of(names)
     if any(family.get(role, family.get("", prompt)) != prompt for role, prompt in own.items()):
         family = {}
-    found = family | own
+    return _for_each_role(family | own)
+
+
+def served_prompts(model: str) -> Prompts:
+    """For each role, from nothing but the name that a service knows the model by."""
+    return _for_each_role(family_of([model.rpartition("/")[2]], _FAMILIES | _SERVED_FAMILIES))
+
+
+def _for_each_role(found: Prompts) -> Prompts:
     return {
         role: found.get(role, "" if role in SEARCH_ROLES else found.get("", "")) for role in ROLES
     }
 
 
-def family_of(names: Iterable[str]) -> Prompts:
+def family_of(names: Iterable[str], families: Mapping[str, Prompts] = _FAMILIES) -> Prompts:
     for name in names:
-        for pattern, prompts in _FAMILIES.items():
+        for pattern, prompts in families.items():
             if re.search(rf"(?<![a-z0-9])({pattern})", name.lower().replace("_", "-")):
                 return prompts
     return {}
