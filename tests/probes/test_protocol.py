@@ -43,7 +43,7 @@ def test_a_label_says_what_differs_from_the_nearest_named_protocol():
 
 
 def test_the_config_offers_the_named_protocols():
-    assert option_names("protocol") == sorted(NAMED)
+    assert option_names("protocol") == sorted(["auto", *NAMED])
     assert all(Choice.named("protocol", name).make("protocol").label == name for name in NAMED)
 
 

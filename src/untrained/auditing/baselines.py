@@ -1,7 +1,6 @@
 """The untrained encoders that an encoder is compared with."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,6 @@ from untrained import defaults
 from untrained.auditing.runs import ARCHITECTURE, KEPT_TABLE, NEW_TABLE, Model
 from untrained.auditing.subjects import Subject
 from untrained.encoders.pooling import Pooling
-from untrained.encoders.trained.base import TrainedEncoder
 from untrained.errors import InputError, unknown
 from untrained.evaluation.kinds.base import Kind
 from untrained.settings import setting_names
@@ -77,8 +75,7 @@ class Baselines:
 
     def check_model_unchanged(self) -> None:
         """Each stage reads a trained model's files anew, and a trainer may be writing to them."""
-        model = self._model
-        if isinstance(model, TrainedEncoder) and replace(model).identity != model.identity:
+        if self._model.files_have_changed():
             raise InputError(
                 f"The files of {self._subject.title} changed during its audit, which would mix "
                 "two models. Run it again, on a copy that nothing writes to."

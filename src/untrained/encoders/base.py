@@ -127,6 +127,15 @@ class Encoder(Settings, ABC):
         return not is_ours(type(self))
 
     @property
+    def address(self) -> str | None:
+        """Of the service that its texts are sent to, if they leave this machine."""
+        return None
+
+    def files_have_changed(self) -> bool:
+        """Whether a trained model would now have another identity than it had."""
+        return False
+
+    @property
     def width(self) -> int:
         """The number of features, or 0 until fitting has decided it."""
         return self._width

@@ -68,6 +68,10 @@ class Endpoint(CostlyEncoder):
         return self.model
 
     @property
+    def address(self) -> str:
+        return self.url
+
+    @property
     def identity(self) -> dict[str, Any]:
         given = self.settings | {"version": None if self.version is None else str(self.version)}
         identity = {name: given[name] for name in _NAMING if given[name] is not None}

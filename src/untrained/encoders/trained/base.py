@@ -1,6 +1,6 @@
 """What trained models have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from untrained import defaults
@@ -23,6 +23,9 @@ class TrainedEncoder(Encoder):
     @property
     def redrawn(self) -> bool:
         return self.weights == "random" or hasattr(self.word_vectors, "seed")
+
+    def files_have_changed(self) -> bool:
+        return replace(self).identity != self.identity
 
     def state(self) -> dict[str, Any]:
         raise InputError(f"{self.title} cannot be saved: such models have files of their own.")

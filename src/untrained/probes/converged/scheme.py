@@ -45,7 +45,8 @@ def validate_converged(
 def _outer_cuts(problem: Problem, rows: np.ndarray, description: str) -> list[Cut]:
     groups = problem.groups_of(rows)
     labels = problem.targets[rows] if problem.classes else None
-    if (possible := len(np.unique(groups))) < 2:
+    largest_class = len(rows) if labels is None else int(np.bincount(labels).max())
+    if (possible := min(len(np.unique(groups)), largest_class)) < 2:
         raise InputError(
             f"{description} has too few different texts to cross-validate. "
             "Add rows, or a test split."
