@@ -3,6 +3,7 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy import sparse
@@ -11,8 +12,10 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.estimator_checks import check_estimator
 
-from untrained import UntrainedError
+from tests.texts import sentences
+from untrained import NGrams, UntrainedError, evaluate
 from untrained.probes.converged import ConvergedClassifier
+from untrained.probes.failures import NOT_CONVERGED
 from untrained.probes.features import INFERENCE, PAIR, SINGLE, Features
 from untrained.probes.fitting import Problem
 from untrained.probes.protocol import Protocol
@@ -239,11 +242,19 @@ def test_constant_features_give_the_guessing_level(vectors):
 def test_a_solver_that_runs_out_of_steps_and_a_penalty_at_the_edge_are_reported(monkeypatch):
     monkeypatch.setattr("untrained.probes.converged.search.STEPS", range(-1, 2))
     assert run(clustered(ROWS % 4, 4)).warnings == [
-        "the linear model did not converge: the best penalty is the weakest tried, C=4"
+        f"{NOT_CONVERGED}: the best penalty is the weakest tried, C=4"
     ]
     monkeypatch.setattr("untrained.probes.converged.models.MOST_ITERATIONS", 1)
     for classes in (3, None):
         assert "did not converge" in run(generated(classes)).warnings[0]
+
+
+def test_a_model_that_fits_its_training_rows_with_the_weakest_penalty_is_not_underfitted():
+    # Most n-grams of a row are its own, so the held-out loss falls as long as the weights grow.
+    labels, splits = np.arange(90) % 2, ["train"] * 60 + ["test"] * 30
+    texts = [f"{text} {'ab'[label]}" for text, label in zip(sentences(90), labels, strict=True)]
+    scores = evaluate(NGrams(), pd.DataFrame({"text": texts, "label": labels, "split": splits}))
+    assert scores.loc[0, ["test", "caveat"]].tolist() == [100, ""]
 
 
 def test_the_estimator_is_the_protocols_classifier():

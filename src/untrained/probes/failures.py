@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 # How the warnings start that show a classifier to be underfitted. Stored results are known by them.
 STOPPED_EARLY = "SentEval's classifier stopped before it had fitted"
-NOT_CONVERGED = "the linear model did not converge"
+NOT_CONVERGED = "the linear model did not converge, so its score may be too low"
 
 _MARGIN = 1.05  # features that tell nothing give an error of about the variance
 

@@ -18,7 +18,7 @@ _FIRST_STEP = 1
 _DEFAULT_STEP = 2  # where no rows can be held out
 STEPS = range(-8, 11)
 _SMALLEST_GAIN = 1e-4  # in held-out loss. Noise and separable classes end on a plateau.
-_NOTHING_TO_GAIN = 0.01  # a held-out loss so low that a penalty at the edge needs no warning
+_NOTHING_TO_GAIN = 0.01  # a loss so low that a penalty at the edge needs no warning
 
 _INNER_FOLDS = 3
 _ENOUGH_HELD_OUT = 2000  # rows, after which further inner folds are not fitted
@@ -75,9 +75,10 @@ def tune(
     final = (models[0] if models else blank).refitted(train, c, _FINE)
     warnings = []
     if not (final.converged and all(model.converged for model in models)):
-        warnings.append(f"{NOT_CONVERGED}, so its score may be too low")
+        warnings.append(NOT_CONVERGED)
     # At the other end the model already ignores the features, so its score is the right one.
-    if step == STEPS[-1] and loss(step) > _NOTHING_TO_GAIN:
+    # So is that of one which fits every training row: n-grams often need no penalty at all.
+    if step == STEPS[-1] and min(loss(step), final.losses(train).mean()) > _NOTHING_TO_GAIN:
         warnings.append(f"{NOT_CONVERGED}: the best penalty is the weakest tried, C={c:.2g}")
     held_out = [model.predict(held.x) for model, (_, held) in zip(models, trials, strict=True)]
     return Tuned(final, c, held_out, warnings)
