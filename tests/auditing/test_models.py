@@ -60,3 +60,11 @@ def test_dim_on_a_hub_model_alone_names_truncate(tiny_bert, tmp_path, capsys):
         assert main([*command, *keys]) != 0
         assert "encoder.truncate=N" in capsys.readouterr().err
     assert main([*plan, "encoder=hub,borep", *keys]) == 0
+
+
+@pytest.mark.parametrize("own", [{"encoder": untrained.NGrams()}, {"overrides": ["encoder=boe"]}])
+def test_english_vectors_are_no_default_for_another_script(own, tmp_path):
+    texts = [f"Книга номер {row} стоит на полке" for row in range(40)]
+    frame = pd.DataFrame({"text": texts, "label": [0, 1] * 20})
+    with pytest.raises(InputError, match=r"table is not in Latin script.*vectors=file"):
+        untrained.audit(tasks=frame, store=tmp_path, **own)

@@ -98,10 +98,9 @@ def audit(
     own_keys = [
         key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
     ]
-    synthetic = all(task.is_synthetic for task in request.tasks)
     if encoder is None and "encoder" not in map(group_of, own_keys):
         encoder = _vectors_in(tasks)
-    subjects = subjects_of(encoder, own_keys, runner.planner, synthetic)
+    subjects = subjects_of(encoder, own_keys, runner.planner, request.tasks)
     words, folder = words if vectors is None else vectors_choice(vectors), runner.store.folder
     scope = Scope(
         baselines=names,

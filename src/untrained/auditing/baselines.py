@@ -123,7 +123,7 @@ class Baselines:
                 blueprint = Blueprint(
                     choice.changed(**changes), self._vectors, dim, pooling=pooling
                 )
-                redrawn = self._planner.encoder(blueprint, kind.task.is_synthetic).redrawn
+                redrawn = self._planner.encoder(blueprint, [kind.task]).redrawn
                 title = f"{family} {pooling}{ending}" if pooling else family + ending
                 yield Model(title, family, redrawn, matched="vectors" in settings), blueprint
 

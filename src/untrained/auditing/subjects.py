@@ -15,6 +15,7 @@ from untrained.sweeps.choices import Choice, option_names
 from untrained.sweeps.hydra.embedded import configs, group_of
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.request import Blueprint
+from untrained.tasks.task import Task
 
 _MOST_SUBJECTS = 12
 
@@ -42,7 +43,7 @@ class Subject:
 
 
 def subjects_of(
-    given: Any, keys: Sequence[str], planner: Planner, synthetic: bool
+    given: Any, keys: Sequence[str], planner: Planner, tasks: Sequence[Task]
 ) -> list[Subject]:
     """`given` is one encoder, a list, or a dict by name. `keys` apply to each."""
     if isinstance(given, Mapping):
@@ -55,7 +56,7 @@ def subjects_of(
     for title, one in listed:
         named = one if isinstance(one, Named) else Named(one)
         source = _source(named.model, [*keys, *named.keys])
-        encoder = planner.encoder(source, synthetic) if isinstance(source, Blueprint) else source
+        encoder = planner.encoder(source, tasks) if isinstance(source, Blueprint) else source
         own = [key for key in named.keys if not key.startswith("encoder=") and len(listed) > 1]
         own = [key for key in own if not is_secret(*key.split("=", 1))]
         described = redacted(f"{encoder.title} ({' '.join(own)})" if own else encoder.title)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, product
@@ -98,6 +98,7 @@ class Planner:
         self._tasks: dict[str, list[Task]] = {}
         self._stretches: dict[Any, list[tuple[Protocol, list[Task]]]] = {}
         self._checked: set[Any] = set()
+        self._suit_glove: set[Task] = set()
 
     def requests(self, config: Config) -> list[Request]:
         """For one point of a sweep, whose tasks may differ in their protocol."""
@@ -107,10 +108,8 @@ class Planner:
             self._tasks[key] = list(map(self.parts.task, find_tasks(config["tasks"], source)))
         blueprint, budget = Blueprint.from_config(config), part_of(config, Budget)
         reads_text = Choice.from_config(config["evaluator"]).kind.reads != "task"
-        if key not in self._checked and reads_text and _takes_default_vectors(blueprint):
-            for task in self._tasks[key]:
-                check_glove_suits(task.name, [*map(as_text, task.sentences())])
-            self._checked.add(key)
+        if reads_text and _takes_default_vectors(blueprint):
+            self._check_glove_suits(self._tasks[key])
         if (scored := (key, repr(config["protocol"]), budget)) not in self._stretches:
             choice = Choice.from_config(config["protocol"])
             self._stretches[scored] = by_protocol(self._tasks[key], choice, budget)
@@ -127,9 +126,17 @@ class Planner:
             for protocol, tasks in self._stretches[scored]
         ]
 
-    def encoder(self, blueprint: Blueprint, synthetic: bool) -> Encoder:
+    def _check_glove_suits(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            if task not in self._suit_glove:
+                check_glove_suits(task.name, [*map(as_text, task.sentences())])
+                self._suit_glove.add(task)
+
+    def encoder(self, blueprint: Blueprint, tasks: Sequence[Task]) -> Encoder:
         """The encoder, to ask about. Making it fetches its files, and builds no weights."""
+        synthetic = all(task.is_synthetic for task in tasks)
         if _takes_default_vectors(blueprint) and not synthetic:
+            self._check_glove_suits(tasks)
             _announce_glove()
         config = with_vectors(blueprint, synthetic).as_config()
         return self.parts.encoder(config | {"seed": defaults.SEED, "device": "cpu"})[0]

@@ -37,5 +37,6 @@ def check_glove_suits(source: object, texts: Sequence[str]) -> None:
         raise InputError(
             f"{source} is not in Latin script, and the default word vectors, GloVe, are English. "
             "Name vectors for its language: vectors=file vectors.path=FILE, or vectors=hub "
-            "vectors.model=MODEL. To use GloVe all the same, add vectors=glove."
+            "vectors.model=MODEL. vectors=random needs no download. "
+            "To use GloVe all the same, add vectors=glove."
         )
