@@ -43,6 +43,7 @@ def test_an_id_whose_values_repeat_is_the_group(name):
         {"label": ROWS % 30, "domain_id": ROWS % 15},
         {"paid": ROWS // 4},
         {"speaker": ROWS // 60},
+        {"annotator_id": ROWS // 40},
         {"user_id": ["NA"] * 60 + [None] * 60},
     ],
     ids=" ".join,
@@ -61,11 +62,39 @@ def test_any_column_can_be_named_and_changes_the_identity():
     assert task_from_frame(frame, group="day").fingerprint != task_from_frame(frame).fingerprint
 
 
-def test_pairs_can_be_grouped_by_one_of_their_sentences():
-    frame = table(premise=np.repeat(sentences(40, seed=1), 3)).rename(
-        columns={"text": "hypothesis"}
+def pairs(first, second, label=ROWS % 2):
+    texts = np.array(sentences(240))
+    return pd.DataFrame({"premise": texts[first], "hypothesis": texts[second], "label": label})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "count"),
+    [
+        (ROWS, 120 + ROWS, 120),
+        (ROWS // 3, 120 + ROWS, 40),
+        (ROWS, 120 + ROWS // 4, 30),
+        (ROWS, ROWS // 3 * 3 + (ROWS + 1) % 3, 40),  # on either side
+        (ROWS // 3, 120 + ROWS % 7, 40),  # both together would chain all
+        (ROWS, 120 + ROWS % 3, 120),  # too few for folds
+    ],
+)
+def test_pairs_that_share_a_sentence_share_a_fold(first, second, count):
+    frame = pairs(first, second)
+    assert group_count(frame) == count
+    assert group_count(frame, group=False) == group_count(frame, keep_copies=True) == 120
+
+
+def test_a_sentence_that_names_the_label_groups_nothing():
+    assert group_count(pairs(ROWS, 120 + ROWS % 12, label=ROWS % 12)) == 120
+
+
+def test_a_classifier_cannot_score_by_recognising_a_premise():
+    frame = pairs(ROWS // 3, 120 + ROWS, np.random.default_rng(0).integers(2, size=40)[ROWS // 3])
+    grouped, mixed = (
+        untrained.evaluate(untrained.NGrams(), task)["test"][0]
+        for task in (frame, {"frame": frame, "group": False})
     )
-    assert (group_count(frame), group_count(frame, group="premise")) == (120, 40)
+    assert grouped < 68 and mixed > 85
 
 
 def test_nested_ids_give_the_wider_and_crossing_ones_a_question():
@@ -75,7 +104,7 @@ def test_nested_ids_give_the_wider_and_crossing_ones_a_question():
 
 
 def test_an_id_with_too_few_values_for_folds_is_a_question():
-    frame = table(annotator_id=ROWS // 20)
+    frame = table(annotator_id=ROWS // 20, label=(ROWS % 4 == 0) ^ (ROWS < 60))
     with pytest.raises(
         InputError, match=r"too few values.*`group: 'annotator_id'`.*`group: false`"
     ):
@@ -112,6 +141,23 @@ def test_an_id_on_both_sides_of_a_given_split_is_a_question():
         task_from_frame(frame)
     assert sizes(task_from_frame(frame, group="user_id")) == {"train": 80, "test": 38}
     assert sizes(task_from_frame(frame, group=False)) == {"train": 82, "test": 38}
+
+
+def test_an_error_offers_no_setting_that_would_drop_every_training_row():
+    with pytest.raises(InputError, match=r"80 of 80 train rows.*`split: false`.*`group: false`"):
+        task_from_frame(table(product_id=ROWS % 15, split=np.where(ROWS < 80, "train", "test")))
+
+
+def test_an_error_says_that_the_training_rows_of_a_label_were_copies():
+    rare = pd.DataFrame({"text": "Hello!", "label": 2, "split": ["train", "test"] * 8})
+    frame = pd.concat([table(split=np.where(ROWS < 80, "train", "test")), rare])
+    with pytest.raises(InputError, match=r"'2' is in no training row.*`keep_copies: true`"):
+        task_from_frame(frame)
+
+
+def test_questions_and_answers_are_pointed_to_retrieval():
+    with pytest.raises(InputError, match="`kind: retrieval`"):
+        task_from_frame(pd.DataFrame({"question": sentences(9), "answer": sentences(9, seed=1)}))
 
 
 def test_row_numbers_that_start_again_in_each_file_are_no_ids(tmp_path):

@@ -37,8 +37,11 @@ def classes_in(
     targets = np.array([numbers.get(key, -1) for key in keys], dtype=np.int64)
     kept = np.sort(np.concatenate([*rows.values()]))
     for row in kept[targets[kept] < 0]:
+        was_dropped = keys.count(keys[row]) > sum(keys[other] == keys[row] for other in kept)
+        dropped = " Its rows were dropped as copies or for their id: `keep_copies: true` or "
         raise InputError(
-            f"{where_in(tables, row)}: the label {labels[row][:40]!r} is in no training row. "
+            f"{where_in(tables, row)}: the label {labels[row][:40]!r} is in no training row."
+            f"{dropped + '`group: false` keeps them.' if was_dropped else ''} "
             "To leave such rows out, list it in `drop_labels`."
         )
     classes = tuple(names[key] for key in numbers)

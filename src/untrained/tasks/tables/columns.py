@@ -203,7 +203,10 @@ class Header:
         if options.kind == "duplicates":
             labels = labels or self._usual(_ANSWERS)
         if not labels and not scores:
-            remedy = "Set `label` or `score`; for translations, set `kind: bitext`."
+            other = "translations, set `kind: bitext`"
+            if self._usual(_QUERIES) and self._usual(_DOCUMENTS):
+                other = "a search, set `kind: retrieval`"
+            remedy = f"Set `label` or `score`; for {other}."
             raise self._missing("of labels or scores", remedy)
         if labels and scores and options.kind:
             labels, scores = (

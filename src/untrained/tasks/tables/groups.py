@@ -10,7 +10,7 @@ from untrained.errors import InputError
 from untrained.progress import say
 from untrained.tasks.copies import copy_numbers
 from untrained.tasks.tables import fields
-from untrained.tasks.tables.ids import NO_ID, Ids, choose_ids, numbered
+from untrained.tasks.tables.ids import NO_ID, Ids, choose_ids, numbered, shared_sentences
 from untrained.tasks.tables.options import SEARCHES, Options
 from untrained.tasks.tables.table import Table
 from untrained.tasks.task import Kind, Task, folded
@@ -32,9 +32,10 @@ def group_rows(
     source, labels = tables[0].source, _labels(tables, kind)
     texts = _texts(tables, kind)
     if options.keep_copies:
-        copies = numbered(frozenset(map(folded, row)) for row in texts)
+        sentences = numbered(folded(text) for row in texts for text in row).reshape(len(texts), -1)
     else:
-        copies = _copies(texts, None if kind == "scores" else labels)
+        sentences = _copies(texts, None if kind == "scores" else labels)
+    copies = numbered(map(frozenset, sentences.tolist()))  # of rows, in either order
     ids = choose_ids(tables, rows, copies, labels, kind, options)
     if not options.keep_copies:
         remedy = "To keep them, set `keep_copies: true`."
@@ -42,7 +43,13 @@ def group_rows(
     if ids is None:
         if "train" in rows:  # the other kinds merge some rows first
             _say_copies(source, {name: copies[own] for name, own in rows.items()})
-        return Grouping(rows, copies)
+        may_join = list(rows) == ["train"] and options.group is None and not options.keep_copies
+        if may_join and len(texts[0]) == 2 and (ids := shared_sentences(sentences, labels, kind)):
+            say(
+                f"{source}: pairs that share a sentence stay in one fold, in {len(ids.sizes):,} "
+                "groups. To part them, set `group: false`."
+            )
+        return Grouping(rows, ids.numbers if ids else copies)
     reason = f"share their {ids.name} with {{}} rows"
     rows = _apart(source, rows, ids.numbers, reason, "To keep them, set `group: false`.")
     grouping = _by_id(source, rows, copies, ids)
@@ -93,12 +100,12 @@ def _labels(tables: Sequence[Table], kind: Kind) -> np.ndarray | None:
 
 
 def _copies(texts: Sequence[tuple[str, ...]], classes: np.ndarray | None) -> np.ndarray:
-    """A number for each row: the same if all of its sentences are copies, in either order."""
+    """A number for each sentence, the same for copies: [rows, sentences of a row]."""
     class_size = len(texts) / (2 if classes is None else max(2, classes.max() + 1))
     # More near copies than would fill a fold of their class come from a template.
     largest = int(max(4, min(class_size / 5, max(50, len(texts) / 100))))
     numbers = copy_numbers([text for row in texts for text in row], largest)
-    return numbered(map(frozenset, numbers.reshape(len(texts), -1).tolist()))
+    return numbers.reshape(len(texts), -1)
 
 
 def _apart(

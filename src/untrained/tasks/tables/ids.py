@@ -18,6 +18,7 @@ NO_ID = -1
 _NOBODY = ("-", "-1", "na", "n/a", "nan", "none", "null", "unknown", "anonymous", "[deleted]")
 _FEWEST_GROUPS = 10  # for ten folds
 _LARGEST_SHARE = 1 / 3  # of the rows, in one group
+_LEAST_EXPLAINED = 0.01  # of the labels' variance; as much lifts a guess from 50% to 55%
 _MOST_GRADES = 20  # scores with no more values than this are a scale, which an id may rename
 
 
@@ -66,11 +67,17 @@ def choose_ids(
         # A document's id cannot group queries that each have many documents.
         and not (kind in SEARCHES and _share_decided(ids.numbers, by=copies) < 0.9)
     ]
-    # Two "speakers" are a category. And where nothing is trained, no score depends on the answer.
+    # Two "speakers" are a category, and so are a few ids that give no label away. And where
+    # nothing is trained, no score depends on the answer.
     found = [
         ids
         for ids in found
-        if not ids.are_too_few or ("train" in rows and is_called_id(ids.name.strip("'\"")))
+        if not ids.are_too_few
+        or (
+            "train" in rows
+            and is_called_id(ids.name.strip("'\""))
+            and (kind != "classes" or _hints_at(labels, ids.numbers))
+        )
     ]
     for ids in found:
         if doubt := _doubt(ids, rows):
@@ -83,6 +90,22 @@ def choose_ids(
             "Set `group` to the one whose rows must stay together, or to false."
         )
     return joined
+
+
+def shared_sentences(sentences: np.ndarray, labels: np.ndarray | None, kind: Kind) -> Ids | None:
+    """Pairs with a sentence in common, such as a premise's. `sentences` numbers them: [rows, 2].
+
+    Where that would chain most pairs together, only the first sentence counts, or else the second.
+    """
+    copies = numbered(map(frozenset, sentences.tolist()))
+    named = [side for side in (0, 1) if not _renames(sentences[:, side], labels, kind)]
+    for sides in [named, *([side] for side in named)]:
+        # Copies may have their sentences in the other order.
+        links = np.column_stack([sentences[:, sides], sentences.max() + 1 + copies])
+        ids = Ids("sentence", _linked(links))
+        if ids.numbers.max() < copies.max() and not ids.are_too_few:
+            return ids
+    return None
 
 
 def _columns(tables: Sequence[Table], options: Options) -> list[Ids]:
@@ -131,16 +154,33 @@ def _renames(numbers: np.ndarray, labels: np.ndarray | None, kind: Kind) -> bool
     return _share_decided(numbers[named], by=labels[named]) >= 0.95
 
 
+def _hints_at(labels: np.ndarray | None, numbers: np.ndarray) -> bool:
+    """Whether the id tells more of the class than chance would: R² of one-hot labels, adjusted."""
+    assert labels is not None
+
+    def variance(by: np.ndarray) -> float:
+        (keys, _), counts = np.unique(np.stack([by, labels]), axis=1, return_counts=True)
+        _, group = np.unique(keys, return_inverse=True)
+        agreeing = np.bincount(group, counts**2.0) / np.bincount(group, counts)
+        return (len(labels) - agreeing.sum()) / max(1, len(labels) - len(agreeing))
+
+    return variance(numbers) < (1 - _LEAST_EXPLAINED) * variance(np.zeros_like(numbers))
+
+
 def _doubt(ids: Ids, rows: Mapping[str, np.ndarray]) -> str | None:
     """Why the user has to say whether this column is the group."""
     naming = f"set `group: {ids.name}`."
     for first, second in combinations(rows, 2):
         shared = np.intersect1d(ids.numbers[rows[first]], ids.numbers[rows[second]])
         if count := int(np.isin(ids.numbers[rows[first]], shared[shared != NO_ID]).sum()):
+            remedy = (
+                f"To drop those {first} rows, {naming}"
+                if count < len(rows[first])
+                else "To cross-validate by it instead, set `split: false`."
+            )
             return (
                 f"{count:,} of {len(rows[first]):,} {first} rows share their {ids.name} with "
-                f"{second} rows, so a classifier could score by recognising it. To drop those "
-                f"{first} rows, {naming}"
+                f"{second} rows, so a classifier could score by recognising it. {remedy}"
             )
     if ids.are_too_few:
         sizes = ids.sizes
@@ -154,15 +194,19 @@ def _doubt(ids: Ids, rows: Mapping[str, np.ndarray]) -> str | None:
 
 def _joined(columns: Sequence[Ids]) -> Ids:
     """Rows that share any of the ids, as a paragraph's and its document's."""
+    values = np.column_stack([ids.numbers for ids in columns])
+    apart = values + (values.max() + 1) * np.arange(len(columns))  # two columns share no id
+    numbers = _linked(np.where(values == NO_ID, NO_ID, apart))
+    has_none = (values == NO_ID).all(1)
+    return Ids(" or ".join(ids.name for ids in columns), np.where(has_none, NO_ID, numbers))
+
+
+def _linked(values: np.ndarray) -> np.ndarray:
+    """A number for each row: the same for rows that a chain of shared values joins."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count = len(columns[0].numbers)
-    every, links = np.arange(count), []
-    for ids in columns:
-        _, firsts, inverse = np.unique(ids.numbers, return_index=True, return_inverse=True)
-        links.append(np.where(ids.numbers == NO_ID, every, firsts[inverse]))
-    ends = np.tile(every, len(columns)), np.concatenate(links)
-    numbers = connected_components(coo_array((np.ones(len(ends[0])), ends), (count, count)))[1]
-    has_none = np.all([ids.numbers == NO_ID for ids in columns], 0)
-    return Ids(" or ".join(ids.name for ids in columns), np.where(has_none, NO_ID, numbers))
+    rows, places = np.nonzero(values != NO_ID)
+    ends, size = (rows, len(values) + values[rows, places]), len(values) + values.max() + 1
+    graph = coo_array((np.ones(len(rows)), ends), (size, size))
+    return numbered(connected_components(graph)[1][: len(values)].tolist())
