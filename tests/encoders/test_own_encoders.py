@@ -11,7 +11,6 @@ from tests.encoders import own
 from tests.endpoint import hashed_words
 from untrained import BOREP, Projected
 from untrained.cli import main
-from untrained.encoders.adapters import custom
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.adapters.precomputed import Precomputed
 from untrained.errors import InputError
@@ -30,7 +29,6 @@ def test_arguments_and_versions_are_in_the_identity(monkeypatch):
     expected = {"args": {"width": 3}, "version": "2", "own_version": "1"}
     assert encoder.identity == {"model": "tests.encoders.own.Hashing", **expected}
     assert encoder.width == 3
-    monkeypatch.setattr(custom, "_TRAITS", {})
     monkeypatch.setattr(own.Hashing, "version", 7)
     assert built("tests.encoders.own.Hashing").identity["own_version"] == "7"
 

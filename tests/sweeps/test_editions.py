@@ -30,6 +30,11 @@ class FromAFile:
         return [[text[: self.most].count(word) for word in ("yes", "no", "a")] for text in texts]
 
 
+class Versioned(FromAFile):
+    def version(self):
+        return self.most
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """Runs a sweep on a table whose texts end in their label, and returns what it printed."""
@@ -79,6 +84,13 @@ def test_a_version_is_taken_at_its_word(run):
     run(*FROM_A_FILE, "encoder.version=1")
     Path("most.json").write_text("20")
     assert "1 done" in run(*FROM_A_FILE, "encoder.version=1")
+
+
+def test_a_new_version_is_seen_in_the_same_process(run):
+    keys = ["encoder=custom", f"encoder._target_={__name__}.Versioned"]
+    assert "100.0" in run(*keys)
+    Path("most.json").write_text("20")
+    assert "0 done" in (printed := run(*keys)) and "100.0" not in printed
 
 
 def test_a_service_may_wobble_but_not_change(run, endpoint):

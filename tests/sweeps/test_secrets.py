@@ -55,7 +55,6 @@ def test_through_a_sweep_an_export_a_report_and_an_audit(run, tmp_path, monkeypa
 
 def test_another_key_is_the_same_cell(run, monkeypatch):
     run("run", *plant(monkeypatch), *SMALL)
-    monkeypatch.setattr("untrained.encoders.adapters.custom._WEIGHT_HASHES", {})
     monkeypatch.setenv("KEY", "another0made1up2key")
     keys = plant(monkeypatch, "another0made1up2key", "${oc.env:KEY}")
     assert "1 cell, 1 done" in run("run", *keys, *SMALL)

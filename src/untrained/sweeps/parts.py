@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from untrained.credentials import remember
-from untrained.encoders.adapters.custom import Custom
+from untrained.encoders.adapters.custom import Builds, Custom
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
@@ -34,6 +34,7 @@ class Parts:
     def __init__(self) -> None:
         self._vectors: dict[str, tuple[WordVectors, dict[str, Any]]] = {}
         self._tasks: dict[str, Task] = {}
+        self._builds = Builds()
 
     def task(self, reference: Reference) -> Task:
         key = canonical_json([reference.data, reference.location])
@@ -48,7 +49,8 @@ class Parts:
         remember(choice.settings)  # before an error can quote them
         offered = {name: config[name] for name in FROM_THE_TOP}
         if "args" in choice.settings:
-            encoder = _custom(choice, {name: offered[name] for name in ("seed", "dim", "device")})
+            own = {name: offered[name] for name in ("seed", "dim", "device")}
+            encoder = _custom(choice, own | {"builds": self._builds})
         elif isinstance(choice.kind, type) and issubclass(choice.kind, Encoder):
             if "vectors" in setting_names(choice.kind):
                 offered["vectors"], identity = self.vectors(blueprint.vectors, seed)

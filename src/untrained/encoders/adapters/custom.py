@@ -48,9 +48,16 @@ _EXAMPLES: list[Sentence] = [
     ("The zxqvw is here.",),
 ]
 
-_TRAITS: dict[tuple[Callable[..., Any], str], _Traits] = {}
-_REPEATS: dict[tuple[Callable[..., Any], str], bool] = {}
-_WEIGHT_HASHES: dict[tuple[Callable[..., Any], str], str] = {}
+_Build = tuple[Callable[..., Any], str]  # a factory and its arguments
+
+
+class Builds:
+    """What building models has shown. It holds for one plan: their files may change after it."""
+
+    def __init__(self) -> None:
+        self.traits: dict[_Build, _Traits] = {}
+        self.repeats: dict[_Build, bool] = {}
+        self.weight_hashes: dict[_Build, str] = {}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -71,8 +78,9 @@ class Custom(CostlyEncoder):
     dim: Count = defaults.DIM
     # A job takes its plan's, since weights that are computed round differently on other machines.
     weights_hash: str | None = None
+    builds: Builds = field(default_factory=Builds)
 
-    _not_settings = ("factory", "seed", "device", "weights_hash")
+    _not_settings = ("factory", "seed", "device", "weights_hash", "builds")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -111,11 +119,11 @@ class Custom(CostlyEncoder):
     @cached_property
     def _traits(self) -> _Traits:
         key = self.factory, canonical_json(self._arguments)
-        if key not in _TRAITS:
+        if key not in self.builds.traits:
             built = self.unseeded()
             version = getattr(built.model, "version", None)
             version = version() if callable(version) else version
-            _TRAITS[key] = _Traits(
+            self.builds.traits[key] = _Traits(
                 self._width_of(built),
                 None if version is None else str(version),
                 built.batch_order,
@@ -125,17 +133,17 @@ class Custom(CostlyEncoder):
                 built.weight_types,
                 _vectors_of(built, [_EXAMPLES], self.seed),
             )
-        return _TRAITS[key]
+        return self.builds.traits[key]
 
     @property
     def _repeats_itself(self) -> bool:
         """Whether a text's vector survives another global seed, batch and order."""
         key, first = (self.factory, canonical_json(self._arguments)), self._traits.examples
-        if first is not None and key not in _REPEATS:
+        if first is not None and key not in self.builds.repeats:
             other = ForeignEncoder(self._built(self.seed + 1), device=self.device)
             again = _vectors_of(other, [[one] for one in reversed(_EXAMPLES)], self.seed + 1)
-            _REPEATS[key] = again is not None and agree(self, first, again[::-1])
-        return _REPEATS.get(key, False)
+            self.builds.repeats[key] = again is not None and agree(self, first, again[::-1])
+        return self.builds.repeats.get(key, False)
 
     @property
     def ignores_seed(self) -> bool:
@@ -161,14 +169,14 @@ class Custom(CostlyEncoder):
     def _hash_weights(self) -> str:
         first = replace(self, seed=Custom.seed)  # one hash for all seeds, so that they are averaged
         key = self.factory, canonical_json(first._arguments)
-        if key not in _WEIGHT_HASHES:
+        if key not in self.builds.weight_hashes:
             held: set[str] = set()
             with suppress(InputError):  # it may load a file for each seed, and have none for this
                 # What two builds do not share is drawn at random, or is a time stamp.
                 held = weight_hashes(first._built(1), self._modules)
                 held &= weight_hashes(first._built(2), self._modules)
-            _WEIGHT_HASHES[key] = digest(sorted(held))
-        return _WEIGHT_HASHES[key]
+            self.builds.weight_hashes[key] = digest(sorted(held))
+        return self.builds.weight_hashes[key]
 
     @property
     def libraries(self) -> tuple[str, ...]:  # type: ignore[override]
