@@ -73,6 +73,22 @@ def test_a_changed_encoder_is_scored_again_and_its_earlier_results_are_kept(run)
     assert found.keys() == {(1, 10), (2, 1), (2, 10)} and found[1, 10] == 100 > 70 > found[2, 10]
 
 
+@pytest.mark.parametrize(
+    ("most", "is_moved", "edition"), [(1000, False, 1), (20, False, 2), (1000, True, 1)]
+)
+def test_a_new_task_joins_the_earlier_ones_only_for_the_same_encoder(run, most, is_moved, edition):
+    run(*FROM_A_FILE)
+    pd.read_csv("task.csv")[2:].to_csv("new.csv", index=False)
+    Path("most.json").write_text(str(most))
+    if is_moved:
+        Path("task.csv").unlink()
+    assert main(["run", "tasks=new.csv", "store=store", *FROM_A_FILE]) == 0
+    editions = {
+        one.cell.task: one.cell.setup.settings.get("edition", 1) for one in Store("store").results()
+    }
+    assert editions == {"task": 1, "new": edition}
+
+
 def test_a_result_without_a_witness_is_not_trusted(run):
     run(*FROM_A_FILE)
     (result,) = Store("store").results()

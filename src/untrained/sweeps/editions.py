@@ -6,6 +6,7 @@ those again. If they differ, its cells get the next `edition`, and so other ids.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +18,13 @@ from untrained.encoders.base import Encoder
 from untrained.encoders.sameness import agree, telling_sample
 from untrained.evaluation.encoding import fit_to_task
 from untrained.io.files import digest
-from untrained.progress import say
+from untrained.progress import console, say
 from untrained.results.cell import BATCHES, Setup
 from untrained.results.store import Result, Store, pack, unpack
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.plan import EDITION, Work
 from untrained.tasks.sources import Reference
-from untrained.tasks.task import Task
+from untrained.tasks.task import Origin, Task
 
 WITNESS = "witness"  # in a result's details
 _SKETCH_WIDTH = 32
@@ -65,15 +66,11 @@ class Editions:
         return [_in_edition(work, editions.get(work, 1)) for work in works]
 
     def _edition(self, works: Sequence[Work], stored: dict[int, list[Result]]) -> int:
-        """The latest whose results on these tasks it still bears out, or else a new one."""
-        on_task = {work.cell.content: work for work in works}
+        """The latest whose results it still bears out, or else a new one."""
         latest = max(stored, default=1)
         for edition in sorted(stored, reverse=True) or [1]:
-            comparable = [one for one in stored.get(edition, ()) if one.cell.content in on_task]
             # Only its own results can show that an encoder has gone back to an earlier edition.
-            if (comparable or edition == latest) and all(
-                self._bears_out(on_task[one.cell.content], one) for one in comparable
-            ):
+            if all(self._trials(works, stored.get(edition, [])) or [edition == latest]):
                 return edition
         title = self._encoder(works[0], works[0].cell.setup.seed).title
         say(
@@ -82,13 +79,31 @@ class Editions:
         )
         return latest + 1
 
-    def _bears_out(self, work: Work, result: Result) -> bool:
+    def _trials(self, works: Sequence[Work], results: Sequence[Result]) -> list[bool]:
+        """Whether it bears out each result on these tasks, or else one on another task.
+
+        Without that one, a changed encoder's new tasks would stand in a row with the old ones.
+        """
+        origins = {work.cell.content: work.task for work in works}
+        if own := [one for one in results if one.cell.content in origins]:
+            return [self._bears_out(works[0], one, origins[one.cell.content]) for one in own]
+        tried = {content for _, content, _ in self._witnesses}
+        others = {one.cell.content: one for one in results}.values()
+        for result in sorted(others, key=lambda one: one.cell.content not in tried):
+            # Its files may have gone, and an encoder may know only the present tasks' texts.
+            with suppress(Exception), console.capture():
+                origin = Reference(**result.config["task"])
+                if result.cell.content.startswith(self._parts.task(origin).fingerprint):
+                    return [self._bears_out(works[0], result, origin)]
+        return []
+
+    def _bears_out(self, work: Work, result: Result, origin: Origin) -> bool:
         if (earlier := result.details.get(WITNESS)) is None:
             return False
         encoder = self._encoder(work, result.cell.setup.seed)
         seed = None if encoder.ignores_seed else result.cell.setup.seed
-        if (key := (_model(work.cell.setup), work.cell.content, seed)) not in self._witnesses:
-            task = self._parts.task(Reference(work.task.data, work.task.location))
+        if (key := (_model(work.cell.setup), result.cell.content, seed)) not in self._witnesses:
+            task = self._parts.task(Reference(origin.data, origin.location))
             self._witnesses[key] = witness_of(encoder, task)
         return agree(encoder, *map(_matrix, (earlier, self._witnesses[key])))
 
