@@ -31,6 +31,7 @@ from untrained.evaluation.usage import share_cut
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
 from untrained.results.store import Result
+from untrained.results.tuning import counted
 from untrained.sweeps.choices import Choice
 from untrained.sweeps.hydra.embedded import Runner
 from untrained.sweeps.plan import with_vectors
@@ -181,7 +182,9 @@ class Stages:
         for one in self._inquiries:
             models = {model: None for own in one.blueprints.values() for model in own}
             families = ", ".join(dict.fromkeys(model.family for model in models))
-            say(f"{one.subject.title} against {families}: {len(models)} settings in all.")
+            say(
+                f"{one.subject.title} against {families}: {counted(len(models), 'setting')} in all."
+            )
             for task, own in one.blueprints.items():
                 cost = one.evidence.costs[one.subject.model, task.name]
                 seconds += rough_time(task, [one.subject.model, *own], cost, request)
