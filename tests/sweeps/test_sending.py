@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import untrained
-from tests.endpoint import endpoint_fixture  # noqa: F401
+from tests.endpoint import endpoint_fixture, hashed_words  # noqa: F401
 from untrained.cli import main
 from untrained.tasks.sources import DemoData, load_tasks
 from untrained.text import as_text
@@ -40,6 +40,14 @@ def test_a_sweep_counts_each_text_once_and_leaves_out_the_cached(endpoint, capsy
     assert announced(capsys)[0] == len(endpoint.texts) - 1 == len(texts_of("SciFact"))
     assert main(sweep) == 0
     assert announced(capsys)[0] == len(every - texts_of("SciFact"))
+
+
+def test_the_cached_vectors_of_a_changed_model_do_not_count(endpoint, capsys):
+    encoder = untrained.Endpoint(endpoint.url, endpoint.model)
+    encoder.encode(texts := texts_of("STSB-cosine"))
+    endpoint.embed = lambda text: -hashed_words(text)
+    untrained.evaluate(encoder, "STSB-cosine", data="demo")
+    assert announced(capsys)[0] == len(texts)
 
 
 def test_the_prompt_of_a_tasks_kind_is_counted(endpoint, capsys):

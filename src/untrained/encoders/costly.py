@@ -83,7 +83,16 @@ class CostlyEncoder(TextEncoder):
         rows = {key: row for row, key in enumerate(different)}
         found = self._cache.find(rows, with_vectors=False) if self._cache else ()
         held = {row for one in found for row in one.rows.tolist()}
-        return [sentence for row, sentence in enumerate(different.values()) if row not in held]
+        own = [*different.values()]
+        if held and self.is_opaque and not self._confirms(telling_sample(own[r] for r in held)):
+            return own
+        return [sentence for row, sentence in enumerate(own) if row not in held]
+
+    def _confirms(self, sample: Sequence[Sentence]) -> bool:
+        """Whether it still gives these sentences their cached vectors."""
+        sheet = _Sheet(len(sample), self._in_memory, self._cache)
+        runs = sheet.fill_from_cache({key: row for row, key in enumerate(self._keys(sample))})
+        return bool(runs) and self._still_gives(self, sheet, runs, sample)
 
     def _keys(self, sentences: Sequence[Sentence]) -> list[bytes]:
         prompts = {role: self.prompt_for(role) for role in {*map(role_of, sentences)}}

@@ -17,7 +17,7 @@ _BYTES_PER_TOKEN = 4
 
 
 def to_be_sent(passes: Iterable[tuple[Encoder, Iterable[Task]]]) -> Iterator[str]:
-    """A line for each endpoint among these encoders. It sends nothing."""
+    """A line for each endpoint among these encoders. It sends only a sample of cached texts."""
     endpoints: dict[str, tuple[Encoder, dict[Task, None]]] = {}
     for encoder, tasks in passes:
         if (inner := encoder.innermost).address:
