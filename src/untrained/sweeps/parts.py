@@ -1,5 +1,6 @@
 """Builds what a blueprint names, and reads tasks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,7 @@ from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.request import FROM_THE_TOP, Blueprint
 from untrained.tasks.demo import demo_vectors_file
 from untrained.tasks.sources import Reference
-from untrained.tasks.task import Task
+from untrained.tasks.task import Origin, Task
 from untrained.vectors.base import WordVectors
 from untrained.vectors.sources import VectorSource, load_vectors
 
@@ -37,10 +38,13 @@ class Parts:
         self._builds = Builds()
 
     def task(self, reference: Reference) -> Task:
-        key = canonical_json([reference.data, reference.location])
-        if key not in self._tasks:
+        if (key := _key_of(reference)) not in self._tasks:
             self._tasks[key] = reference.read()
         return self._tasks[key]
+
+    def keep(self, tasks: Iterable[Task]) -> None:
+        """Tasks that have been read, so that a table is not read and described again."""
+        self._tasks |= {_key_of(task.origin): task for task in tasks if task.origin}
 
     def encoder(self, config: Config) -> tuple[Encoder, dict[str, Any]]:
         """The encoder of a blueprint's config with a seed and a device; its vectors' identity."""
@@ -75,6 +79,10 @@ class Parts:
             identity["stands_for"] = declared
         self._vectors[key] = vectors, identity
         return vectors, identity
+
+
+def _key_of(origin: Origin) -> str:
+    return canonical_json([origin.data, origin.location])
 
 
 def _custom(choice: Choice, offered: Config) -> Encoder:
