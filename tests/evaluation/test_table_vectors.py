@@ -77,6 +77,19 @@ def test_an_audit_needs_no_encoder(frame, tmp_path):
         audit(tasks=frame.drop(columns="embedding"), **options)
 
 
+def test_an_audit_describes_a_table_once(frame, tmp_path, capsys):
+    frame.to_parquet(path := tmp_path / "vectors.parquet")
+    audit(tasks=path, quick=True, store=tmp_path / "store")
+    assert capsys.readouterr().err.count("sentences from") == 1
+
+
+@pytest.mark.parametrize("key", ["dim=8", "pooling=max"])
+def test_a_key_that_would_be_lost_is_refused(key, tmp_path, capsys):
+    keys = ["encoder=precomputed", "encoder.table=vectors.parquet", f"store={tmp_path}"]
+    assert main(["run", *keys, key]) == 1
+    assert f"{key.partition('=')[0]} does not apply" in capsys.readouterr().err
+
+
 def test_they_are_identified_by_texts_and_vectors_alone(frame, tmp_path):
     def identity(table):
         table.to_parquet(tmp_path / "v.parquet")

@@ -59,6 +59,11 @@ def test_the_prompt_of_a_tasks_kind_is_counted(endpoint, capsys):
         assert announced(capsys) == expected
 
 
+def test_a_pooling_that_would_be_lost_is_refused(endpoint, capsys):
+    assert main(["run", *endpoint.keys, "data=demo", "tasks=CR", "pooling=mean,max"]) == 1
+    assert "pooling does not apply" in capsys.readouterr().err and not endpoint.requests
+
+
 def test_an_audit_says_it_before_its_checks(endpoint, capsys):
     endpoint.before = lambda body: None if body["input"] == ["width"] else (400, {})
     assert main(["audit", *endpoint.keys, "--data", "demo", "--tasks", "CR", "--quick"]) == 1

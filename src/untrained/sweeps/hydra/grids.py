@@ -25,6 +25,7 @@ from untrained.sweeps.request import FROM_THE_TOP
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
 
 _MOST_POINTS = 1_000_000
+_COMPUTED_ELSEWHERE = {"dimensions", "features"}  # settings of an endpoint, and of stored vectors
 WINNERS = "winners"  # in a grid: take each encoder's settings from another experiment's results
 
 
@@ -83,6 +84,8 @@ class Grids:
                     yield point
         if any(dim != defaults.DIM for dim in self.given.get("dim", ())):
             _check_takes_dim(encoders)
+        if any(self.given.get("pooling", ())):
+            _check_takes_pooling(encoders)
         for key, taken in self._taken.items():
             # An experiment may hold a setting for an option that this sweep does not use.
             if not taken and (key in self.given or not any(self._owners(key))):
@@ -206,10 +209,17 @@ def _with(values: Any, path: str, value: Any) -> dict[str, Any]:
     return {**values, name: _with(values.get(name), rest, value) if rest else value}
 
 
+def _check_takes_pooling(encoders: Mapping[str, Config]) -> None:
+    if encoders and all(own.keys() & _COMPUTED_ELSEWHERE for own in encoders.values()):
+        raise InputError(
+            f"pooling does not apply to encoder={','.join(encoders)}, whose vectors come pooled."
+        )
+
+
 def _check_takes_dim(encoders: Mapping[str, Config]) -> None:
     """A trained model has a width of its own, so in a sweep of those alone `dim` would be lost."""
     for own in encoders.values():
-        if "args" in own or not own.keys() & {"weights", "dimensions"}:
+        if "args" in own or not own.keys() & {"weights", *_COMPUTED_ELSEWHERE}:
             return
         if "dim" in setting_names(Choice.from_config(own).kind):
             return
