@@ -56,7 +56,8 @@ def test_sparse_features_are_written_and_need_no_word_vectors(lines):
         (["tasks=CR"], "Cannot use 'tasks=CR'"),
         (["dim=4", "--load", "saved"], "Cannot use 'dim=4'"),
         (["--load", "in.txt"], "damaged"),
-        (["--out", "in.txt"], "named twice"),
+        (["--out", "in.txt"], "already reads or writes in.txt"),
+        (["--out", "."], "is a folder"),
         (["--text", "absent.txt"], "no file absent.txt"),
     ],
 )

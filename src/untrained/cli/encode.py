@@ -70,8 +70,10 @@ def _check(arguments: argparse.Namespace) -> None:
     read = arguments.text, arguments.fit, arguments.load, *tables, *values
     taken = {os.path.realpath(os.path.expanduser(name)) for name in read if name}  # noqa: PTH111
     for output in filter(None, (arguments.out, arguments.save)):
-        if output.is_dir() or str(output.resolve()) in taken:
-            raise InputError(f"{output} is a folder, or is named twice. Choose another file.")
+        if output.is_dir():
+            raise InputError(f"{output} is a folder. Name a file to write.")
+        if str(output.resolve()) in taken:
+            raise InputError(f"This command already reads or writes {output}. Choose another file.")
         taken.add(str(output.resolve()))
     if arguments.text:
         check_replaceable([arguments.out], has_receipt, "encode")
