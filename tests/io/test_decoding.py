@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from untrained.errors import InputError
-from untrained.io.decoding import decode, decoded_lines, encoding_of
+from untrained.io.decoding import SET_ENCODING, decode, decoded_lines, encoding_of
 
 LINES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff"))
 SENTENCES = {
@@ -55,6 +55,22 @@ def test_the_first_accent_may_come_late(read, encoding):
 @pytest.mark.parametrize("text", ["+AGEAYg- x\n", "~{<:Ky~} a\n", "GIF89a\n", "a b " * 99 + "\x1b"])
 def test_ascii_is_never_taken_for_something_else(text):
     assert encoding_of(text.encode()) == "utf-8"
+
+
+@pytest.mark.parametrize("line", ["熊猫每天要吃很多竹子。", "На полке стоят старые книги."])
+def test_a_table_with_one_damaged_character_is_not_read_as_gibberish(line):
+    whole = f"{line},pos\n".encode()
+    content = b"text,label\n" + whole * 20 + whole[:1] + b",pos\n"  # as a cut field ends
+    with pytest.raises(InputError, match="its encoding cannot be told"):
+        decode(content, "file", remedy=SET_ENCODING)
+    with pytest.raises(InputError, match="file, line 22: this is not utf-8"):
+        decode(content, "file", "utf-8", SET_ENCODING)
+
+
+@pytest.mark.parametrize("encoding", SENTENCES)
+def test_a_short_table_in_an_older_encoding_is_not_doubted(encoding):
+    text = "text\n" + "".join(f"{SENTENCES[encoding]} {number}\n" for number in range(8))
+    assert decode(text.encode(encoding), "file", remedy=SET_ENCODING) == text
 
 
 @each_reader
