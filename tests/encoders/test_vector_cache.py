@@ -3,6 +3,7 @@
 import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -160,6 +161,7 @@ def test_it_can_be_turned_off(monkeypatch):
 
 
 def test_workers_share_it_while_it_is_being_emptied(endpoint, monkeypatch):
+    monkeypatch.setattr(vector_cache.VectorCache, "turn", lambda _: nullcontext())
     monkeypatch.setattr(costly, "_SECONDS_PER_FILE", 0)
     monkeypatch.setenv(vector_cache.LIMIT, str(20_000 / 1e9))
     parts = [TEXTS[start : start + 120] for start in range(0, 80, 10)]
@@ -167,6 +169,14 @@ def test_workers_share_it_while_it_is_being_emptied(endpoint, monkeypatch):
         found = pool.map(untrained.Endpoint(endpoint.url, endpoint.model).encode, parts)
     for features, part in zip(found, parts, strict=True):
         np.testing.assert_array_equal(features, plain(part))
+
+
+def test_workers_do_not_all_send_the_same_texts(endpoint):
+    workers = [untrained.Endpoint(endpoint.url, endpoint.model) for _ in range(4)]
+    with ThreadPoolExecutor(len(workers)) as pool:
+        for features in pool.map(lambda worker: worker.encode(TEXTS), workers):
+            np.testing.assert_array_equal(features, plain(TEXTS))
+    assert len(endpoint.texts) <= len(TEXTS) + len(workers) * SAMPLE
 
 
 def test_a_service_that_gives_up_loses_nothing(endpoint):

@@ -1,6 +1,6 @@
 """Vectors on disk, by a hash of their text: `UNTRAINED_CACHE/encoded/ENCODER/RUN-PART.npz`.
 
-A file is written whole and never changed, so workers share a cache with no lock, also over NFS.
+A file is written whole and never changed, so workers need no lock to share it, also over NFS.
 It holds `keys` [rows, 16] and `vectors` [rows, width], each under the zip format's checksum.
 """
 
@@ -10,15 +10,18 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from filelock import SoftFileLock
 
 from untrained.errors import InputError, warn
 from untrained.io.files import cache_folder, replacing
+from untrained.io.locks import file_lock
+from untrained.progress import progress
 
 FORMAT = 1  # part of each encoder's name, so that other formats are never read
 LIMIT = "UNTRAINED_VECTOR_CACHE_GB"
@@ -93,6 +96,18 @@ class VectorCache:
                     np.savez(file, keys=packed, vectors=vectors)
         except OSError as error:
             warn(f"Vectors are not cached in {self.folder.parent}: {error.strerror}.")
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Waits for other workers' turns, so that they do not all pay for the same misses."""
+        with ExitStack() as held:
+            with suppress(OSError):  # as where it cannot be written
+                self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+                lock = file_lock(f"{self.folder}.lock")
+                if not isinstance(lock, SoftFileLock):  # which a kill could leave locked
+                    with progress("Waiting for another job that sends texts", None):
+                        held.enter_context(lock)
+            yield
 
     def clear(self) -> None:
         for folder in (self.folder, self.marks.folder):

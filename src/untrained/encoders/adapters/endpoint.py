@@ -1,6 +1,7 @@
 """A model behind an OpenAI-compatible `/v1/embeddings`, as vLLM, TEI and Ollama serve."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from importlib.util import find_spec
@@ -8,8 +9,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from untrained.encoders.base import Sentences
+from untrained.encoders.base import Allocate, Sentences
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.trained.prompts import Prompts, departures, served_prompts
 from untrained.errors import InputError, warn
@@ -89,6 +91,12 @@ class Endpoint(CostlyEncoder):
         """A float32 row for each sentence. Through the cache, since each text may be paid for."""
         (vectors,) = self.embed_variants([self], self._as_sentences(sentences), self._in_memory)
         return vectors.numpy()
+
+    def embed_variants(
+        self, variants: Sequence[Any], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        with self._cache.turn() if self._cache else nullcontext():
+            return iter([*super().embed_variants(variants, sentences, allocate)])
 
     def prompt_for(self, role: str) -> str:
         return self._prompts[role]
