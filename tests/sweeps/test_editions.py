@@ -73,6 +73,15 @@ def test_a_changed_encoder_is_scored_again_and_its_earlier_results_are_kept(run)
     assert found.keys() == {(1, 10), (2, 1), (2, 10)} and found[1, 10] == 100 > 70 > found[2, 10]
 
 
+def test_a_report_does_not_choose_the_better_edition_on_dev(run):
+    run(*FROM_A_FILE)
+    Path("most.json").write_text("20")
+    run(*FROM_A_FILE)
+    assert main(["report", "--store", "store", "--out", "report"]) == 0
+    shown = Path("report/index.html").read_text()
+    assert "edition=2" in shown and "dev scores of 2 settings" not in shown
+
+
 @pytest.mark.parametrize(
     ("most", "is_moved", "edition"), [(1000, False, 1), (20, False, 2), (1000, True, 1)]
 )

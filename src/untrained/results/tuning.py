@@ -21,7 +21,7 @@ PLAIN: Grid = {"pool_padding": [None], "projected_from": [None]}
 # These make another model, not another setting of one, so no choice on dev crosses them.
 MODEL = (*PLAIN, "model", "revision", "version", "own_version", "checkpoint", "content", "options")
 MODEL += ("weights", "keep_word_embeddings", "beside", "code_hash", "weights_hash", "chat_template")
-MODEL += (BATCHES,)
+MODEL += (BATCHES, "edition", "url")
 
 
 class Stage(NamedTuple):
