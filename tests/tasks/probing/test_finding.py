@@ -1,6 +1,7 @@
 """Probing tasks as users ask for them."""
 
 import argparse
+import gc
 import gzip
 from dataclasses import replace
 
@@ -58,6 +59,17 @@ def test_a_corpus_is_parsed_once_unless_the_cache_loses_a_file(tmp_path, monkeyp
         assert tasks(f"probing:{treebank}/Tense")[0].fingerprint == before.fingerprint
     (before.origin.location["root"] / building.file_of("Tense")).unlink()
     assert tasks(f"probing:{treebank}/Tense")[0].fingerprint == before.fingerprint
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_building_leaves_the_collector_as_it_was_even_if_it_fails(tmp_path, switch):
+    switch()
+    try:
+        with pytest.raises(InputError, match="line 1"):
+            tasks(f"probing:{written(tmp_path / 'a.conllu', 'damaged')}")
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()
 
 
 def test_plain_text_gives_three_and_says_why_not_the_others(treebank, tmp_path, capsys):

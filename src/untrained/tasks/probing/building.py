@@ -1,8 +1,10 @@
 """Builds a corpus's tasks once, into a folder of the cache that is laid out like SentEval's."""
 
+import gc
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,7 +79,7 @@ def build(checksums: Sequence[str], files: Callable[[], Sequence[Path]]) -> Buil
     if built := cached(checksums):
         return built
     root = _root(checksums)
-    with filling_cache(root.with_suffix(".lock")):
+    with filling_cache(root.with_suffix(".lock")), _collector_paused():
         return cached(checksums) or _write(Corpus(map(read_file, files())), root)
 
 
@@ -101,6 +103,18 @@ def rows_of(task: str, corpus: Corpus) -> list[Example]:
                 f"its controls leave {counts[part]} {_PART_NAMES[part]} rows, and it needs {fewest}"
             )
     return rows
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A corpus is millions of objects in no cycle, and each collection would visit them all."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _root(checksums: Iterable[str]) -> Path:

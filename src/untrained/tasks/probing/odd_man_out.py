@@ -1,8 +1,9 @@
 """SOMO: whether a noun or verb was replaced by one that fits its neighbours but not the sense."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,7 +24,14 @@ _BOUND = ("fixed", "flat", "compound")  # parts of an expression, such as `give 
 class _Slot(NamedTuple):
     place: int
     lemma: str
-    frame: Hashable  # what a replacement must have in common with the word, somewhere in the corpus
+    frame: int  # what a replacement must have in common with the word, somewhere in the corpus
+
+
+class _Filler(NamedTuple):
+    word: str
+    lower: str
+    lemma: str
+    uses: int  # in the corpus
 
 
 def odd_man_out(corpus: Corpus) -> list[Example]:
@@ -38,12 +46,17 @@ class _Replacer:
             pair for one in corpus.passages for pair in pairwise([*map(str.lower, one.tokens), ""])
         )
         self._put_in = Counter[str]()
+        self._part_of = cache(_part_of)
+        self._frames: dict[Hashable, int] = {}  # numbered, since most recur
         self._slots = {passage: list(self._slots_of(passage)) for passage in corpus.clauses}
-        fillers: dict[Hashable, dict[str, str]] = defaultdict(dict)
+        self._fillers: list[list[_Filler]] = [[] for _ in self._frames]
+        seen = set()
         for passage, slots in self._slots.items():
-            for slot in slots:
-                fillers[slot.frame].setdefault(passage.tokens[slot.place], slot.lemma)
-        self._fillers = {frame: list(own.items()) for frame, own in fillers.items()}
+            for place, lemma, frame in slots:
+                if (frame, word := passage.tokens[place]) not in seen:
+                    seen.add((frame, word))
+                    lower = word.lower()
+                    self._fillers[frame].append(_Filler(word, lower, lemma, corpus.counts[lower]))
 
     def versions(self) -> Iterator[tuple[Example, Example]]:
         for passage, slots in self._slots.items():
@@ -62,9 +75,9 @@ class _Replacer:
     def _in_turn(self, passage: Passage, slots: list[_Slot]) -> list[tuple[str, _Slot]]:
         """The words of the sentence's partition, then any others that it may follow to theirs."""
         tokens, home = passage.tokens, self._corpus.part[passage]
-        found = [(_part_of(tokens[slot.place]), slot) for slot in slots]
-        found.sort(key=lambda one: (one[0] != home, lot(str(one[1].place), *tokens)))
-        return [one for one in found if one[0] == home or not self._corpus.is_bound(passage)]
+        found = [(self._part_of(tokens[slot.place]), slot) for slot in slots]
+        found = [one for one in found if one[0] == home or not self._corpus.is_bound(passage)]
+        return sorted(found, key=lambda one: (one[0] != home, lot(str(one[1].place), *tokens)))
 
     def _slots_of(self, passage: Passage) -> Iterator[_Slot]:
         """The token before is part of the frame, so `an` and French `l'` still get a vowel."""
@@ -81,32 +94,32 @@ class _Replacer:
                 continue
             takes = frozenset(relations.intersection(_COMPLEMENTS))
             before, case = passage.tokens[place - 1].lower(), (form.islower(), form.istitle())
-            frame = _part_of(form), before, case, word.tag, word.features, takes
-            yield _Slot(place, word.lemma, frame)
+            frame = self._part_of(form), before, case, word.tag, word.features, takes
+            yield _Slot(place, word.lemma, self._frames.setdefault(frame, len(self._frames)))
 
     def _replacement(self, passage: Passage, slot: _Slot) -> str | None:
         tokens = [*map(str.lower, passage.tokens), ""]
         before, old, after = tokens[slot.place - 1 : slot.place + 2]
-
-        def counts(word: str) -> tuple[int, ...]:
-            return (
-                self._corpus.counts[word],
-                self._bigrams[before, word],
-                self._bigrams[word, after],
-            )
-
         # Without this sentence, which a probe or a model has not seen either.
-        wanted = [count - 1 for count in counts(old)]
-        if not wanted[1]:
+        alone = self._corpus.counts[old] - 1
+        left, right = self._bigrams[before, old] - 1, self._bigrams[old, after] - 1
+        if not left:
             return None
         fillers = self._fillers[slot.frame]
         start, distances = lot("SOMO", *tokens), {}
         for step in range(min(len(fillers), _MOST_TRIED)):
-            word, lemma = fillers[(start + step) % len(fillers)]
-            if self._put_in[word] >= self._corpus.counts[word.lower()] * _MOST_REUSED:
+            word, lower, lemma, uses = fillers[(start + step) % len(fillers)]
+            # First what needs no look-up in the large tables, and rules most words out.
+            if uses > _SIMILAR * alone or alone > _SIMILAR * uses:
                 continue
-            ratios = [*map(_ratio, counts(word.lower()), wanted)]
-            if max(ratios) <= _SIMILAR and lemma != slot.lemma and word.lower() not in tokens:
+            if self._put_in.get(word, 0) >= uses * _MOST_REUSED:
+                continue
+            ratios = (
+                _ratio(uses, alone),
+                _ratio(self._bigrams.get((before, lower), 0), left),
+                _ratio(self._bigrams.get((lower, after), 0), right),
+            )
+            if max(ratios) <= _SIMILAR and lemma != slot.lemma and lower not in tokens:
                 distances[word] = math.prod(ratios)
         return min(distances, key=distances.__getitem__, default=None)
 
