@@ -67,9 +67,13 @@ def _families(
 
 
 def _linked(grams: Sequence[np.ndarray]) -> list[list[int]]:
-    """The places of texts that a chain of near copies joins. MinHash says which to compare."""
+    """The places of texts that a chain of near copies joins.
+
+    Only texts whose MinHash values agree in a band, and in half of all, are compared.
+    """
     from datasketch import MinHash  # slow to import
-    from scipy.cluster.hierarchy import DisjointSet
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
 
     places = [place for place, own in enumerate(grams) if len(own)]
     sketches = MinHash.generator(
@@ -77,19 +81,26 @@ def _linked(grams: Sequence[np.ndarray]) -> list[list[int]]:
     )
     signatures = np.array([sketch.hashvalues for sketch in sketches], np.uint32)
     signatures = signatures.reshape(len(places), _BANDS * _BAND_WIDTH)
-    joined = DisjointSet(places)
-    for first, second in _candidates(signatures):
-        one, other = places[first], places[second]
-        if not joined.connected(one, other) and _are_near(grams[one], grams[other]):
-            joined.merge(one, other)
+    family_of = np.arange(len(places))
+    for pairs in _candidates(signatures):
+        pairs = pairs[family_of[pairs[:, 0]] != family_of[pairs[:, 1]]]
+        pairs = pairs[(signatures[pairs[:, 0]] == signatures[pairs[:, 1]]).mean(1) >= 0.5]
+        near = [
+            _are_near(grams[places[one]], grams[places[other]]) for one, other in pairs.tolist()
+        ]
+        if any(near):
+            links = coo_array(
+                (np.ones(sum(near)), tuple(family_of[pairs[near]].T)), (len(places),) * 2
+            )
+            family_of = connected_components(links)[1][family_of]
     families = defaultdict(list)
-    for place in places:
-        families[joined[place]].append(place)
+    for place, family in zip(places, family_of.tolist(), strict=True):
+        families[family].append(place)
     return [family for family in families.values() if len(family) > 1]
 
 
-def _candidates(signatures: np.ndarray) -> Iterator[list[int]]:
-    """Pairs of rows that agree in a whole band, and in half of all their values."""
+def _candidates(signatures: np.ndarray) -> Iterator[np.ndarray]:
+    """Pairs of rows [pairs, 2] that agree in a whole band."""
     for start in range(0, signatures.shape[1], _BAND_WIDTH):
         # A bucket is sorted by the next bands, so that neighbours are the likeliest copies.
         keys = np.take(signatures, range(start, start + 3 * _BAND_WIDTH), axis=1, mode="wrap")
@@ -97,9 +108,7 @@ def _candidates(signatures: np.ndarray) -> Iterator[list[int]]:
         bands = keys[order, :_BAND_WIDTH]
         for gap in range(1, _MOST_COMPARED + 1):
             alike = np.flatnonzero((bands[gap:] == bands[:-gap]).all(1))
-            pairs = np.stack([order[alike], order[alike + gap]], 1)
-            agreement = (signatures[pairs[:, 0]] == signatures[pairs[:, 1]]).mean(1)
-            yield from pairs[agreement >= 0.5].tolist()
+            yield np.stack([order[alike], order[alike + gap]], 1)
 
 
 def _are_near(first: np.ndarray, second: np.ndarray) -> bool:
