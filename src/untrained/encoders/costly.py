@@ -1,5 +1,6 @@
 """Encoders whose vectors are worth keeping: only the texts that the cache lacks are encoded."""
 
+import heapq
 import time
 import uuid
 from abc import abstractmethod
@@ -17,7 +18,7 @@ from untrained.encoders.base import Allocate, TextEncoder
 from untrained.encoders.sameness import agree, telling_sample
 from untrained.io import vector_cache
 from untrained.io.files import digest
-from untrained.io.vector_cache import VectorCache, key_of
+from untrained.io.vector_cache import Keys, VectorCache
 from untrained.progress import say
 from untrained.raw_text import role_of
 from untrained.text import Sentence, as_text
@@ -25,6 +26,7 @@ from untrained.text import Sentence, as_text
 Part = tuple[list[int], Sequence[Tensor]]  # places among the sentences; each variant's features
 
 _SECONDS_PER_FILE, _BYTES_PER_FILE = 10, 2**25  # the most that a kill can lose
+_MOST_DRAWN_FROM = 1000  # rows of a pass, for a sample
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,42 +63,41 @@ class CostlyEncoder(TextEncoder):
         self, variants: Sequence[Any], sentences: Sequence[Sentence], allocate: Allocate
     ) -> Iterator[Tensor]:
         keys = self._keys(sentences)
-        firsts = {key: row for row, key in reversed(list(enumerate(keys)))}
         sheets = [_Sheet(len(sentences), allocate, one._cache, keys) for one in variants]
         for variant, sheet in zip(variants, sheets, strict=True):
-            runs = sheet.fill_from_cache(firsts)
+            runs = sheet.fill_from_cache()
             if runs and self.is_opaque and not self._still_gives(variant, sheet, runs, sentences):
                 say(f"{variant.title} has changed, so its cached vectors are dropped.")
                 sheet.forget()
-        # Two sentences may be one text with one prompt.
-        sources = np.array([firsts[key] for key in keys], int)
-        is_first = sources == np.arange(len(sources))
-        missing = np.flatnonzero(is_first & ~np.all([sheet.is_filled for sheet in sheets], 0))
+        missing = np.flatnonzero(keys.is_first & ~np.all([one.is_filled for one in sheets], 0))
         self._encode_into(sheets, variants, sentences, missing)
         for variant in variants:
             features = sheets.pop(0).finished(variant)
-            features[np.flatnonzero(~is_first)] = features[sources[~is_first]]
+            repeats = np.flatnonzero(~keys.is_first)  # two sentences may be one text
+            features[repeats] = features[keys.firsts[repeats]]
             yield features
 
     def uncached(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        different = dict(zip(self._keys(sentences), sentences, strict=True))
-        rows = {key: row for row, key in enumerate(different)}
-        found = self._cache.find(rows, with_vectors=False) if self._cache else ()
+        keys = self._keys(sentences)
+        found = self._cache.find(keys, with_vectors=False) if self._cache else ()
         held = {row for one in found for row in one.rows.tolist()}
-        own = [*different.values()]
-        if held and self.is_opaque and not self._confirms(telling_sample(own[r] for r in held)):
-            return own
-        return [sentence for row, sentence in enumerate(own) if row not in held]
+        if (
+            held
+            and self.is_opaque
+            and not self._confirms(telling_sample(sentences[r] for r in held))
+        ):
+            held.clear()
+        return [sentences[row] for row in np.flatnonzero(keys.is_first).tolist() if row not in held]
 
     def _confirms(self, sample: Sequence[Sentence]) -> bool:
         """Whether it still gives these sentences their cached vectors."""
-        sheet = _Sheet(len(sample), self._in_memory, self._cache)
-        runs = sheet.fill_from_cache({key: row for row, key in enumerate(self._keys(sample))})
+        sheet = _Sheet(len(sample), self._in_memory, self._cache, self._keys(sample))
+        runs = sheet.fill_from_cache()
         return bool(runs) and self._still_gives(self, sheet, runs, sample)
 
-    def _keys(self, sentences: Sequence[Sentence]) -> list[bytes]:
+    def _keys(self, sentences: Sequence[Sentence]) -> Keys:
         prompts = {role: self.prompt_for(role) for role in {*map(role_of, sentences)}}
-        return [key_of(prompts[role_of(one)], as_text(one)) for one in sentences]
+        return Keys((prompts[role_of(one)], as_text(one)) for one in sentences)
 
     def _still_gives(
         self, variant: Any, sheet: "_Sheet", runs: list[list[int]], sentences: Sequence[Sentence]
@@ -104,9 +105,14 @@ class CostlyEncoder(TextEncoder):
         """Tries each earlier pass's longest text too: it may have changed between two of them."""
         if not sheet.is_sound:
             return False
-        row_of = {sentences[row]: row for run in runs for row in run}
-        longest = (max(run, key=lambda row: len(as_text(sentences[row]))) for run in runs)
-        rows = sorted({*longest, *(row_of[one] for one in telling_sample(row_of))})
+
+        def length(row: int) -> int:
+            return len(as_text(sentences[row]))
+
+        longest = [heapq.nlargest(2, run, key=length) for run in runs]
+        among = [*longest, *(run[:: 1 + len(run) // _MOST_DRAWN_FROM] for run in runs)]
+        row_of = {sentences[row]: row for own in among for row in own}
+        rows = sorted({own[0] for own in longest} | {row_of[one] for one in telling_sample(row_of)})
         now = variant.embed([sentences[row] for row in rows])
         return agree(variant, sheet.finished(variant)[rows].cpu().numpy(), now.cpu().numpy())
 
@@ -142,7 +148,7 @@ class _Sheet:
         rows: int,
         allocate: Allocate,
         cache: VectorCache | None = None,
-        keys: Sequence[bytes] = (),
+        keys: Keys = Keys([]),  # noqa: B008
     ) -> None:
         self.is_filled, self.is_sound = np.zeros(rows, bool), True
         self._allocate, self._cache, self._keys = allocate, cache, keys
@@ -157,10 +163,10 @@ class _Sheet:
         self._unsaved += np.asarray(rows)[~self.is_filled[rows]].tolist()
         self.is_filled[rows] = True
 
-    def fill_from_cache(self, wanted: dict[bytes, int]) -> list[list[int]]:
+    def fill_from_cache(self) -> list[list[int]]:
         """Returns the rows that each earlier pass gave."""
         runs: dict[str, list[int]] = {}
-        for run, rows, vectors in self._cache.find(wanted) if self._cache else ():
+        for run, rows, vectors in self._cache.find(self._keys) if self._cache else ():
             if self._features is not None and self._features.shape[1] != vectors.shape[1]:
                 self.is_sound = False
             elif (new := ~self.is_filled[rows]).any():
@@ -185,9 +191,7 @@ class _Sheet:
             vectors = self._features[rows].cpu().numpy()
             finite = np.isfinite(vectors).all(1)  # a NaN may be a passing fault
             if finite.any():
-                self._cache.add(
-                    self._run, [self._keys[row] for row in rows[finite]], vectors[finite]
-                )
+                self._cache.add(self._run, self._keys.values[rows[finite]], vectors[finite])
 
     def finished(self, encoder: CostlyEncoder) -> Tensor:
         if self._features is None:

@@ -1,7 +1,7 @@
 """Vectors on disk, by a hash of their text: `UNTRAINED_CACHE/encoded/ENCODER/RUN-PART.npz`.
 
 A file is written whole and never changed, so workers need no lock to share it, also over NFS.
-It holds `keys` [rows, 16] and `vectors` [rows, width], each under the zip format's checksum.
+It holds `keys` [rows, 2] and `vectors` [rows, width], each under the zip format's checksum.
 """
 
 import hashlib
@@ -9,9 +9,10 @@ import math
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +37,37 @@ class Found(NamedTuple):
     vectors: np.ndarray
 
 
-def key_of(prompt: str, text: str) -> bytes:
-    joined = f"{len(prompt)} {prompt}{text}".encode(errors="surrogatepass")
-    return hashlib.blake2b(joined, digest_size=_KEY_BYTES).digest()
+class Keys:
+    """The hashes of prompts and texts [rows, 2]. A dict of a million would be slower to search."""
+
+    def __init__(self, prompted: Iterable[tuple[str, str]]) -> None:
+        joined = (f"{len(p)} {p}{text}".encode(errors="surrogatepass") for p, text in prompted)
+        hashes = (hashlib.blake2b(one, digest_size=_KEY_BYTES).digest() for one in joined)
+        self.values = np.fromiter(hashes, f"V{_KEY_BYTES}").view("<u8").reshape(-1, 2)
+        self._order = np.argsort(self.values[:, 0], kind="stable")
+        self._sorted = self.values[self._order]
+
+    def rows_of(self, values: np.ndarray) -> np.ndarray:
+        """The first row with each of these hashes, or -1."""
+        rows = np.full(len(values), -1)
+        if len(self.values):
+            asked = np.argsort(values[:, 0])  # so that the search moves through memory in order
+            places = (
+                self._sorted[:, 0].searchsorted(values[asked, 0]).clip(max=len(self.values) - 1)
+            )
+            equal = (self._sorted[places] == values[asked]).all(1)
+            rows[asked[equal]] = self._order[places[equal]]
+        return rows
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """For each row, the first with its prompt and text."""
+        rows = self.rows_of(self.values)
+        return np.where(rows < 0, np.arange(len(rows)), rows)  # half of a hash may come twice
+
+    @property
+    def is_first(self) -> np.ndarray:
+        return self.firsts == np.arange(len(self.values))
 
 
 def limit() -> int:
@@ -65,13 +94,12 @@ class VectorCache:
         """For keys that the encoder wants to remember something of."""
         return VectorCache(f"{self.name}-marks")
 
-    def find(self, wanted: Mapping[bytes, int], with_vectors: bool = True) -> Iterator[Found]:
-        """For the row of each key. A damaged file is deleted, which costs only its vectors."""
+    def find(self, wanted: Keys, with_vectors: bool = True) -> Iterator[Found]:
+        """For each key's first row. A damaged file is deleted, which costs only its vectors."""
         for path in sorted(self.folder.glob("[!.]*.npz")):
             try:
                 with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                    keys = arrays["keys"].view(f"V{_KEY_BYTES}").ravel().tolist()
-                    rows = np.array([wanted.get(key, -1) for key in keys])
+                    rows = wanted.rows_of(arrays["keys"].view("<u8"))
                     if not (hit := rows >= 0).any():
                         continue
                     vectors = arrays["vectors"][hit] if with_vectors else np.empty(0)
@@ -82,18 +110,17 @@ class VectorCache:
                 os.utime(path)  # the least recently used go first
             yield Found(path.name.partition("-")[0], rows[hit], vectors)
 
-    def add(self, run: str, keys: list[bytes], vectors: np.ndarray) -> None:
+    def add(self, run: str, keys: np.ndarray, vectors: np.ndarray) -> None:
         """A cache that cannot be written stops no work."""
         try:
             self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
             self.folder.mkdir(0o700, exist_ok=True)
-            if not _make_room(vectors.nbytes + _KEY_BYTES * len(keys) + 1024):
+            if not _make_room(vectors.nbytes + keys.nbytes + 1024):
                 return
-            packed = np.frombuffer(b"".join(keys), np.uint8).reshape(-1, _KEY_BYTES)
             with replacing(self.folder / f"{run}-{uuid.uuid4().hex}.npz") as draft:
                 draft.touch(0o600)
                 with draft.open("wb") as file:
-                    np.savez(file, keys=packed, vectors=vectors)
+                    np.savez(file, keys=keys, vectors=vectors)
         except OSError as error:
             warn(f"Vectors are not cached in {self.folder.parent}: {error.strerror}.")
 

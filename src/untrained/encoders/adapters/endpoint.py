@@ -62,7 +62,7 @@ class Endpoint(CostlyEncoder):
             raise InputError(
                 "encoder=endpoint needs an extra: pip install '.[endpoint]' in the checkout"
             )
-        self._cut: set[bytes] = set()
+        self._cut: list[np.ndarray] = []  # keys
         self._service = Service(**{own.name: getattr(self, own.name) for own in fields(Service)})
 
     @property
@@ -147,21 +147,20 @@ class Endpoint(CostlyEncoder):
                 self._note_width(vectors.shape[1])
                 own = [rows[place] for place in places]
                 if is_cut:
-                    self._note_cut(self._keys([sentences[row] for row in own]))
+                    self._note_cut(self._keys([sentences[row] for row in own]).values)
                 yield own, [torch.from_numpy(vectors)] * len(variants)
                 advance(len(places))
 
-    def _note_cut(self, keys: list[bytes]) -> None:
+    def _note_cut(self, keys: np.ndarray) -> None:
         """Beside the cached vectors too, since only a refusal shows that a text is too long."""
         warn(f"{self.title} refuses some texts as too long, so their ends are cut off.")
-        self._cut.update(keys)
+        self._cut.append(keys)
         if cache := self._cache:
             cache.marks.add("cut", keys, np.empty((len(keys), 0), np.float32))
 
     def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
         """Of texts that it has encoded. A service may also cut a text and not say so."""
-        rows = {key: row for row, key in enumerate(dict.fromkeys(self._keys(sentences)))}
-        cut = {rows[key] for key in self._cut & rows.keys()}
-        for found in self._cache.marks.find(rows) if self._cache else ():
-            cut.update(found.rows.tolist())
-        return len(cut) / len(rows) if cut else None
+        keys = self._keys(sentences)
+        found = [one.rows for one in self._cache.marks.find(keys)] if self._cache else []
+        cut = {row for rows in (*found, *map(keys.rows_of, self._cut)) for row in rows} - {-1}
+        return len(cut) / int(keys.is_first.sum()) if cut else None
