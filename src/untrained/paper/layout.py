@@ -10,6 +10,7 @@ from untrained.paper.study import MEANINGS, Study
 from untrained.results.entries import (
     AVERAGE,
     CAVEAT_MARKS,
+    FAILED,
     QUOTED,
     Entry,
     Row,
@@ -41,7 +42,9 @@ def laid_out(
                 "Published figures of trained encoders are shown only beside scores on GloVe."
             ]
     derived = [row for row in rows if row.role == "derived" and not row.hidden]
-    if condition.departures and any(not means_of(list(row.entries.values())) for row in derived):
+    if condition.departures and any(
+        one.is_missing for row in derived for one in row.entries.values()
+    ):
         notes += ["A difference from a quoted figure is given only under the paper's conditions."]
     caption = f"{condition.departures} {caption}".strip()
     table = Table(
@@ -87,6 +90,8 @@ def difference(label: str, upper: Sequence[Row], lower: Sequence[Row]) -> Row:
             highest = marks_of([first[above.index(max(above))], second[below.index(max(below))]])
             marks |= {symbol: "" for symbol in CAVEAT_MARKS if symbol in highest}
             entries[column] = Entry(max(above) - max(below), marks=marks)
+        elif fair and not any(entry.is_missing for entry in first + second):
+            entries[column] = Entry(marks={FAILED: ""})  # running more would not fill it
     return Row(label, entries, role="derived")
 
 

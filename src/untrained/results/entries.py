@@ -156,7 +156,9 @@ def footnotes(entries: Sequence[Entry], meanings: Mapping[str, str] = CAVEAT_MAR
 
 def with_average(entries: Entries) -> Entries:
     means, marks = means_of(list(entries.values())), marks_of(list(entries.values()))
-    return {**entries, AVERAGE: Entry(fmean(means), marks=marks) if means else Entry()}
+    if any(entry.is_missing for entry in entries.values()):
+        return {**entries, AVERAGE: Entry()}
+    return {**entries, AVERAGE: Entry(fmean(means) if means else None, marks=marks)}
 
 
 def means_of(entries: Sequence[Entry]) -> list[float]:
