@@ -19,6 +19,6 @@ sweep table3 vectors=hub "${esn[@]}" seed=10,100,1000 tasks=probing-ud protocol=
 # The whole model. SentEval's classifier can underfit its small features, so also standardised.
 model=sentence-transformers/all-MiniLM-L6-v2
 for argument in "$@"; do [[ $argument != vectors.model=* ]] || model=${argument#*=}; done
-sweep paper vectors=hub encoder=hub "encoder.model=$model" project_to=null,4096 seed=10,100,1000 \
+sweep paper vectors=hub encoder=hub "encoder.model=$model" project_to=null,4096 seed=10 \
     'tasks=[downstream,probing-ud]' protocol=paper protocol.standardise=false,true
 finish
