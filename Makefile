@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two marks: the package alone is installed, or with its extras and the test tools too.
 READY := .venv/.installed
+RUNNABLE := $(firstword $(wildcard $(READY)) .venv/.installed-alone)
 
 .PHONY: demo test test-slow test-all parity lint report check-report bench gpu-check gpu-bundle
 
-demo: $(READY)
+demo: $(RUNNABLE)
 	$(BIN)/python run.py -m experiment=demo
 	@$(BIN)/untrained report --store store --out store/report
+	@echo "To audit a model from the hub, first: $(BIN)/pip install --editable '.[hub]'"
 	@echo "For real data (it downloads the tasks and GloVe, 2.2 GB):"
 	@echo "  $(BIN)/python run.py -m encoder=boe,borep seed=10,100 data=senteval"
 
@@ -35,11 +38,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# A report needs no torch, so without a full install it gets a small one of its own.
-REPORT_VENV := $(if $(wildcard $(READY)),.venv,.venv-report)
-REPORT := PYTHONPATH=src $(REPORT_VENV)/bin/python -m untrained report
+# A report needs no torch, so without an install it gets a small one of its own.
+REPORTING := $(firstword $(wildcard $(RUNNABLE)) .venv-report/.installed)
+REPORT := PYTHONPATH=src $(dir $(REPORTING))bin/python -m untrained report
 
-report: $(REPORT_VENV)/.installed
+report: $(REPORTING)
 	$(REPORT) --results reports/results.csv --out reports --title "Random sentence encoders"
 	$(REPORT) --results reports/hub/results.csv --out reports/hub --vectors hub \
 		--title "Random sentence encoders on MiniLM's embedding table" --note "$$(cat reports/hub/note.txt)"
@@ -70,13 +73,29 @@ define environment
 	$(PYTHON) -m venv --clear $(@D); }
 endef
 
+# Python compiles the modules that get imported, which are a small part of those installed.
+INSTALL := -m pip install --quiet --no-compile --constraint constraints.txt
+
+# On Linux, PyPI's PyTorch brings gigabytes of CUDA libraries. TORCH=cpu takes a build without them.
+# It is not the default where there is no GPU, since a cluster's login node has none either.
+define package
+@echo "Installing into .venv.$(if $(TORCH),, With no GPU on Linux, TORCH=cpu spares you CUDA's libraries.)"
+$(if $(TORCH),$(BIN)/python $(INSTALL) --no-deps --index-url https://download.pytorch.org/whl/$(TORCH) torch)
+$(BIN)/python $(INSTALL) --editable "$(1)"
+endef
+
+.venv/.installed-alone: pyproject.toml constraints.txt
+	$(environment)
+	$(call package,.)
+	touch $@
+
 $(READY): pyproject.toml constraints.txt
 	$(environment)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(call package,.[dev])
 	touch $@
 
 .venv-report/.installed: constraints.txt Makefile
 	$(environment)
-	.venv-report/bin/python -m pip install --quiet --constraint constraints.txt \
+	.venv-report/bin/python $(INSTALL) \
 		chardet filelock jinja2 lazy-loader matplotlib pandas pydantic pyyaml regex rich
 	touch $@

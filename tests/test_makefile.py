@@ -21,11 +21,11 @@ def write_python(path, script):
     path.chmod(0o755)
 
 
-def install(folder, python):
+def install(folder, python, *arguments):
     for name in ("Makefile", "pyproject.toml", "constraints.txt"):
-        shutil.copy(ROOT / name, folder)
+        shutil.copy2(ROOT / name, folder)
     write_python(folder / "python", python)
-    command = ["make", ".venv/.installed", "PYTHON=./python"]
+    command = ["make", *(arguments or [".venv/.installed"]), "PYTHON=./python"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
@@ -44,3 +44,23 @@ def test_only_a_broken_environment_is_made_again(earlier, is_kept, tmp_path):
     assert install(tmp_path, SUPPORTED).returncode == 0
     assert (tmp_path / ".venv/.installed").exists()
     assert (tmp_path / ".venv/package").exists() == is_kept
+
+
+def installs(folder, *arguments):
+    """What `make` asks pip for, after the options that every install has."""
+    for program in ("python", "untrained", "pytest"):
+        write_python(folder / ".venv/bin" / program, "true")
+    done = install(folder, SUPPORTED, *arguments)
+    assert done.returncode == 0, done.stderr
+    lines = [line for line in done.stdout.splitlines() if "-m pip install" in line]
+    return [line.partition("constraints.txt ")[2] for line in lines]
+
+
+def test_the_demo_installs_the_package_alone_and_the_tests_add_their_tools(tmp_path):
+    asked = [installs(tmp_path, goal) for goal in ("demo", "report", "test", "demo")]
+    assert asked == [['--editable "."'], [], ['--editable ".[dev]"'], []]
+
+
+def test_another_build_of_torch_is_installed_first(tmp_path):
+    torch, package = installs(tmp_path, "demo", "TORCH=cpu")
+    assert torch.endswith("/whl/cpu torch") and package == '--editable "."'
