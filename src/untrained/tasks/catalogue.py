@@ -25,7 +25,7 @@ from untrained.tasks.senteval.readers import (
     label_then_sentence,
     tab_fields,
 )
-from untrained.tasks.task import Kind, Rules, Task
+from untrained.tasks.task import Rules, Task
 
 
 class Layout(Protocol):
@@ -36,11 +36,11 @@ class Layout(Protocol):
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     name: str  # the paper's
     folder: str  # under the data folder
     layout: Layout
-    kind: Kind = "classes"
+    kind: str = "classes"
     alias: str | None = None  # SentEval's name, where it differs
     rules: Rules = Rules()
 
@@ -59,9 +59,9 @@ def _splits(pattern: str, **parts: str) -> dict[str, str]:
     return {split: pattern.format(part) for split, part in parts.items()}
 
 
-def _sts(year: int, subsets: str) -> Entry:
+def _sts(year: int, subsets: str) -> CatalogueEntry:
     layout = ScoredSubsets(tuple(subsets.split()))
-    return Entry(
+    return CatalogueEntry(
         f"STS{year}",
         f"downstream/STS/STS{year}-en-test",
         layout,
@@ -70,21 +70,23 @@ def _sts(year: int, subsets: str) -> Entry:
     )
 
 
-def _probing(name: str, alias: str, file: str, linear_only: bool = False) -> Entry:
+def _probing(name: str, alias: str, file: str, linear_only: bool = False) -> CatalogueEntry:
     rules = Rules(linear_only=linear_only)
-    return Entry(name, "probing", ProbingFile(f"{file}.txt"), alias=alias, rules=rules)
+    return CatalogueEntry(name, "probing", ProbingFile(f"{file}.txt"), alias=alias, rules=rules)
 
 
 _SST = _splits("sentiment-{}", train="train", dev="dev", test="test")
 _SICK = _splits("SICK_{}.txt", train="train", dev="trial", test="test_annotated")
 
 _DOWNSTREAM = [
-    Entry("MR", "downstream/MR", FilePerClass("rt-polarity.pos", "rt-polarity.neg")),
-    Entry("CR", "downstream/CR", FilePerClass("custrev.pos", "custrev.neg")),
-    Entry("MPQA", "downstream/MPQA", FilePerClass("mpqa.pos", "mpqa.neg")),
-    Entry("SUBJ", "downstream/SUBJ", FilePerClass("subj.objective", "subj.subjective")),
-    Entry("SST2", "downstream/SST/binary", FilePerSplit(_SST, tab_fields([0], 1), ("0", "1"))),
-    Entry(
+    CatalogueEntry("MR", "downstream/MR", FilePerClass("rt-polarity.pos", "rt-polarity.neg")),
+    CatalogueEntry("CR", "downstream/CR", FilePerClass("custrev.pos", "custrev.neg")),
+    CatalogueEntry("MPQA", "downstream/MPQA", FilePerClass("mpqa.pos", "mpqa.neg")),
+    CatalogueEntry("SUBJ", "downstream/SUBJ", FilePerClass("subj.objective", "subj.subjective")),
+    CatalogueEntry(
+        "SST2", "downstream/SST/binary", FilePerSplit(_SST, tab_fields([0], 1), ("0", "1"))
+    ),
+    CatalogueEntry(
         "TREC",
         "downstream/TREC",
         FilePerSplit(
@@ -94,14 +96,14 @@ _DOWNSTREAM = [
             encoding="latin-1",
         ),
     ),
-    Entry(
+    CatalogueEntry(
         "SICK-R",
         "downstream/SICK",
         FilePerSplit(_SICK, tab_fields([1, 2], 3), header=True),
         kind="scores",
         alias="SICKRelatedness",
     ),
-    Entry(
+    CatalogueEntry(
         "SICK-E",
         "downstream/SICK",
         FilePerSplit(
@@ -109,7 +111,7 @@ _DOWNSTREAM = [
         ),
         alias="SICKEntailment",
     ),
-    Entry(
+    CatalogueEntry(
         "MRPC",
         "downstream/MRPC",
         FilePerSplit(
@@ -120,7 +122,7 @@ _DOWNSTREAM = [
         ),
         rules=Rules(reports_f1=True),
     ),
-    Entry(
+    CatalogueEntry(
         "STSB",
         "downstream/STS/STSBenchmark",
         FilePerSplit(
@@ -153,35 +155,39 @@ _STS = [
 ]
 
 _OTHERS = [
-    Entry("SST5", "downstream/SST/fine", FilePerSplit(_SST, label_then_sentence, tuple("01234"))),
-    Entry("SNLI", "downstream/SNLI", ParallelFiles(), rules=Rules(inference=True, alternates=True)),
+    CatalogueEntry(
+        "SST5", "downstream/SST/fine", FilePerSplit(_SST, label_then_sentence, tuple("01234"))
+    ),
+    CatalogueEntry(
+        "SNLI", "downstream/SNLI", ParallelFiles(), rules=Rules(inference=True, alternates=True)
+    ),
 ]
 
 ENTRIES = {entry.name: entry for entry in [*_DOWNSTREAM, *_OTHERS, *_STS, *_PROBING]}  # SentEval's
 
 
-def _beir(name: str, ignore_identical_ids: bool = False) -> Entry:
+def _beir(name: str, ignore_identical_ids: bool = False) -> CatalogueEntry:
     layout = Beir(ignore_identical_ids=ignore_identical_ids, other_splits_absent=True)
-    return Entry(name, name.lower(), layout, "retrieval")
+    return CatalogueEntry(name, name.lower(), layout, "retrieval")
 
 
-def _by_cosine(name: str, folder: str, kind: Kind, *splits: str) -> Entry:
+def _by_cosine(name: str, folder: str, kind: str, *splits: str) -> CatalogueEntry:
     """Some splits of one of SentEval's pair tasks, as they were before it tokenised them."""
     trained = ENTRIES[name].layout
     assert isinstance(trained, FilePerSplit)
     layout = RawPairs(replace(trained, names={split: trained.names[split] for split in splits}))
     rules = Rules(metric=None if trained.classes else "spearman")
-    return Entry(f"{name.removesuffix('-R')}-cosine", folder, layout, kind, rules=rules)
+    return CatalogueEntry(f"{name.removesuffix('-R')}-cosine", folder, layout, kind, rules=rules)
 
 
 _EMBEDDING = [
     _beir("SciFact"),
     _beir("NFCorpus"),
     _beir("ArguAna", ignore_identical_ids=True),
-    Entry("WikiQA", "wikiqa", Candidates(), "reranking"),
-    Entry("Banking77", "banking77", CsvPerSplit()),
-    Entry("CLINC150", "clinc150", ListPerSplit()),
-    Entry(
+    CatalogueEntry("WikiQA", "wikiqa", Candidates(), "reranking"),
+    CatalogueEntry("Banking77", "banking77", CsvPerSplit()),
+    CatalogueEntry("CLINC150", "clinc150", ListPerSplit()),
+    CatalogueEntry(
         "StackOverflow",
         "stackoverflow",
         TextsAndLabels("StackOverflow.txt", "StackOverflow_gnd.txt"),
@@ -199,10 +205,11 @@ _LANGUAGES = """
     swh tam tat tel tgl tha tuk tur tzl uig ukr urd uzb vie war wuu xho yid yue zsm
 """
 _TATOEBA = [
-    Entry(f"Tatoeba-{code}", "tatoeba", Translations(code), "bitext") for code in _LANGUAGES.split()
+    CatalogueEntry(f"Tatoeba-{code}", "tatoeba", Translations(code), "bitext")
+    for code in _LANGUAGES.split()
 ]
 _XQUAD = [
-    Entry(f"XQuAD-{code}", "xquad", Paragraphs(f"xquad.{code}.json"), "retrieval")
+    CatalogueEntry(f"XQuAD-{code}", "xquad", Paragraphs(f"xquad.{code}.json"), "retrieval")
     for code in ("ar", "de", "el", "en", "es", "hi", "ro", "ru", "th", "tr", "vi", "zh")
 ]
 
@@ -236,7 +243,7 @@ def is_named(name: str) -> bool:
     return name.lower() in _BY_ANY_NAME or name in SUITES
 
 
-def find_entry(name: str) -> Entry:
+def find_entry(name: str) -> CatalogueEntry:
     """The task with this name, the paper's or SentEval's, in any letter case."""
     if name.lower() not in _BY_ANY_NAME:
         raise unknown("task", name, SHOWN_NAMES)

@@ -13,8 +13,8 @@ from untrained.io.downloads import Download, exclusively, fetch
 from untrained.io.files import cache_folder, write_bytes
 from untrained.io.reading import read_once, text_checksum
 from untrained.progress import progress
-from untrained.tasks.catalogue import SUITES, Entry
-from untrained.tasks.download_catalogue import Origin, TaskFile, task_files
+from untrained.tasks.catalogue import SUITES, CatalogueEntry
+from untrained.tasks.download_catalogue import FileOrigin, TaskFile, task_files
 
 MAX_MEMBER_BYTES = 1 << 30  # the largest is SNLI's training set, under 400 MB
 
@@ -26,7 +26,7 @@ def data_folder() -> Path:
     return cache_folder("senteval")
 
 
-def fetch_task(entry: Entry) -> Path:
+def fetch_task(entry: CatalogueEntry) -> Path:
     """Downloads and prepares what the cache lacks of this task. Returns the data folder."""
     if _lacking(entry):
         with exclusively("tasks"):
@@ -35,7 +35,7 @@ def fetch_task(entry: Entry) -> Path:
     return data_folder()
 
 
-def task_state(entry: Entry) -> str:
+def task_state(entry: CatalogueEntry) -> str:
     lacking = _lacking(entry)
     if not lacking:
         return "whole"
@@ -44,7 +44,7 @@ def task_state(entry: Entry) -> str:
     return f"incomplete: {', '.join(file.path.name for file in lacking)}"
 
 
-def is_other_probing_data(entry: Entry, root: Path) -> bool:
+def is_other_probing_data(entry: CatalogueEntry, root: Path) -> bool:
     """Whether a file has the name of one of SentEval's probing tasks, but other content.
 
     The other tasks are prepared by scripts whose output varies, so no checksum can tell.
@@ -56,11 +56,11 @@ def is_other_probing_data(entry: Entry, root: Path) -> bool:
     )
 
 
-def _files(entry: Entry) -> list[TaskFile]:
+def _files(entry: CatalogueEntry) -> list[TaskFile]:
     return [task_files()[f"{entry.folder}/{name}"] for name in entry.layout.files]
 
 
-def _lacking(entry: Entry) -> list[TaskFile]:
+def _lacking(entry: CatalogueEntry) -> list[TaskFile]:
     return [file for file in _files(entry) if not _is_whole(file)]
 
 
@@ -86,7 +86,7 @@ def _fetch_file(task: str, file: TaskFile) -> None:
     fetch(f"{file.path.name} of the task {task}", task, list(origins), install)
 
 
-def _prepared_lines(origin: Origin) -> list[bytes]:
+def _prepared_lines(origin: FileOrigin) -> list[bytes]:
     try:
         with _opened(origin.download.path, origin.member) as content:
             return list(origin.prepare(line.removesuffix(b"\n") for line in content))

@@ -59,7 +59,7 @@ _EVERYTHING = Download(  # what is inside SentEval's folder `downstream`
 
 
 @dataclass(frozen=True)
-class Origin:
+class FileOrigin:
     download: Download
     prepare: Preparation = preparation.unchanged
     member: str | None = None  # how the file's path ends, if the download is an archive
@@ -76,69 +76,69 @@ class TaskFile:
     raw_checksum: str | None  # as published, where that differs
 
     @property
-    def origins(self) -> list[Origin]:
+    def origins(self) -> list[FileOrigin]:
         """The makers' address first, then others' copies."""
         folder = str(self.path.parent).removeprefix("downstream/").removesuffix("/qrels")
         origins = _ORIGINS[folder](self)
         if self.path.parts[0] == "downstream":
             origins.append(
-                Origin(_EVERYTHING, member=self.path.relative_to("downstream").as_posix())
+                FileOrigin(_EVERYTHING, member=self.path.relative_to("downstream").as_posix())
             )
         return origins
 
-    def ready_at(self, url: str) -> Origin:
-        return Origin(Download(str(self.path), url, self.checksum))
+    def ready_at(self, url: str) -> FileOrigin:
+        return FileOrigin(Download(str(self.path), url, self.checksum))
 
-    def raw_at(self, folder: str, prepare: Preparation) -> Origin:
+    def raw_at(self, folder: str, prepare: Preparation) -> FileOrigin:
         name = self.path.name
-        return Origin(Download(f"raw/{name}", f"{folder}/{name}", self.raw_checksum), prepare)
+        return FileOrigin(Download(f"raw/{name}", f"{folder}/{name}", self.raw_checksum), prepare)
 
 
-def _prepared_copy(file: TaskFile) -> list[Origin]:
+def _prepared_copy(file: TaskFile) -> list[FileOrigin]:
     return [file.ready_at(f"{_PREPARED}/{file.path}")]
 
 
-def _reviews(folder: str) -> Callable[[TaskFile], list[Origin]]:
+def _reviews(folder: str) -> Callable[[TaskFile], list[FileOrigin]]:
     return lambda file: [
-        Origin(_REVIEWS, preparation.reviews, f"data/{folder}/{file.path.name}"),
+        FileOrigin(_REVIEWS, preparation.reviews, f"data/{folder}/{file.path.name}"),
         *_prepared_copy(file),
     ]
 
 
-def _sts_benchmark(file: TaskFile) -> list[Origin]:
+def _sts_benchmark(file: TaskFile) -> list[FileOrigin]:
     prepare, member = preparation.sts_benchmark, f"stsbenchmark/{file.path.name}"
     copy = file.raw_at(f"{_PREPARED}/downstream/stsbenchmark", prepare)
-    return [*(Origin(archive, prepare, member) for archive in _STSB), copy]
+    return [*(FileOrigin(archive, prepare, member) for archive in _STSB), copy]
 
 
-def _sst5(file: TaskFile) -> list[Origin]:
+def _sst5(file: TaskFile) -> list[FileOrigin]:
     return [file.ready_at(f"{_SST5}/{file.path.name.replace('sentiment-', 'stsa.fine.')}")]
 
 
-def _snli(file: TaskFile) -> list[Origin]:
+def _snli(file: TaskFile) -> list[FileOrigin]:
     part, split = file.path.name.split(".")
     prepare = preparation.snli_column({"labels": 0, "s1": 5, "s2": 6}[part])
-    return [Origin(_SNLI, prepare, f"snli_1.0/snli_1.0_{split}.txt")]
+    return [FileOrigin(_SNLI, prepare, f"snli_1.0/snli_1.0_{split}.txt")]
 
 
-def _ready_in(folder: str) -> Callable[[TaskFile], list[Origin]]:
+def _ready_in(folder: str) -> Callable[[TaskFile], list[FileOrigin]]:
     return lambda file: [file.ready_at(f"{folder}/{file.path.name}")]
 
 
-def _beir(name: str, md5: str) -> Callable[[TaskFile], list[Origin]]:
+def _beir(name: str, md5: str) -> Callable[[TaskFile], list[FileOrigin]]:
     archives = [
         Download(f"{name}.zip", f"{site}/{name}.zip", f"md5:{md5}")
         for site in (_BEIR, _BEIR_COPIES)
     ]
-    return lambda file: [Origin(archive, member=str(file.path)) for archive in archives]
+    return lambda file: [FileOrigin(archive, member=str(file.path)) for archive in archives]
 
 
-def _raw_sts_benchmark(file: TaskFile) -> list[Origin]:
-    archives = [Origin(archive, member=f"stsbenchmark/{file.path.name}") for archive in _STSB]
+def _raw_sts_benchmark(file: TaskFile) -> list[FileOrigin]:
+    archives = [FileOrigin(archive, member=f"stsbenchmark/{file.path.name}") for archive in _STSB]
     return [*archives, file.ready_at(f"{_PREPARED}/downstream/stsbenchmark/{file.path.name}")]
 
 
-_ORIGINS: dict[str, Callable[[TaskFile], list[Origin]]] = {
+_ORIGINS: dict[str, Callable[[TaskFile], list[FileOrigin]]] = {
     "MR": _reviews("rt10662"),
     "CR": _reviews("customerr"),
     "SUBJ": _reviews("subj"),

@@ -13,7 +13,7 @@ from untrained.errors import InputError
 from untrained.io.downloads import DownloadError
 from untrained.io.files import cache_folder
 from untrained.settings import Count, Settings
-from untrained.tasks.catalogue import ENGLISH_PROBING, ENTRIES, SUITES, Entry, find_entry
+from untrained.tasks.catalogue import ENGLISH_PROBING, ENTRIES, SUITES, CatalogueEntry, find_entry
 from untrained.tasks.demo import (
     DEMO_TASKS,
     EMBEDDING_DEMO_TASKS,
@@ -65,7 +65,7 @@ class DataSource(Settings, ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def reference(self, entry: Entry) -> Reference:
+    def reference(self, entry: CatalogueEntry) -> Reference:
         """Makes sure that the task's files are on disk."""
 
 
@@ -77,7 +77,7 @@ class DemoData(DataSource):
 
     rows: Count = 400  # about the number of training rows in each task
 
-    def reference(self, entry: Entry) -> Reference:
+    def reference(self, entry: CatalogueEntry) -> Reference:
         if entry.name not in (*DEMO_TASKS, *EMBEDDING_DEMO_TASKS):
             raise InputError(f"The demo has no {entry.name}. Use data=senteval for the real task.")
         root = (demo_data_folder if entry.name in ENTRIES else demo_embedding_folder)(self.rows)
@@ -99,7 +99,7 @@ class SentEvalData(DataSource):
     def folder(self) -> Path | None:
         return None if self.root is None else Path(self.root).expanduser().absolute()
 
-    def reference(self, entry: Entry) -> Reference:
+    def reference(self, entry: CatalogueEntry) -> Reference:
         root, own = self.folder, {}
         lacks = root and root.is_dir() and not (root / entry.folder).exists()
         if root is None or (lacks and entry.name not in ENTRIES):

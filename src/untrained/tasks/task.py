@@ -13,8 +13,6 @@ from untrained.io.files import canonical_json
 from untrained.raw_text import RawText, length_of, role_of
 from untrained.text import Sentence, as_text, is_plain_moses
 
-Kind = str  # the name of the module in `evaluation.kinds` that scores it
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -74,7 +72,7 @@ class Task:
     """
 
     name: str
-    kind: Kind
+    kind: str  # the name of the module in `evaluation.kinds` that scores it
     splits: dict[str, Split]
     classes: tuple[str, ...] = ()
     rules: Rules = Rules()

@@ -20,7 +20,7 @@ from untrained.probes.features import Features
 from untrained.probes.protocol import SENTEVAL_SEED, Protocol
 from untrained.progress import progress
 from untrained.settings import checked_seed, setting_names
-from untrained.tasks.catalogue import ENTRIES, Entry, find_entry
+from untrained.tasks.catalogue import ENTRIES, CatalogueEntry, find_entry
 
 # What SimCSE's fork calls the two regressions.
 FINETUNED = ["SICKRelatedness-finetune", "STSBenchmark-finetune"]
@@ -74,7 +74,7 @@ class SE:
             self.results = {each: self._evaluate(each) for each in name}
         return self.results
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> CatalogueEntry:
         if name == "ImageCaptionRetrieval":
             raise InputError("ImageCaptionRetrieval (COCO) needs the original SentEval.")
         entry = find_entry(name.removesuffix("-finetune") if name in FINETUNED else name)

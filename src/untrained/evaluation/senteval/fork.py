@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from untrained.evaluation.senteval import engine
-from untrained.tasks.catalogue import Entry
+from untrained.tasks.catalogue import CatalogueEntry
 from untrained.tasks.task import Rules
 
 
@@ -15,7 +15,7 @@ class SE(engine.SE):
         super().__init__(*arguments, **options)
         self.list_tasks += engine.FINETUNED
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> CatalogueEntry:
         entry = super()._entry(name)
         if entry.kind != "scores" or name in engine.FINETUNED:
             return entry

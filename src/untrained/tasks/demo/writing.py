@@ -19,13 +19,13 @@ _FEWEST_PER_CLASS = 12  # what nested 10-fold cross-validation needs
 Lines = Iterator[tuple[str, str]]  # a file's name and a line of it
 
 
-class Row(NamedTuple):
+class DemoRow(NamedTuple):
     label: object
     example: Any
     line: str
 
 
-Draw = Callable[[str], Iterator[Row]]  # from the name of a split
+Draw = Callable[[str], Iterator[DemoRow]]  # from the name of a split
 
 
 def _file_per_class(layout: FilePerClass, recipe: Recipe, draw: Draw) -> Lines:
@@ -68,13 +68,15 @@ def _write_task(root: Path, name: str, rows: int) -> None:
     if (folder / first_file).exists():  # SICK's two tasks share their files
         return
 
-    def draw(split: str) -> Iterator[Row]:
+    def draw(split: str) -> Iterator[DemoRow]:
         dice = Dice(f"{name} {split}")
         count = rows if split == "train" else rows // 2
         for number in range(max(count, _FEWEST_PER_CLASS * len(recipe.labels))):
             place = number % len(recipe.labels)
             label, example = recipe.labels[place], recipe.example(dice, place)
-            yield Row(label, example, recipe.line.format(number=number, label=label, row=example))
+            yield DemoRow(
+                label, example, recipe.line.format(number=number, label=label, row=example)
+            )
 
     files = defaultdict(list)
     for file, line in _WRITERS[type(entry.layout)](entry.layout, recipe, draw):

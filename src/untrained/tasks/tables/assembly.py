@@ -21,11 +21,11 @@ from untrained.tasks.tables.groups import group_rows, with_groups
 from untrained.tasks.tables.options import SEARCHES, SPLITS, Options
 from untrained.tasks.tables.records import read_frame
 from untrained.tasks.tables.rows import announce_columns, join_columns, keep_usable_rows
-from untrained.tasks.tables.table import Table
+from untrained.tasks.tables.table import UserTable
 from untrained.tasks.tables.targets import scores_in
 from untrained.tasks.tables.unfitted import UNFITTED
 from untrained.tasks.tables.unused import check_unused, find_split
-from untrained.tasks.task import Kind, Rules, Split, Task
+from untrained.tasks.task import Rules, Split, Task
 
 
 def task_from_files(entry: Mapping[str, Any]) -> Task:
@@ -65,10 +65,10 @@ def task_from_frame(frame: Any, **settings: Any) -> Task:
     return _assemble(task_name(options.name or "table"), tables, options)
 
 
-def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
+def _assemble(name: str, by_option: dict[str, UserTable], options: Options) -> Task:
     tables = list(by_option.values())
     _check_alike(tables)
-    kind: Kind = options.kind or tables[0].columns.kind
+    kind: str = options.kind or tables[0].columns.kind
     if options.metric and kind != "classes":
         has = "scores" if kind == "scores" else f"the kind {kind}"
         raise InputError(f"{tables[0].source} has {has}, and `metric` is for classes.")
@@ -109,8 +109,8 @@ def _assemble(name: str, by_option: dict[str, Table], options: Options) -> Task:
     return Task(name, kind, splits, classes, rules)
 
 
-def _check_alike(tables: Sequence[Table]) -> None:
-    def describe(table: Table) -> str:
+def _check_alike(tables: Sequence[UserTable]) -> None:
+    def describe(table: UserTable) -> str:
         columns = table.columns
         sentences = ("single sentences", "pairs", "triples")[len(columns.sentences) - 1]
         return sentences if columns.target is None else f"{sentences} with a {columns.target_role}"
@@ -123,7 +123,7 @@ def _check_alike(tables: Sequence[Table]) -> None:
             )
 
 
-def _marks(option: str, table: Table) -> list[str]:
+def _marks(option: str, table: UserTable) -> list[str]:
     """Each row's split, for the file that was given as `option`."""
     own = option if option in SPLITS else None
     if table.columns.split is None:
@@ -140,7 +140,7 @@ def _marks(option: str, table: Table) -> list[str]:
     return table.parse(table.columns.split, parse)
 
 
-def _held_out(tables: Sequence[Table], marks: np.ndarray) -> Table:
+def _held_out(tables: Sequence[UserTable], marks: np.ndarray) -> UserTable:
     """Where nothing is trained, only the test rows count; or else the dev rows, or all."""
     split = next(split for split in reversed(SPLITS) if split in marks)
     ends = np.cumsum([len(table.rows) for table in tables])

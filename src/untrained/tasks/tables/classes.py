@@ -10,14 +10,14 @@ from untrained.progress import say
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.labels import combinations, slips, unlabelled_marks
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table, where_in
+from untrained.tasks.tables.table import UserTable, where_in
 
 _MOST_SHOWN = 30  # classes
 _FEW_CLASSES = 20  # up to here, one more moves macro-F1 by 5% or more
 
 
 def classes_in(
-    tables: Sequence[Table], rows: Mapping[str, np.ndarray], options: Options
+    tables: Sequence[UserTable], rows: Mapping[str, np.ndarray], options: Options
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's class, and the classes' names. The first split in `rows` must have them all."""
     labels = [label for t in tables for label in t.parse(t.columns.target, fields.parse_label)]
@@ -59,7 +59,7 @@ def say_classes(source: str, classes: Sequence[str], targets: np.ndarray) -> Non
     say(f"{source}: {len(targets):,} rows in {len(classes):,} classes: {', '.join(shown)}.")
 
 
-def _keys(tables: Sequence[Table], labels: list[str], options: Options) -> list[str]:
+def _keys(tables: Sequence[UserTable], labels: list[str], options: Options) -> list[str]:
     """For each row, what the labels of one class have in common."""
     folded = [*map(fields.class_key, labels)]
     key_of = {key: key for key in folded}
@@ -87,7 +87,7 @@ def _keys(tables: Sequence[Table], labels: list[str], options: Options) -> list[
 
 
 def _check_strays(
-    tables: Sequence[Table], keys: list[str], names: Mapping[str, str], options: Options
+    tables: Sequence[UserTable], keys: list[str], names: Mapping[str, str], options: Options
 ) -> None:
     def listed(strays: Sequence[str]) -> str:
         lines = [

@@ -11,7 +11,7 @@ from untrained.tasks.tables import limits
 from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.options import SEARCHES, SPLITS, Options
-from untrained.tasks.tables.table import Table, from_columns
+from untrained.tasks.tables.table import UserTable, from_columns
 from untrained.tasks.tables.targets import parse_answer
 
 
@@ -20,11 +20,11 @@ def is_dataset(item: object) -> bool:
     return "datasets" in sys.modules and type(item).__module__.startswith("datasets.")
 
 
-def read_dataset(data: Any, options: Options) -> dict[str, Table]:
+def read_dataset(data: Any, options: Options) -> dict[str, UserTable]:
     """A table for each split, or one under "path"."""
     if not isinstance(data, Mapping):
         return {"path": _read(data, "The Dataset", options)}
-    tables: dict[str, Table] = {}
+    tables: dict[str, UserTable] = {}
     for name, part in data.items():
         source, split = f"The split {name!r}", SPLIT_NAMES.get(str(name).lower())
         if split is None or split in tables:
@@ -49,7 +49,7 @@ def read_dataset(data: Any, options: Options) -> dict[str, Table]:
     return {split: tables[split] for split in SPLITS if split in tables}
 
 
-def _read(data: Any, source: str, options: Options) -> Table:
+def _read(data: Any, source: str, options: Options) -> UserTable:
     if not hasattr(data, "num_rows"):
         raise InputError(f"{source} is a stream. Load it without streaming=True.")
     limits.ROWS.check(data.num_rows, source)

@@ -12,7 +12,7 @@ from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.lines import read_lines
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.probing import is_probing_file, read_probing_file
-from untrained.tasks.tables.table import Grid, Row, Table, is_blank
+from untrained.tasks.tables.table import FieldGrid, NumberedRow, UserTable, is_blank
 
 _DELIMITERS = ",\t;|"
 _SCORE = re.compile(r"[-+]?\d+([.,]\d+)?")
@@ -22,7 +22,7 @@ class MalformedRowError(InputError):
     """A row that another delimiter or another use of quotation marks might explain."""
 
 
-def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[Row]:
+def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[NumberedRow]:
     reader = csv.reader(
         lines,
         delimiter=delimiter,
@@ -43,8 +43,8 @@ def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Ite
 
 
 def _noting_extra_fields(
-    rows: Iterator[Row], named: int, written: int, faults: list[tuple[int, str]]
-) -> Iterator[Row]:
+    rows: Iterator[NumberedRow], named: int, written: int, faults: list[tuple[int, str]]
+) -> Iterator[NumberedRow]:
     """The header has `written` fields, of which those after the first `named` are empty."""
     for number, fields in rows:
         if not all(map(is_blank, fields[named:])):
@@ -68,9 +68,9 @@ def _without_spaces_after_quotes(lines: Sequence[str], delimiter: str) -> Sequen
 
 def _read(
     path: Path, lines: Sequence[str], delimiter: str, quoted: bool, options: Options
-) -> Table:
+) -> UserTable:
     lines = _without_spaces_after_quotes(lines, delimiter) if quoted else lines
-    grid = Grid(str(path), "line", _rows(path, lines, delimiter, quoted), options)
+    grid = FieldGrid(str(path), "line", _rows(path, lines, delimiter, quoted), options)
     width = max(place for place, name in enumerate(grid.header, start=1) if not is_blank(name))
     misshapen: list[tuple[int, str]] = []
     grid.rows = _noting_extra_fields(grid.rows, width, len(grid.header), misshapen)
@@ -80,7 +80,7 @@ def _read(
     return table
 
 
-def _refuse_swallowed_rows(path: Path, lines: Sequence[str], table: Table) -> None:
+def _refuse_swallowed_rows(path: Path, lines: Sequence[str], table: UserTable) -> None:
     """An unclosed quotation mark joins lines that each have every field, up to the next mark."""
     if not table.rows or len(table.rows) + 1 >= len(lines):
         return
@@ -119,11 +119,11 @@ def _refuse_swallowed_rows(path: Path, lines: Sequence[str], table: Table) -> No
             )
 
 
-def _is_whole(table: Table) -> bool:
+def _is_whole(table: UserTable) -> bool:
     return not table.misshapen and all(None not in fields for _, fields in table.rows)
 
 
-def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> Table:
+def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> UserTable:
     """Spreadsheets quote such files' fields, but in most corpora a quotation mark is plain text."""
     plain = _read(path, lines, "\t", False, options)
     if not any('"' in line for line in lines):
@@ -156,14 +156,14 @@ def _find_delimiter(path: Path, lines: Sequence[str], options: Options) -> str:
             raise InputError(f"{path} has no header to show its delimiter. Set `delimiter`.")
     for delimiter in candidates:
         try:
-            Grid(str(path), "line", _rows(path, lines, delimiter, False), options)
+            FieldGrid(str(path), "line", _rows(path, lines, delimiter, False), options)
         except (MissingColumnError, MalformedRowError):
             continue
         return delimiter
     return candidates[0]
 
 
-def read_delimited(path: Path, options: Options) -> Table:
+def read_delimited(path: Path, options: Options) -> UserTable:
     lines = read_lines(path, options.encoding)
     if is_probing_file(lines) and not options.given(["header", "text", "sentence1"]):
         return read_probing_file(path, lines, options)

@@ -19,7 +19,7 @@ from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
 from untrained.tasks.tables.records import read_frame, read_parquet
 from untrained.tasks.tables.rows import join_columns
-from untrained.tasks.tables.table import Table, is_blank
+from untrained.tasks.tables.table import UserTable, is_blank
 
 _NO_ROLES: dict[str, Any] = dict.fromkeys(
     ["sentence1", "sentence2", "score", "kind", *SEARCH_COLUMNS]
@@ -40,7 +40,7 @@ class Embedded(NamedTuple):
 
 
 class _Source(NamedTuple):
-    read: Callable[[Options], Table]
+    read: Callable[[Options], UserTable]
     parquet: Path | None = None
 
 
@@ -93,11 +93,11 @@ def _sources(item: Any) -> Iterator[tuple[_Source, Options]]:
         yield _Source(partial(_read_split, part)), options
 
 
-def _read_split(part: Any, options: Options) -> Table:
+def _read_split(part: Any, options: Options) -> UserTable:
     return read_dataset(part, options)["path"]
 
 
-def _with_texts(source: _Source, options: Options) -> Table:
+def _with_texts(source: _Source, options: Options) -> UserTable:
     try:
         table = source.read(options)
     except MissingColumnError:
@@ -112,7 +112,7 @@ def _with_texts(source: _Source, options: Options) -> Table:
     return table
 
 
-def _column_of_vectors(table: Table, side: int) -> str:
+def _column_of_vectors(table: UserTable, side: int) -> str:
     places = table.columns.sentences
     wanted = [f"{table.names[places[side]]}_embedding", "embedding"]
     wanted[1] += str(side + 1) if len(places) > 1 else ""
@@ -149,7 +149,7 @@ def _from_parquet(path: Path, name: str, numbers: list[int]) -> np.ndarray | Non
     return _as_float32(values).reshape(len(numbers), -1)
 
 
-def _from_fields(table: Table, wanted: Mapping[int, str]) -> np.ndarray:
+def _from_fields(table: UserTable, wanted: Mapping[int, str]) -> np.ndarray:
     table.rows = [row for row in table.rows if row[0] in wanted]
     vectors = table.parse(table.columns.target, _as_vector)
     for (number, _), vector in zip(table.rows, vectors, strict=True):

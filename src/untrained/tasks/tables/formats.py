@@ -10,7 +10,7 @@ from untrained.tasks.tables.delimited import read_delimited
 from untrained.tasks.tables.json_tables import read_json
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.records import read_parquet
-from untrained.tasks.tables.table import Table
+from untrained.tasks.tables.table import UserTable
 from untrained.tasks.tables.workbook import read_workbook
 
 
@@ -19,9 +19,9 @@ class Format:
     name: str
     suffixes: tuple[str, ...]
     options: tuple[str, ...]
-    reader: Callable[[Path, Options], Table]
+    reader: Callable[[Path, Options], UserTable]
 
-    def read(self, path: Path, options: Options) -> Table:
+    def read(self, path: Path, options: Options) -> UserTable:
         try:
             limits.BYTES.check(path.stat().st_size, path)
             return self.reader(path, options)

@@ -12,8 +12,8 @@ from untrained.tasks.copies import copy_numbers
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.ids import NO_ID, Ids, choose_ids, numbered, shared_sentences
 from untrained.tasks.tables.options import SEARCHES, Options
-from untrained.tasks.tables.table import Table
-from untrained.tasks.task import Kind, Task, folded
+from untrained.tasks.tables.table import UserTable
+from untrained.tasks.task import Task, folded
 from untrained.text import as_text
 
 RowsBySplit = dict[str, np.ndarray]  # counted through all tables
@@ -26,7 +26,7 @@ class Grouping:
 
 
 def group_rows(
-    tables: Sequence[Table], rows: RowsBySplit, kind: Kind, options: Options
+    tables: Sequence[UserTable], rows: RowsBySplit, kind: str, options: Options
 ) -> Grouping:
     """Groups copies and the rows of one id, and drops the rows that would give a test row away."""
     source, labels = tables[0].source, _labels(tables, kind)
@@ -61,7 +61,7 @@ def group_rows(
     return grouping
 
 
-def with_groups(task: Task, table: Table, options: Options) -> Task:
+def with_groups(task: Task, table: UserTable, options: Options) -> Task:
     """For a task that trains nothing. Its groups change no score, only the intervals."""
     grouping = group_rows([table], {"test": np.arange(len(table.rows))}, task.kind, options)
     # The task may have merged or reordered the table's rows.
@@ -74,7 +74,7 @@ def with_groups(task: Task, table: Table, options: Options) -> Task:
     return replace(task, splits={**task.splits, "test": replace(test, groups=np.array(groups))})
 
 
-def _texts(tables: Sequence[Table], kind: Kind) -> list[tuple[str, ...]]:
+def _texts(tables: Sequence[UserTable], kind: str) -> list[tuple[str, ...]]:
     """Each row's sentences; of a search, the query alone."""
     count = 1 if kind in SEARCHES else None
     return [
@@ -92,7 +92,7 @@ def _text(field: Any) -> str:
     return fields.as_plain_text(field)
 
 
-def _labels(tables: Sequence[Table], kind: Kind) -> np.ndarray | None:
+def _labels(tables: Sequence[UserTable], kind: str) -> np.ndarray | None:
     if kind not in ("classes", "clustering", "scores"):
         return None
     written = (label for t in tables for label in t.parse(t.columns.target, fields.parse_label))

@@ -11,8 +11,7 @@ from untrained.errors import InputError
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.columns import is_called_id
 from untrained.tasks.tables.options import SEARCHES, Options
-from untrained.tasks.tables.table import Table, is_blank
-from untrained.tasks.task import Kind
+from untrained.tasks.tables.table import UserTable, is_blank
 
 NO_ID = -1
 _NOBODY = ("-", "-1", "na", "n/a", "nan", "none", "null", "unknown", "anonymous", "[deleted]")
@@ -46,11 +45,11 @@ def numbered(values: Iterable[Hashable]) -> np.ndarray:
 
 
 def choose_ids(
-    tables: Sequence[Table],
+    tables: Sequence[UserTable],
     rows: Mapping[str, np.ndarray],
     copies: np.ndarray,
     labels: np.ndarray | None,
-    kind: Kind,
+    kind: str,
     options: Options,
 ) -> Ids | None:
     """The column that `group` names, or else the id columns whose values join different texts."""
@@ -92,7 +91,7 @@ def choose_ids(
     return joined
 
 
-def shared_sentences(sentences: np.ndarray, labels: np.ndarray | None, kind: Kind) -> Ids | None:
+def shared_sentences(sentences: np.ndarray, labels: np.ndarray | None, kind: str) -> Ids | None:
     """Pairs with a sentence in common, such as a premise's. `sentences` numbers them: [rows, 2].
 
     Where that would chain most pairs together, only the first sentence counts, or else the second.
@@ -108,7 +107,7 @@ def shared_sentences(sentences: np.ndarray, labels: np.ndarray | None, kind: Kin
     return None
 
 
-def _columns(tables: Sequence[Table], options: Options) -> list[Ids]:
+def _columns(tables: Sequence[UserTable], options: Options) -> list[Ids]:
     """Those that any of the tables has."""
     places = [
         {str(options.group or table.names[place]): place for place in table.columns.ids}
@@ -146,7 +145,7 @@ def _share_decided(values: np.ndarray, by: np.ndarray) -> float:
     return np.maximum.reduceat(counts, np.unique(keys, return_index=True)[1]).sum() / len(values)
 
 
-def _renames(numbers: np.ndarray, labels: np.ndarray | None, kind: Kind) -> bool:
+def _renames(numbers: np.ndarray, labels: np.ndarray | None, kind: str) -> bool:
     """Whether it names the label, or a set of labels. No fold could then learn a held-out class."""
     if labels is None or (kind == "scores" and labels.max() >= _MOST_GRADES):
         return False

@@ -9,10 +9,10 @@ from untrained.tasks.tables.columns import Header, MissingColumnError
 from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.lines import read_lines
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table, from_columns
+from untrained.tasks.tables.table import UserTable, from_columns
 
 
-def read_json(path: Path, options: Options) -> Table:
+def read_json(path: Path, options: Options) -> UserTable:
     unit, records = _numbered_records(path, options)
     for number, record in records.items():
         if not isinstance(record, dict):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table, from_columns
+from untrained.tasks.tables.table import UserTable, from_columns
 
 
 def is_probing_file(lines: Sequence[str]) -> bool:
@@ -14,7 +14,7 @@ def is_probing_file(lines: Sequence[str]) -> bool:
     return first.startswith(("tr\t", "va\t", "te\t")) and first.count("\t") > 1
 
 
-def read_probing_file(path: Path, lines: Sequence[str], options: Options) -> Table:
+def read_probing_file(path: Path, lines: Sequence[str], options: Options) -> UserTable:
     """A split, a label, any other fields, and last a sentence that is tokenised already."""
     rows = []
     for line in lines:

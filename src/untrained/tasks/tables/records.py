@@ -10,7 +10,7 @@ import numpy as np
 from untrained.errors import InputError
 from untrained.tasks.tables import limits
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table, from_columns
+from untrained.tasks.tables.table import UserTable, from_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +21,7 @@ _SMALL = re.compile(
 )
 
 
-def read_parquet(path: Path, options: Options) -> Table:
+def read_parquet(path: Path, options: Options) -> UserTable:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path, page_checksum_verification=True) as file:
@@ -47,7 +47,7 @@ def read_parquet(path: Path, options: Options) -> Table:
         return from_columns(str(path), "row", names, count(1), column, options)
 
 
-def read_frame(frame: "pd.DataFrame", options: Options) -> Table:
+def read_frame(frame: "pd.DataFrame", options: Options) -> UserTable:
     source = "The DataFrame"
     limits.ROWS.check(len(frame), source)
 

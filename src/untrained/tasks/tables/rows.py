@@ -7,12 +7,12 @@ from untrained.errors import InputError, warn
 from untrained.progress import say
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import UNCALCULATED, Table, is_blank
+from untrained.tasks.tables.table import UNCALCULATED, UserTable, is_blank
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 
 
-def announce_columns(table: Table) -> None:
+def announce_columns(table: UserTable) -> None:
     columns = table.columns
     names = [repr(table.names[place]) for place in columns.sentences]
     names[-1] = " + ".join(repr(table.names[place]) for place in columns.joined) or names[-1]
@@ -24,7 +24,7 @@ def announce_columns(table: Table) -> None:
     say(f"{table.source}: sentences from {sentences}{target}{split}.")
 
 
-def join_columns(table: Table) -> None:
+def join_columns(table: UserTable) -> None:
     """Puts the parts of each text, with spaces between, in the place of the first."""
     if not table.columns.joined:
         return
@@ -40,7 +40,7 @@ def _part(field: Any) -> str:
     return "" if is_blank(field) else fields.as_plain_text(field)
 
 
-def keep_usable_rows(table: Table, options: Options) -> None:
+def keep_usable_rows(table: UserTable, options: Options) -> None:
     _drop_totals(table)
     total = len(table.rows)
     _drop_labels(table, options)
@@ -64,7 +64,7 @@ def keep_usable_rows(table: Table, options: Options) -> None:
         raise InputError(f"{table.source} has no rows{' left' if total else ''}.")
 
 
-def _drop_totals(table: Table) -> None:
+def _drop_totals(table: UserTable) -> None:
     """Last rows such as "Total", unless they have a target that ordinary rows have too."""
     while len(table.rows) > 1 and table.columns.target is not None:
         number, (text, *_) = table.rows[-1]
@@ -83,7 +83,7 @@ def _absence(field: Any) -> str:
     return "is missing"
 
 
-def _drop_labels(table: Table, options: Options) -> None:
+def _drop_labels(table: UserTable, options: Options) -> None:
     if not options.drop_labels:
         return
     if table.columns.target is None:

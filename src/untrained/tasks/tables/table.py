@@ -12,7 +12,7 @@ from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.options import Options
 
 T = TypeVar("T")
-Row = tuple[int, Sequence[Any]]  # its number in the file, and its fields
+NumberedRow = tuple[int, Sequence[Any]]  # its number in the file, and its fields
 
 UNCALCULATED = object()  # in a workbook, a formula without a stored value
 _SAMPLE_ROWS = 200
@@ -27,16 +27,16 @@ def is_blank(field: object) -> bool:
 
 
 @dataclass
-class Table:
+class UserTable:
     source: str
     unit: str  # what the rows' numbers count: lines, rows or records
     columns: Columns
     names: list[str]  # of all columns
-    rows: list[Row]  # only the fields at `columns.read`
+    rows: list[NumberedRow]  # only the fields at `columns.read`
     unused: dict[int, Sequence[Any]]  # the first fields of each other column
     misshapen: Sequence[tuple[int, str]] = ()  # the numbers of rows with extra fields, and why
     delimiter: str | None = None
-    whole: Sequence["Table"] = ()  # if this is one split: the tables with the rows of all
+    whole: Sequence["UserTable"] = ()  # if this is one split: the tables with the rows of all
 
     def where(self, number: int) -> str:
         return f"{self.source}, {self.unit} {number}"
@@ -63,7 +63,7 @@ class Table:
         self.columns = columns
 
 
-def where_in(tables: Sequence[Table], row: int) -> str:
+def where_in(tables: Sequence[UserTable], row: int) -> str:
     """Locates a row that is counted through all tables."""
     table, *later = tables
     if row >= len(table.rows):
@@ -78,7 +78,7 @@ def from_columns(
     numbers: Iterable[int],
     column: Callable[[int, int | None], Sequence[Any]],
     options: Options,
-) -> Table:
+) -> UserTable:
     """For formats that name their columns. `column(place, most)` gives the first fields of one."""
     limits.COLUMNS.check(len(names), source)
     header = Header(source, names)
@@ -87,10 +87,10 @@ def from_columns(
     columns = _watching(columns, unused)
     fields = zip(*(column(place, None) for place in columns.read), strict=True)
     needed = len(columns.places)
-    rows: list[Row] = [
+    rows: list[NumberedRow] = [
         row for row in zip(numbers, fields, strict=False) if not all(map(is_blank, row[1][:needed]))
     ]
-    return Table(source, unit, columns, header.names, rows, unused)
+    return UserTable(source, unit, columns, header.names, rows, unused)
 
 
 def _unused(names: Sequence[object], columns: Columns, options: Options) -> list[int]:
@@ -110,15 +110,17 @@ def _watching(columns: Columns, unused: dict[int, Sequence[Any]]) -> Columns:
     return replace(columns, watched=tuple(p for p, own in unused.items() if could_matter(own)))
 
 
-class Grid:
+class FieldGrid:
     """Rows of fields with a header somewhere near the top: a sheet, or delimited text."""
 
-    def __init__(self, source: str, unit: str, rows: Iterable[Row], options: Options) -> None:
+    def __init__(
+        self, source: str, unit: str, rows: Iterable[NumberedRow], options: Options
+    ) -> None:
         self._source, self._unit, self._options = source, unit, options
         self.rows = self._filled(rows)
         self.header, self.columns = self._find_header(options)
 
-    def table(self) -> Table:
+    def table(self) -> UserTable:
         """Consumes the rows below the header."""
         names = Header(self._source, self.header).names
         sample = list(islice(self.rows, _SAMPLE_ROWS))
@@ -127,7 +129,10 @@ class Grid:
             for place in _unused(names, self.columns, self._options)
         }
         columns = _watching(self.columns, unused)
-        table, places = Table(self._source, self._unit, columns, names, [], unused), columns.read
+        table, places = (
+            UserTable(self._source, self._unit, columns, names, [], unused),
+            columns.read,
+        )
         header = [self.header[place] for place in columns.places]
         for number, row in chain(sample, self.rows):
             fields = [row[place] if place < len(row) else None for place in places]
@@ -135,7 +140,7 @@ class Grid:
                 table.rows.append((number, fields))
         return table
 
-    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def _filled(self, rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
         for count, (number, fields) in enumerate(rows):
             limits.ROWS.check(count, self._source)
             limits.COLUMNS.check(len(fields), self._source)

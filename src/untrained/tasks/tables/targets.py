@@ -10,7 +10,7 @@ from untrained.errors import InputError
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.labels import unscored_mark
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table, where_in
+from untrained.tasks.tables.table import UserTable, where_in
 
 # With TRUE and FALSE as Excel writes them in other languages.
 _YES = (
@@ -49,7 +49,9 @@ def parse_answer(field: Any) -> int:
     return answer
 
 
-def scores_in(tables: Sequence[Table], rows: dict[str, np.ndarray], options: Options) -> np.ndarray:
+def scores_in(
+    tables: Sequence[UserTable], rows: dict[str, np.ndarray], options: Options
+) -> np.ndarray:
     parsed = []
     for table in tables:
         written = table.fields(table.columns.target)

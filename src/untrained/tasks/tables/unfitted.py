@@ -14,13 +14,13 @@ from untrained.tasks.tables.classes import classes_in, say_classes
 from untrained.tasks.tables.ids import numbered
 from untrained.tasks.tables.lists import as_list
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import Table, is_blank
+from untrained.tasks.tables.table import UserTable, is_blank
 from untrained.tasks.tables.targets import parse_answer, parse_relevance, scores_in
 from untrained.tasks.task import Rules, Split, Task
 from untrained.text import Sentence, as_text
 
 
-def _columns(table: Table, options: Options, count: int) -> tuple[list[Sentence], ...]:
+def _columns(table: UserTable, options: Options, count: int) -> tuple[list[Sentence], ...]:
     if len(table.columns.sentences) != count:
         needed = "pairs: set `sentence1` and `sentence2`" if count == 2 else "one text: set `text`"
         raise InputError(f"{table.source}: `kind: {options.kind}` needs {needed}.")
@@ -34,7 +34,7 @@ def _columns(table: Table, options: Options, count: int) -> tuple[list[Sentence]
     return tuple(table.parse(place, parse) for place in table.columns.sentences)
 
 
-def _clustering(name: str, table: Table, options: Options) -> Task:
+def _clustering(name: str, table: UserTable, options: Options) -> Task:
     columns = _columns(table, options, 1)
     targets, classes = classes_in([table], {"test": np.arange(len(table.rows))}, options)
     if len(classes) == len(targets):
@@ -44,13 +44,13 @@ def _clustering(name: str, table: Table, options: Options) -> Task:
     return Task(name, "clustering", {"test": Split(columns, targets)}, classes, Rules(own=True))
 
 
-def _similarity(name: str, table: Table, options: Options) -> Task:
+def _similarity(name: str, table: UserTable, options: Options) -> Task:
     columns = _columns(table, options, 2)
     test = Split(columns, scores_in([table], {"test": np.arange(len(table.rows))}, options))
     return Task(name, "similarity", {"test": test}, rules=Rules(own=True, metric="spearman"))
 
 
-def _duplicates(name: str, table: Table, options: Options) -> Task:
+def _duplicates(name: str, table: UserTable, options: Options) -> Task:
     columns = _columns(table, options, 2)
     answers = np.array(table.parse(table.columns.target, parse_answer))
     if not np.ptp(answers):
@@ -59,7 +59,7 @@ def _duplicates(name: str, table: Table, options: Options) -> Task:
     return Task(name, "duplicates", {"test": Split(columns, answers)}, rules=Rules(own=True))
 
 
-def _bitext(name: str, table: Table, options: Options) -> Task:
+def _bitext(name: str, table: UserTable, options: Options) -> Task:
     columns = _columns(table, options, 2)
     kept = _unambiguous_pairs(columns)
     if len(kept) < 2:
@@ -84,19 +84,19 @@ def _unambiguous_pairs(columns: tuple[list[Sentence], ...]) -> np.ndarray:
     return np.sort(np.unique(connected_components(links)[1][firsts], return_index=True)[1])
 
 
-def _retrieval(name: str, table: Table, options: Options) -> Task:
+def _retrieval(name: str, table: UserTable, options: Options) -> Task:
     # As in BEIR, the splits share one corpus.
     corpus = (document for whole in table.whole for _, document, _ in _judged_rows(whole))
     search = Search.of_rows(table.source, _judged_rows(table), corpus)
     return search.as_retrieval(name, options.ignore_identical_ids is not False)
 
 
-def _reranking(name: str, table: Table, options: Options) -> Task:
+def _reranking(name: str, table: UserTable, options: Options) -> Task:
     search = Search.of_rows(table.source, _judged_rows(table))
     return search.as_reranking(name, options.ignore_identical_ids is not False)
 
 
-def _judged_rows(table: Table) -> list[tuple[str, str, int]]:
+def _judged_rows(table: UserTable) -> list[tuple[str, str, int]]:
     """A query, a document and its relevance."""
     first, *others = table.columns.sentences
     queries, target = table.parse(first, _parse_text), table.columns.target
@@ -121,7 +121,7 @@ def _parse_texts(field: Any) -> list[str]:
     return [] if is_blank(field) else [*map(_parse_text, as_list(field))]
 
 
-UNFITTED: dict[str | None, Callable[[str, Table, Options], Task]] = {
+UNFITTED: dict[str | None, Callable[[str, UserTable, Options], Task]] = {
     "retrieval": _retrieval,
     "reranking": _reranking,
     "clustering": _clustering,

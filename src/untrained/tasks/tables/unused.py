@@ -11,7 +11,7 @@ from untrained.progress import say
 from untrained.tasks.tables.columns import RELEVANCE, is_called_id, key_of
 from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
-from untrained.tasks.tables.table import Table, is_blank
+from untrained.tasks.tables.table import UserTable, is_blank
 from untrained.tasks.tables.targets import parse_relevance
 
 _MOST_SPLITS = 5
@@ -30,7 +30,7 @@ _A_JUDGEMENT = re.compile(
 _A_COUNTER = re.compile(r"\b(index|idx|page|chunk|paragraph|number|no|fold|version|count|turn)$")
 
 
-def find_split(table: Table, options: Options) -> None:
+def find_split(table: UserTable, options: Options) -> None:
     """A column of train and test marks gives the splits, whatever it is called."""
     if options.split is not None or table.columns.split is not None:
         return
@@ -51,7 +51,7 @@ def _are_splits(column: Sequence[Any]) -> bool:
     return "train" in marks and len({*marks} - {None}) > 1 and 5 * marks.count(None) < len(marks)
 
 
-def check_unused(table: Table, options: Options) -> None:
+def check_unused(table: UserTable, options: Options) -> None:
     """Stops at a column that the task may need, and names the texts that it does without."""
     _check_for_query(table, options)
     _check_for_relevance(table, options)
@@ -86,7 +86,7 @@ def _remedy(name: str, used: Sequence[str], is_search: bool) -> str:
     )
 
 
-def _check_for_query(table: Table, options: Options) -> None:
+def _check_for_query(table: UserTable, options: Options) -> None:
     columns = table.columns
     if columns.kind in SEARCHES or options.given(["kind", "text", "sentence1"]):
         return
@@ -103,7 +103,7 @@ def _check_for_query(table: Table, options: Options) -> None:
         )
 
 
-def _check_for_relevance(table: Table, options: Options) -> None:
+def _check_for_relevance(table: UserTable, options: Options) -> None:
     columns = table.columns
     if not columns.lacks_relevance or options.label is False:
         return

@@ -13,7 +13,7 @@ from untrained.tasks.tables import limits
 from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.fields import FormulaError
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.table import UNCALCULATED, Grid, Row, Table
+from untrained.tasks.tables.table import UNCALCULATED, FieldGrid, NumberedRow, UserTable
 
 _FORMULA_WITHOUT_VALUE = re.compile(rb"(</(\w+:)?f>|<(\w+:)?f\b[^<>]*/>)(?!\s*<(\w+:)?v>[^<])")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # as Excel stores a carriage return
@@ -27,7 +27,7 @@ def _value(field: Any) -> Any:
     return field.value
 
 
-def _rows(sheet: Any, formulas: Any) -> Iterator[Row]:
+def _rows(sheet: Any, formulas: Any) -> Iterator[NumberedRow]:
     """`formulas` is the workbook opened for its formulas, if one of them may lack a value."""
     views = [sheet, formulas[sheet.title]] if formulas else [sheet]
     for view in views:
@@ -50,11 +50,11 @@ def _candidates(book: Any, path: Path, options: Options) -> list[Any]:
     return [sheets[str(options.sheet)]]
 
 
-def _find_grid(book: Any, formulas: Any, path: Path, options: Options) -> Grid:
+def _find_grid(book: Any, formulas: Any, path: Path, options: Options) -> FieldGrid:
     grids, failures = {}, []
     for sheet in _candidates(book, path, options):
         try:
-            grids[sheet.title] = Grid(
+            grids[sheet.title] = FieldGrid(
                 f"{path}, sheet {sheet.title!r}", "row", _rows(sheet, formulas), options
             )
         except MissingColumnError as error:
@@ -66,7 +66,7 @@ def _find_grid(book: Any, formulas: Any, path: Path, options: Options) -> Grid:
     return next(iter(grids.values()))
 
 
-def read_workbook(path: Path, options: Options) -> Table:
+def read_workbook(path: Path, options: Options) -> UserTable:
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(path) as archive:  # which never unpacks more than these sizes
