@@ -23,7 +23,7 @@ def task_called(name, rows=1000, commonest=0.6, train="train", own=False):
         return Split((texts,), (np.arange(rows) >= commonest * rows) * 1)
 
     splits = {"train": split(train), "test": split("test")}
-    return Task(name, "classes", splits, ("a", "b"), Rules(own=own))
+    return Task(name, "classes", splits, ("a", "b"), Rules(is_user_table=own))
 
 
 def scoring(task, model, dev, test, views=(False,), seeds=1, wrong_first=False):
@@ -92,7 +92,7 @@ def test_a_baseline_that_got_only_one_seed_is_not_chosen():
     [
         (task_called("few", rows=20), 5, 90, "only 20 different"),
         (task_called("one class", commonest=1), 5, 90, "of one class"),
-        (task_called("copied", train="test", own=True), 5, 90, "100% of its test rows"),
+        (task_called("copied", train="test", is_user_table=True), 5, 90, "100% of its test rows"),
         (task_called("one seed"), 1, 90, "one seed"),
         (task_called("below guessing"), 5, 55, "not shown to beat guessing"),
     ],

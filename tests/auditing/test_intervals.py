@@ -32,7 +32,7 @@ def simulated(
     targets = np.repeat(shared if metric is pearson else labels, copies)
     texts = [(str(trial), str(row)) for row in np.repeat(range(rows), copies)]
     splits = {"train": Split(([("x",)],), targets[:1]), "test": Split((texts,), targets)}
-    rules = Rules(own=True, metric="macro_f1" if metric is macro_f1 else None)
+    rules = Rules(is_user_table=True, metric="macro_f1" if metric is macro_f1 else None)
     kind, classes = ("scores", ()) if metric is pearson else ("classes", tuple("abcd"))
     task, evidence = Task("task", kind, splits, classes, rules), Evidence("e", range(max(seeds)))
     models = Model(ENCODER, redrawn=seeds[0] > 1), Model("baseline", redrawn=seeds[1] > 1)

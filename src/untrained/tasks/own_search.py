@@ -93,7 +93,7 @@ class Search:
             ]
             splits["documents"] = replace(splits["documents"], judgements=np.array(sorted(pairs)))
         # Naming the metric gives these cells other ids than those that retrieved without a match.
-        return Task(name, "retrieval", splits, rules=Rules(own=True, metric="ndcg_at_10"))
+        return Task(name, "retrieval", splits, rules=Rules(is_user_table=True, metric="ndcg_at_10"))
 
     def as_reranking(self, name: str, bars_selves: bool) -> Task:
         """A query's candidates are its judged documents."""

@@ -14,6 +14,7 @@ from untrained.tasks.task import Rules, Split, Task
 from untrained.text import Sentence, TokenisedText, tokenise
 
 FORMAT = 2  # 1 had no groups
+_STORED_AS = {"is_user_table": "own"}  # the rules that have another name in the file
 
 
 def write_task(task: Task, folder: Path, private: bool = False) -> Path:
@@ -24,7 +25,8 @@ def write_task(task: Task, folder: Path, private: bool = False) -> Path:
         for name, split in task.splits.items()
         if split.groups is not None
     }
-    text = json.dumps({"format": FORMAT, **about, "rules": asdict(task.rules), "splits": splits})
+    rules = {_STORED_AS.get(name, name): value for name, value in asdict(task.rules).items()}
+    text = json.dumps({"format": FORMAT, **about, "rules": rules, "splits": splits})
     path = folder / f"{digest(text)}.json"
     write_text(path, text, private)
     return path
@@ -40,7 +42,8 @@ def read_task(path: Path) -> Task:
     }
     for name, groups in stored.get("groups", {}).items():
         splits[name] = replace(splits[name], groups=np.array(groups))
-    rules = Rules(**stored["rules"])
+    names = {key: name for name, key in _STORED_AS.items()}
+    rules = Rules(**{names.get(key, key): value for key, value in stored["rules"].items()})
     return Task(stored["name"], stored["kind"], splits, tuple(stored["classes"]), rules)
 
 

@@ -54,7 +54,7 @@ class Rules:
     unsorted: bool = False  # SimCSE's cosine tasks: batches are in the file's order
     linear_only: bool = False  # WC: never a hidden layer
     rescales_scores: bool = False  # users' scores, which need not lie between 0 and 5
-    own: bool = False  # a user's: groups stay in one fold, and only a match is retrieved
+    is_user_table: bool = False  # groups stay in one fold, and only a match is retrieved
     metric: str | None = None  # the main metric, where it is not the kind's usual one
     mteb: Mapping[str, int] = field(default_factory=dict)  # that package's settings of its draws
 
@@ -149,9 +149,9 @@ class Task:
                 content.update(canonical_json(split.judgements.tolist()).encode())
         # Most tokens follow from the text. Those that do not, such as a user's own, count too.
         tokenised = (one for one in self.sentences() if not isinstance(one, RawText))
-        if self.rules.own and not all(map(is_plain_moses, tokenised)):
+        if self.rules.is_user_table and not all(map(is_plain_moses, tokenised)):
             content.update(canonical_json(list(self.sentences())).encode())
-        if self.rules.own and "train" in self.splits:
+        if self.rules.is_user_table and "train" in self.splits:
             content.update(self._grouping_mark())
         if self.rules.metric not in (None, "accuracy"):
             content.update(canonical_json(self.rules.metric).encode())

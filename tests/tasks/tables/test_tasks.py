@@ -99,7 +99,7 @@ def test_an_unlabelled_score_can_be_dropped(read, rows):
 
 
 def test_the_rules_say_whose_table_it_is_and_what_is_measured(read):
-    assert (read(TABLE).rules.own, read(None).rules.metric) == (True, None)
+    assert (read(TABLE).rules.is_user_table, read(None).rules.metric) == (True, None)
     assert read(None, metric="macro_f1").rules.metric == "macro_f1"
 
 

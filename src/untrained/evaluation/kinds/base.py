@@ -108,7 +108,7 @@ class Kind(ABC):
     @property
     def uses_own_similarity(self) -> bool:
         """Whether it follows the model's. The benchmarks of pairs are defined by the cosine."""
-        return self.searches or (self.compares_pairs and self.task.rules.own)
+        return self.searches or (self.compares_pairs and self.task.rules.is_user_table)
 
     @property
     def takes_sparse(self) -> bool:

@@ -97,7 +97,9 @@ class Classes(Fitted):
             hits, positives = (predictions * targets).sum(), (predictions + targets).sum()
             scores.metrics["f1"] = None, round(float(200 * hits / max(1, positives)), 2)
         # Under SentEval's protocols a table keeps the metrics that it always had, unless it asks.
-        if self.task.rules.own and (self.protocol.converged or self.main_metric == "macro_f1"):
+        if self.task.rules.is_user_table and (
+            self.protocol.converged or self.main_metric == "macro_f1"
+        ):
             once = np.ones((1, len(targets)))
             others = {
                 n: way(once, predictions[None], targets).item() for n, way in _METRICS.items()

@@ -50,7 +50,7 @@ class Fitted(Kind):
 
     def groups(self, name: str) -> np.ndarray:
         """A number for each row of a split. Rows with one number stay together."""
-        if self.task.rules.own or self.protocol.classifier != "senteval":
+        if self.task.rules.is_user_table or self.protocol.classifier != "senteval":
             return self.task.groups(name)
         return np.arange(len(self.task.splits[name]))  # as in SentEval
 
@@ -66,7 +66,7 @@ class Fitted(Kind):
 
     def doubts(self) -> list[str]:
         """A table has such copies only under `keep_copies`."""
-        if "test" not in self.task.splits or not self.task.rules.own:
+        if "test" not in self.task.splits or not self.task.rules.is_user_table:
             return []
         numbers = self.task.text_numbers
         if (share := np.isin(numbers["test"], numbers["train"]).mean()) > _MOST_COPIED:

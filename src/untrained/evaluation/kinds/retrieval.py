@@ -25,7 +25,7 @@ class Retrieval(Ranked):
         numbers = len(documents) - 1 - places
         allowed = np.array([~np.isin(*own) for own in zip(numbers, barred, strict=True)])
         # Published scores count what matches nothing, in the ids' order. A distance of 0 matches.
-        if self.task.rules.own and features.similarity not in DISTANCES:
+        if self.task.rules.is_user_table and features.similarity not in DISTANCES:
             allowed &= similarities != 0
         each = zip(numbers, similarities, allowed, strict=True)
         return self.scores_of((own[kept], values[kept]) for own, values, kept in each)

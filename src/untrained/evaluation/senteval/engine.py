@@ -87,11 +87,12 @@ class SE:
             raise InputError("params['task_path'] must name SentEval's data folder.")
         protocol, seed = self._protocol(), checked_seed(self.params.seed)
         rows = Rows(self._entry(name).read(Path(self.params.task_path).expanduser()))
+        kind = kind_of(rows.task, protocol)
         self.params.current_task = name
         if self.prepare:
-            self.prepare(self.params, _samples(rows))
+            is_sorted = rows.task.rules.inference or not kind.has_classifier
+            self.prepare(self.params, _samples(rows, is_sorted))
         features = self._encode(rows)
-        kind = kind_of(rows.task, protocol)
         if not kind.has_classifier:
             return self._similarities(rows, features)
         check_finite(features, rows)
@@ -165,9 +166,9 @@ class SE:
         return {**results, "all": averages}
 
 
-def _samples(rows: Rows) -> list[list[str]]:
+def _samples(rows: Rows, is_sorted: bool) -> list[list[str]]:
     """All sentences, for `prepare`. SentEval has sorted them by then only for SNLI and STS12-16."""
-    if rows.task.rules.alternates:
+    if is_sorted:
         return [
             list(rows.sentences[row + column * len(rows)])
             for own in rows.of.values()

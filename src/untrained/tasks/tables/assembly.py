@@ -105,7 +105,7 @@ def _assemble(name: str, by_option: dict[str, UserTable], options: Options) -> T
         )
         for split, own in rows.items()
     }
-    rules = Rules(rescales_scores=kind == "scores", own=True, metric=options.metric)
+    rules = Rules(rescales_scores=kind == "scores", is_user_table=True, metric=options.metric)
     return Task(name, kind, splits, classes, rules)
 
 

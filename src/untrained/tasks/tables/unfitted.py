@@ -41,13 +41,17 @@ def _clustering(name: str, table: UserTable, options: Options) -> Task:
         raise InputError(
             f"{table.source}: no two rows have the same label, so there are no clusters."
         )
-    return Task(name, "clustering", {"test": Split(columns, targets)}, classes, Rules(own=True))
+    return Task(
+        name, "clustering", {"test": Split(columns, targets)}, classes, Rules(is_user_table=True)
+    )
 
 
 def _similarity(name: str, table: UserTable, options: Options) -> Task:
     columns = _columns(table, options, 2)
     test = Split(columns, scores_in([table], {"test": np.arange(len(table.rows))}, options))
-    return Task(name, "similarity", {"test": test}, rules=Rules(own=True, metric="spearman"))
+    return Task(
+        name, "similarity", {"test": test}, rules=Rules(is_user_table=True, metric="spearman")
+    )
 
 
 def _duplicates(name: str, table: UserTable, options: Options) -> Task:
@@ -56,7 +60,9 @@ def _duplicates(name: str, table: UserTable, options: Options) -> Task:
     if not np.ptp(answers):
         raise InputError(f"{table.source}: every pair has the same label; it needs yeses and noes.")
     say_classes(table.source, ("no", "yes"), answers)
-    return Task(name, "duplicates", {"test": Split(columns, answers)}, rules=Rules(own=True))
+    return Task(
+        name, "duplicates", {"test": Split(columns, answers)}, rules=Rules(is_user_table=True)
+    )
 
 
 def _bitext(name: str, table: UserTable, options: Options) -> Task:
@@ -70,7 +76,7 @@ def _bitext(name: str, table: UserTable, options: Options) -> Task:
             "another, and are left out, so that each sentence has one right translation."
         )
     test = Split(tuple([own[row] for row in kept] for own in columns), np.zeros(len(kept), int))
-    return Task(name, "bitext", {"test": test}, rules=Rules(own=True))
+    return Task(name, "bitext", {"test": test}, rules=Rules(is_user_table=True))
 
 
 def _unambiguous_pairs(columns: tuple[list[Sentence], ...]) -> np.ndarray:
