@@ -1,8 +1,7 @@
 """What sweeps and audits ask of an encoder, a user's subclass included."""
 
 import json
-import pickle
-from dataclasses import dataclass, field, make_dataclass, replace
+from dataclasses import make_dataclass
 
 import numpy as np
 import pytest
@@ -10,14 +9,14 @@ import torch
 
 import untrained
 from tests.encoders import own
-from untrained import BOE, BOREP, SIF, HubEncoder, InferSent, Projected, load_encoder, save_encoder
+from untrained import BOE, BOREP, SIF, HubEncoder, InferSent, Projected
+from untrained.encoders import optional
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder
-from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError
 from untrained.vectors.random import RandomVectors
 
-MEMBERS = {name for name in vars(Encoder) if name[0] != "_"} - {"device", "fit", "encode"}
+MEMBERS = {name for name in vars(Encoder) if name[0] != "_"} - {"device", "similarity_fn_name"}
 
 
 def test_titles_and_wrapping(demo_vectors, tiny_bert):
@@ -51,7 +50,9 @@ def test_a_model_in_memory_is_saved_for_jobs(tiny_bert, tmp_path):
     assert as_encoder(encoder.model.half()).weight_types == {torch.float16}
 
 
-def test_redrawn_says_whether_the_seed_changes_the_features(demo_vectors, tiny_bert, sentences):
+def test_it_says_whether_the_seed_changes_the_features(
+    demo_vectors, tiny_bert, sentences
+):
     for make in [
         lambda seed: BOE(demo_vectors),
         lambda seed: SIF(demo_vectors),
@@ -62,7 +63,7 @@ def test_redrawn_says_whether_the_seed_changes_the_features(demo_vectors, tiny_b
         lambda seed: HubEncoder(tiny_bert, seed=seed),
     ]:
         first, second = (make(seed).fit(sentences).encode(sentences[:2]) for seed in (1, 2))
-        assert make(1).redrawn == (not np.allclose(first, second))
+        assert make(1).depends_on_seed == (not np.allclose(first, second))
 
 
 def test_fitting_a_copy_leaves_the_encoder_and_shares_its_vectors(demo_vectors, sentences):
@@ -76,58 +77,35 @@ def test_coverage_takes_raw_strings(demo_vectors, sentences):
     assert BOE(demo_vectors).coverage([f"{sentences[0][0]} qzxq"]) == 0.5
 
 
-@dataclass(eq=False, kw_only=True)
-class Repeated(WordEncoder):
-    name = "repeated"
-
-    width: int
-    identity: bool = True
-    state: list[float] = field(default_factory=lambda: [2.0])
-
-    def __post_init__(self):
-        super().__post_init__()
-        self.title = self.state[0]
-
-    @property
-    def _width(self):
-        return self.width * self.vectors.dim
-
-    def _readers(self, words):
-        yield self._bag_reader(lambda n, _: self.title * words[n].repeat(1, self.width))
-
-
-def test_a_users_settings_may_have_the_names_of_the_interface(demo_vectors, sentences, tmp_path):
-    with pytest.raises(TypeError, match="'width'"):
-        Repeated(demo_vectors)
-    users = replace(Repeated(demo_vectors, width=1), width=3)
-    expected = np.tile(2 * BOE(demo_vectors).encode(sentences), 3)
-    ours = as_encoder(users)
-    assert (users.width, users.state, users.identity) == (3, [2.0], True)
-    assert (ours.width, ours.title) == (3 * demo_vectors.dim, "Repeated")
-    assert ours.shared_identity.items() >= {"width": 3, "identity": True}.items()
-    save_encoder(users, tmp_path / "saved")
-    loaded = load_encoder(tmp_path / "saved", demo_vectors)
-    assert loaded.width == 3
-    for encoder in users, ours, ours.copy_to_fit(), pickle.loads(pickle.dumps(ours)), loaded:
-        np.testing.assert_allclose(encoder.fit(sentences).encode(sentences), expected, atol=1e-6)
-
-
-@pytest.mark.parametrize("member", sorted(MEMBERS - {"batch_dependent"}))
-def test_a_setting_of_any_such_name_reaches_the_users_code(member, demo_vectors, sentences):
+def with_setting(name):
     def readers(self, words):
-        yield self._bag_reader(lambda numbers, _: getattr(self, member) * words[numbers])
+        yield self._bag_reader(lambda numbers, _: getattr(self, name) * words[numbers])
 
     hooks = {"name": "scaled", "_readers": readers}
-    kind = make_dataclass("Scaled", [(member, float, 2.0)], bases=(BOE,), namespace=hooks, eq=False)
-    users, expected = kind(demo_vectors), 2 * BOE(demo_vectors).encode(sentences)
-    for encoder in users, as_encoder(users).copy_to_fit():
-        np.testing.assert_allclose(encoder.fit(sentences).encode(sentences), expected, atol=1e-6)
-    assert as_encoder(users).identity[member] == 2.0
+    return make_dataclass("Scaled", [(name, float, 2.0)], bases=(BOE,), namespace=hooks, eq=False)
 
 
-def test_such_an_encoder_is_scored_like_any_other(demo_vectors):
-    scores = [
-        untrained.evaluate(encoder, "TREC", data="demo", protocol="prototyping")["test"]
-        for encoder in (Repeated(demo_vectors, width=1, state=[1.0]), BOE(demo_vectors))
-    ]
-    np.testing.assert_array_equal(*scores)
+def test_a_setting_with_a_members_name_is_refused(demo_vectors):
+    for member in MEMBERS:
+        with pytest.raises(InputError, match=f"Scaled has a setting .* called '{member}'"):
+            with_setting(member)(demo_vectors)
+
+
+@pytest.mark.parametrize("name", ["address", "layer_count", "is_costly", "uncached", "check_room"])
+def test_a_setting_is_not_taken_for_an_optional_member(name, demo_vectors, sentences):
+    users = with_setting(name)(demo_vectors)
+    np.testing.assert_allclose(users.encode(sentences), 2 * BOE(demo_vectors).encode(sentences))
+    assert (optional.layer_count(users), optional.is_costly(users)) == (0, False)
+    optional.check_room(users, sentences, 0)
+
+
+def test_a_subclass_may_write_an_optional_member(demo_vectors):
+    class Layered(BOE):
+        layer_count = 3
+
+    assert [optional.layer_count(kind(demo_vectors)) for kind in (Layered, BOE)] == [3, 0]
+    assert [optional.is_opaque(Projected(kind(demo_vectors))) for kind in (Layered, BOE)] == [1, 0]
+
+
+def test_another_object_with_a_seed_is_not_encoded_once_for_all_seeds():
+    assert as_encoder(own.Hashing(1)).depends_on_seed

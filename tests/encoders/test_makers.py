@@ -197,7 +197,7 @@ def test_a_router_sends_queries_their_own_way(bert, tmp_path, encoder_of, place)
     assert encoder.prompt_for("query") != encoder.prompt_for("document")
     asked = [RawText(TEXT, "query"), RawText(TEXT, "document")]
     assert encoder.share_cut(asked) == (0.5 if place == "first" else 0)
-    assert encoder.for_jobs(tmp_path / "store").embedding_table or isinstance(encoder, Custom)
+    assert isinstance(encoder, Custom) or encoder.for_jobs(tmp_path / "store").embedding_table
 
 
 CROSS = {"architectures": ["BertForSequenceClassification"], "id2label": {"0": "LABEL_0"}}

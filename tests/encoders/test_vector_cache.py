@@ -99,7 +99,7 @@ def test_prompts_and_seeds_that_matter_keep_vectors_apart():
 
 @pytest.mark.parametrize("factory", [Draws, Fitted])
 def test_vectors_that_depend_on_more_than_the_text_are_not_kept(factory):
-    assert not custom(factory).ignores_seed
+    assert custom(factory).depends_on_seed
     assert [cached(custom(factory), TEXTS)[1] for _ in range(2)] == [200, 200]
 
 

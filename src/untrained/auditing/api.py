@@ -17,6 +17,7 @@ from untrained.auditing.runs import ENCODER, Evidence
 from untrained.auditing.stages import Scope, Stages
 from untrained.auditing.subjects import subjects_of
 from untrained.auditing.tables import tabulate
+from untrained.encoders import optional
 from untrained.errors import InputError, warn
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Machine
@@ -116,7 +117,7 @@ def audit(
     spares_glove = quick and baselines is None
     with ExitStack() as stack:
         for one in subjects if len(request.tasks) > 1 else ():  # tasks may share texts
-            stack.enter_context(one.encoder.innermost.remembering())
+            stack.enter_context(optional.remembering(one.encoder))
         evidences = Stages(runner, request, scope).run(
             (one, known.Baselines(one, runner.planner, words, folder / "models", spares_glove))
             for one in subjects

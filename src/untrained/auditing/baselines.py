@@ -7,6 +7,7 @@ from typing import Any
 from untrained import defaults
 from untrained.auditing.runs import ARCHITECTURE, KEPT_TABLE, NEW_TABLE, Model
 from untrained.auditing.subjects import Subject
+from untrained.encoders import optional
 from untrained.encoders.pooling import Pooling
 from untrained.errors import InputError, unknown
 from untrained.evaluation.kinds.base import Kind
@@ -67,7 +68,7 @@ class Baselines:
         spares_glove: bool = False,
     ) -> None:
         self._subject, self._planner = subject, planner
-        self._model = subject.encoder.innermost.for_jobs(folder)
+        self._model = optional.for_jobs(subject.encoder.innermost, folder)
         self._model.identity  # noqa: B018  which settles the files that it stands for
         self._vectors = vectors or self._own_vectors()
         lacks_vectors = self._vectors is AUTOMATIC and self._model.word_vectors is None
@@ -75,7 +76,7 @@ class Baselines:
 
     def check_model_unchanged(self) -> None:
         """Each stage reads a trained model's files anew, and a trainer may be writing to them."""
-        if self._model.files_have_changed():
+        if optional.files_have_changed(self._model):
             raise InputError(
                 f"The files of {self._subject.title} changed during its audit, which would mix "
                 "two models. Run it again, on a copy that nothing writes to."
@@ -83,7 +84,7 @@ class Baselines:
 
     def _own_vectors(self) -> Choice:
         if self._model.word_vectors is None:
-            table = self._model.embedding_table
+            table = optional.embedding_table(self._model)
             return Choice.named("vectors", "hub", **table) if table else AUTOMATIC
         if isinstance(self._subject.source, Blueprint):
             return self._subject.source.vectors
@@ -123,7 +124,7 @@ class Baselines:
                 blueprint = Blueprint(
                     choice.changed(**changes), self._vectors, dim, pooling=pooling
                 )
-                redrawn = self._planner.encoder(blueprint, [kind.task]).redrawn
+                redrawn = self._planner.encoder(blueprint, [kind.task]).depends_on_seed
                 title = f"{family} {pooling}{ending}" if pooling else family + ending
                 yield Model(title, family, redrawn, matched="vectors" in settings), blueprint
 
@@ -131,8 +132,8 @@ class Baselines:
         """The subject's architecture with random weights, where it has the settings for that."""
         model, found = self._model, {}
         for title, changes in (_TWINS[name] for name in names if name in _TWINS):
-            if model.random_twin and changes.keys() <= model.settings.keys():
-                choice = Choice.of(type(model), **model.settings | model.random_twin | changes)
+            if (twin := optional.random_twin(model)) and changes.keys() <= model.settings.keys():
+                choice = Choice.of(type(model), **model.settings | twin | changes)
                 projection = width if self._subject.encoder.wrapped else None
                 blueprint = Blueprint(choice, self._vectors, project_to=projection)
                 found[Model(title, ARCHITECTURE, redrawn=True)] = blueprint
@@ -141,12 +142,12 @@ class Baselines:
     def layers(self, names: Sequence[str]) -> Iterator[tuple[int, Model, Blueprint]]:
         """Each layer of the subject, and of its twins among `names`."""
         model = self._model
-        if not model.layer_count:
+        if not optional.layer_count(model):
             raise InputError(
                 f"{self._subject.title} has no layers to plot: that needs a Transformer from the "
                 "hub or a folder."
             )
         trained = Blueprint(Choice.of(type(model), **model.settings))
         for role, blueprint in {self._subject.model: trained, **self.twins(names)}.items():
-            for layer in range(model.layer_count):
+            for layer in range(optional.layer_count(model)):
                 yield layer, role, Blueprint(blueprint.encoder.changed(layer=layer))

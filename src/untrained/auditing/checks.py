@@ -14,6 +14,7 @@ from untrained.auditing.findings import Finding
 from untrained.auditing.leaks import MOST_SENTENCES, SPARING, THOROUGH, examine
 from untrained.auditing.worth import worth
 from untrained.devices import synchronise
+from untrained.encoders import optional
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import fit_to_task
 from untrained.evaluation.rows import Rows
@@ -53,12 +54,12 @@ class LeakCheck(Evaluator):
     reads = "encoder"
 
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
-        encoder = trial.encoder.unseeded()
+        encoder = optional.unseeded(trial.encoder)
         fit_to_task(encoder, trial.task)
         found = examine(
             encoder,
             trial.task.sentences(),
-            effort=SPARING if encoder.innermost.is_costly else THOROUGH,
+            effort=SPARING if optional.is_costly(encoder) else THOROUGH,
         )
         return Scores(details={"findings": [*map(asdict, found)]})
 
@@ -69,7 +70,7 @@ class LeakWorth(Evaluator):
     reads = "encoder"
 
     def score(self, trial: Trial, rows: Rows, features: None) -> Scores:
-        found = worth(trial.encoder.unseeded(), trial.task, trial.protocol)
+        found = worth(optional.unseeded(trial.encoder), trial.task, trial.protocol)
         return Scores(details={"findings": [*map(asdict, found)]})
 
 
@@ -87,13 +88,13 @@ class Cost(Evaluator):
         is_index = encoder.sparse and "train" not in trial.task.splits
         texts: Sequence[Any] = [*map(as_text, sample)]
         encode: Callable[[Sequence[Any]], Any] = encoder.encode
-        if encoder.innermost.is_costly:  # on few texts, and around the cache
+        if optional.is_costly(encoder):  # on few texts, and around the cache
             texts = sample[: max(_FEWEST_TEXTS, int(_SHARE_TIMED * len(rows.sentences)))]
             encode = encoder.embed
         width = encode(texts[:4]).shape[1]  # which also builds its weights
         timings = [_seconds(encoder, partial(encode, texts))]
         # Someone else's encoder may charge for each text.
-        while sum(timings) < _SECONDS_TIMED and not encoder.innermost.is_opaque:
+        while sum(timings) < _SECONDS_TIMED and not optional.is_opaque(encoder):
             timings.append(_seconds(encoder, partial(encode, texts)))
         seconds = min(timings) / len(texts) + (fitting / len(rows.sentences) if is_index else 0)
         return Scores(
@@ -107,7 +108,7 @@ def _seconds(encoder: Encoder, work: Callable[[], object]) -> float:
     work()
     synchronise(encoder.torch_device)
     passed, computed = time.perf_counter() - started, time.process_time() - computed
-    is_all_here = not encoder.innermost.is_opaque and encoder.torch_device.type == "cpu"
+    is_all_here = not optional.is_opaque(encoder) and encoder.torch_device.type == "cpu"
     return min(passed, computed) if is_all_here and computed else passed
 
 

@@ -11,6 +11,7 @@ import torch
 from untrained.auditing.findings import LEAKS, Finding, Leak, low_coverage
 from untrained.auditing.worth import worth
 from untrained.devices import float32_products
+from untrained.encoders import optional
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder, Sentences
 from untrained.errors import InputError, warn
@@ -99,7 +100,7 @@ def examine(
         finite = np.isfinite(vectors).all(axis=1)
         findings = [*_not_finite(sample, finite), *_constant(encoder, sample, vectors[finite])]
         usable = [sentence for sentence, ok in zip(sample, finite, strict=True) if ok]
-        if encoder.innermost.is_lookup:
+        if optional.is_lookup(encoder):
             message = "The vectors were computed elsewhere, so they cannot be checked for leaks."
             return [Finding("unchecked", 1.0, message), *findings]
         if len(usable) < 3:

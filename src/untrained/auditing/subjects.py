@@ -39,7 +39,7 @@ class Subject:
     def model(self) -> Model:
         """An object keeps its weights, whatever the seed."""
         is_built_anew = self.source is not self.encoder
-        return Model(ENCODER, redrawn=is_built_anew and self.encoder.redrawn)
+        return Model(ENCODER, redrawn=is_built_anew and self.encoder.depends_on_seed)
 
 
 def subjects_of(

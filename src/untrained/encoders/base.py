@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,6 @@ import torch
 from torch import Tensor
 
 from untrained.devices import check_device_name, find_device, float32_products
-from untrained.encoders.shadowing import is_ours, let_settings_shadow, unshadowed
 from untrained.errors import InputError
 from untrained.raw_text import SEARCH_ROLES, Role
 from untrained.settings import Settings, setting_names
@@ -37,25 +35,18 @@ E = TypeVar("E", bound="Encoder")
 class Encoder(Settings, ABC):
     """Maps sentences to vectors. Making one is cheap: weights are built on first use.
 
-    Users call `fit` and `encode`. Sweeps and audits use the other public members, and nothing else.
-    A subclass declares its settings as fields, and writes `_width` and `_features`.
+    Users call `fit` and `encode`. Sweeps and audits use the other public members, and those in
+    `optional.py`. A subclass declares its settings as fields, and writes `_width` and `_features`.
     """
 
     name: ClassVar[str]
-    # Not annotated, or a user's setting of the same name would take their place among the fields.
+    # Not annotated, so that they are no settings, and a subclass may make them properties.
     sparse = False  # whether its features are a SciPy CSR matrix, not a tensor
     uses_dot_product = False  # whether a search compares its vectors by that, not by the cosine
     similarity_fn_name = cast("str | None", None)  # a model's own measure, which then holds instead
     dim_step = 1  # `dim` must be a multiple of this, under the default settings
-    is_costly = False  # whether its vectors are worth caching, and checks should use few texts
-    is_lookup = False  # whether its vectors were computed elsewhere, out of a leak check's sight
     libraries = tuple[str, ...]()  # optional packages that compute its features
     device: str = "auto"
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if not is_ours(cls):
-            let_settings_shadow(cls, _INTERFACE)
 
     def __post_init__(self) -> None:
         self.device = str(self.device)
@@ -69,10 +60,12 @@ class Encoder(Settings, ABC):
             raise AttributeError(
                 f"An encoder's {name} is fixed. Use dataclasses.replace(encoder, {name}=...)."
             )
-        if name in _INTERFACE:
-            vars(self)[name] = value  # a user's setting, which shadows the member
-        else:
-            super().__setattr__(name, value)
+        if name in _MEMBERS:
+            raise InputError(
+                f"{type(self).__name__} has a setting or attribute called {name!r}, but that is a "
+                "member of every Encoder, which sweeps need. Give yours another name."
+            )
+        super().__setattr__(name, value)
 
     def encode(self, sentences: Sentences) -> np.ndarray:
         """A float32 row for each sentence. Strings are tokenised; token lists are left as is."""
@@ -83,13 +76,13 @@ class Encoder(Settings, ABC):
     def fit(self: E, corpus: Sentences) -> E:
         """Shows the encoder a task's sentences. Most encoders need nothing from them."""
         sentences = self._as_sentences(corpus)
-        with_interface(self).prepare(sentences, sentences)
+        self.prepare(sentences, sentences)
         return self
 
     @property
     def batch_dependent(self) -> bool:
         """Whether a sentence's vector depends on the others in the same call."""
-        return with_interface(self).batch_order is not None
+        return self.batch_order is not None
 
     # What it is.
 
@@ -122,18 +115,14 @@ class Encoder(Settings, ABC):
         return {name: value for name, value in self.identity.items() if name not in self._cheap}
 
     @property
-    def is_opaque(self) -> bool:
-        """Whether it is someone else's code or service, which may change without a sign."""
-        return not is_ours(type(self))
+    def depends_on_seed(self) -> bool:
+        """Whether another seed draws other weights or word vectors."""
+        return hasattr(self, "seed") or hasattr(self.word_vectors, "seed")
 
     @property
-    def address(self) -> str | None:
-        """Of the service that its texts are sent to, if they leave this machine."""
-        return None
-
-    def files_have_changed(self) -> bool:
-        """Whether a trained model would now have another identity than it had."""
-        return False
+    def weight_types(self) -> set[torch.dtype]:
+        """The float types that it computes in, which bound its rounding noise."""
+        return {torch.float32}
 
     @property
     def width(self) -> int:
@@ -173,14 +162,6 @@ class Encoder(Settings, ABC):
         for variant in variants:
             yield variant._features(sentences, allocate)
 
-    def uncached(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        """The different ones among them that `embed_variants` would have to encode."""
-        return distinct(sentences)[0]
-
-    def remembering(self) -> AbstractContextManager[None]:
-        """A block in which an object with no identity does not change, and so can be cached."""
-        return nullcontext()
-
     def prompt_for(self, role: Role) -> str:
         """The prompt or route for texts in this role. Roles that encode alike get the same."""
         return role if role in SEARCH_ROLES else ""
@@ -197,9 +178,6 @@ class Encoder(Settings, ABC):
         """Upper estimates in bytes: of the weights, and of the space to encode `sentences`."""
         return self._weight_bytes, self._working_bytes(sentences)
 
-    def check_room(self, sentences: Sequence[Sentence], room: float) -> None:
-        """If `room` bytes on its device are too few, it may refuse and name better settings."""
-
     @property
     def batch_order(self) -> BatchOrder | None:
         """How to batch a task's sentences, if that changes their vectors."""
@@ -213,46 +191,6 @@ class Encoder(Settings, ABC):
         """Frees the weights that it holds on a GPU. They are built again at the next use."""
         for name in self._rebuilt if self._device.type == "cuda" else ():
             vars(self).pop(name, None)
-
-    # Seeds, and what an audit compares it with.
-
-    @property
-    def ignores_seed(self) -> bool:
-        """Whether one pass serves every classifier seed. A seed may shuffle the batches too."""
-        return not self.is_opaque and not self.redrawn and self.batch_order is None
-
-    @property
-    def redrawn(self) -> bool:
-        """Whether another seed draws other weights or word vectors."""
-        return hasattr(self, "seed") or hasattr(self.word_vectors, "seed")
-
-    @property
-    def random_twin(self) -> dict[str, Any] | None:
-        """For a trained model, the changes of `settings` that give it random weights."""
-        return None
-
-    @property
-    def embedding_table(self) -> dict[str, Any] | None:
-        """The settings of `vectors=hub` that open a model's own table, if it has one."""
-        return None
-
-    @property
-    def layer_count(self) -> int:
-        """How many values, from 0 up, its setting `layer` takes; 0 if it has none."""
-        return 0
-
-    @property
-    def weight_types(self) -> set[torch.dtype]:
-        """The float types that it computes in, which bound its rounding noise."""
-        return {torch.float32}
-
-    def for_jobs(self, folder: Path) -> "Encoder":
-        """Itself; or, for a model in memory that can be saved under `folder`, that saved copy."""
-        return self
-
-    def unseeded(self) -> "Encoder":
-        """Without the seeding that a sweep adds to each call, which hides that it draws numbers."""
-        return self
 
     # Saving.
 
@@ -299,12 +237,12 @@ class Encoder(Settings, ABC):
         return torch.empty(rows, columns, dtype=torch.float32, device=self._device)
 
 
-_INTERFACE = frozenset(name for name in vars(Encoder) if not name.startswith("_")) - {"device"}
+# No attribute may hide one of these. The two that are left out mean the same as settings.
+_MEMBERS = {name for name in vars(Encoder) if name[0] != "_"} - {"device", "similarity_fn_name"}
 
 
-def with_interface(encoder: E) -> E:
-    """The encoder, with the whole interface even where a user's settings have the same names."""
-    return unshadowed(encoder, _INTERFACE)
+def is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("untrained.")
 
 
 @dataclass(eq=False, kw_only=True)

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from untrained.encoders.base import Allocate, TextEncoder
+from untrained.encoders.optional import is_opaque
 from untrained.encoders.sameness import agree, telling_sample
 from untrained.io import vector_cache
 from untrained.io.files import digest
@@ -43,9 +44,9 @@ class CostlyEncoder(TextEncoder):
     def _cache_name(self) -> str | None:
         """A hash of all that decides a vector besides its prompt and text. None keeps nothing."""
         identity = {k: v for k, v in self.identity.items() if not k.endswith("_prompt")}
-        seed = None if self.ignores_seed else getattr(self, "seed", None)
+        seed = getattr(self, "seed", None) if self.depends_on_seed else None
         rounds = self.torch_device.type == "cuda" and torch.backends.cuda.matmul.allow_tf32
-        libraries = [] if self.is_opaque else [*map(version, self.libraries)]
+        libraries = [] if is_opaque(self) else [*map(version, self.libraries)]
         return digest([self.name, identity, seed, rounds, libraries])
 
     @property
@@ -66,7 +67,7 @@ class CostlyEncoder(TextEncoder):
         sheets = [_Sheet(len(sentences), allocate, one._cache, keys) for one in variants]
         for variant, sheet in zip(variants, sheets, strict=True):
             runs = sheet.fill_from_cache()
-            if runs and self.is_opaque and not self._still_gives(variant, sheet, runs, sentences):
+            if runs and is_opaque(self) and not self._still_gives(variant, sheet, runs, sentences):
                 say(f"{variant.title} has changed, so its cached vectors are dropped.")
                 sheet.forget()
         missing = np.flatnonzero(keys.is_first & ~np.all([one.is_filled for one in sheets], 0))
@@ -78,12 +79,13 @@ class CostlyEncoder(TextEncoder):
             yield features
 
     def uncached(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """The different ones among them that `embed_variants` would have to encode."""
         keys = self._keys(sentences)
         found = self._cache.find(keys, with_vectors=False) if self._cache else ()
         held = {row for one in found for row in one.rows.tolist()}
         if (
             held
-            and self.is_opaque
+            and is_opaque(self)
             and not self._confirms(telling_sample(sentences[r] for r in held))
         ):
             held.clear()

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 
+from untrained.encoders import optional
 from untrained.encoders.base import Encoder
 from untrained.raw_text import role_of
 from untrained.text import Sentence, as_text
@@ -17,8 +18,13 @@ _TOLERANCE, _TOLERANCE_IN_HALF_PRECISION = 0.01, 0.05
 
 def may_change_unseen(encoder: Encoder) -> bool:
     """Whether it is someone else's code or service, and has no version that would show a change."""
-    inner = encoder.innermost
-    return inner.is_opaque and not inner.identity.keys() & {"version", "own_version"}
+    versions = {"version", "own_version"}
+    return optional.is_opaque(encoder) and not encoder.innermost.identity.keys() & versions
+
+
+def serves_every_seed(encoder: Encoder) -> bool:
+    """Whether one pass gives the features for all seeds. A seed may shuffle the batches too."""
+    return not (encoder.depends_on_seed or encoder.batch_dependent)
 
 
 def telling_sample(sentences: Iterable[Sentence]) -> list[Sentence]:

@@ -18,8 +18,7 @@ from torch import Tensor
 from untrained import encoders
 from untrained.credentials import without_secrets
 from untrained.encoders.adapters.projected import Projected
-from untrained.encoders.base import Encoder, with_interface
-from untrained.encoders.shadowing import is_ours
+from untrained.encoders.base import Encoder, is_ours
 from untrained.encoders.words import WordEncoder
 from untrained.errors import InputError
 from untrained.io.tensors import open_tensors, write_tensors
@@ -36,7 +35,6 @@ def save_encoder(encoder: Encoder, path: str | os.PathLike[str]) -> None:
     """Writes all but the word vectors, which may be gigabytes; loading checks their content."""
     if not isinstance(encoder, Encoder):
         raise InputError(f"{type(encoder).__name__} cannot be saved: it is none of our encoders.")
-    encoder = with_interface(encoder)
     inner, vectors, state = encoder.wrapped or encoder, encoder.word_vectors, encoder.state()
     _check_loadable(inner)
     seed = {"seed": vars(inner)["seed"]} if "seed" in setting_names(type(inner)) else {}
@@ -87,7 +85,7 @@ def load_encoder(
         if "projection" in about:
             encoder = Projected(encoder, **about["projection"])
         names = file.keys()
-        with_interface(encoder).restore(about | {name: file.get_tensor(name) for name in names})
+        encoder.restore(about | {name: file.get_tensor(name) for name in names})
     return encoder
 
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from untrained.devices import working_bytes
-from untrained.encoders.base import Allocate, Encoder, Sentences, with_interface
+from untrained.encoders.base import Allocate, Encoder, Sentences
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.segmenting import Segmenter
 from untrained.progress import progress
@@ -100,7 +100,7 @@ class WordEncoder(Encoder):
         return min(8 * self._width * rows, _WORKING_SHARES * working_bytes(self._device))
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
-        return next(with_interface(self).embed_variants([self], sentences, allocate))
+        return next(self.embed_variants([self], sentences, allocate))
 
     def embed_variants(
         self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import torch
 
 from untrained.devices import find_device, float32_products, synchronise, working_bytes
+from untrained.encoders import optional
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import as_dense, check_finite, coverage_warnings, encode_tasks
 from untrained.evaluation.kinds import kind_of
@@ -81,7 +82,7 @@ class Loop:
         encoder, device = group[0].encoder, group[0].encoder.torch_device
         with holding(device):  # other jobs leave the GPU when their turn ends
             room = room_for_a_model(device, self.machine.memory_gb)
-        encoder.check_room(list(group[0].task.sentences()), room)
+        optional.check_room(encoder, list(group[0].task.sentences()), room)
 
     @property
     def _probe_device(self) -> torch.device:

@@ -15,7 +15,7 @@ import torch
 
 from untrained.devices import float32_products
 from untrained.encoders.base import Encoder
-from untrained.encoders.sameness import agree, telling_sample
+from untrained.encoders.sameness import agree, serves_every_seed, telling_sample
 from untrained.evaluation.encoding import fit_to_task
 from untrained.io.files import digest
 from untrained.progress import console, say
@@ -101,7 +101,7 @@ class Editions:
         if (earlier := result.details.get(WITNESS)) is None:
             return False
         encoder = self._encoder(work, result.cell.setup.seed)
-        seed = None if encoder.ignores_seed else result.cell.setup.seed
+        seed = None if serves_every_seed(encoder) else result.cell.setup.seed
         if (key := (_model(work.cell.setup), result.cell.content, seed)) not in self._witnesses:
             task = self._parts.task(Reference(origin.data, origin.location))
             self._witnesses[key] = witness_of(encoder, task)

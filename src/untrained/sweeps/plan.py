@@ -10,7 +10,7 @@ from typing import Any
 
 from untrained import defaults
 from untrained.encoders.base import Encoder
-from untrained.encoders.sameness import may_change_unseen
+from untrained.encoders.sameness import may_change_unseen, serves_every_seed
 from untrained.evaluation.batching import is_sorted_by_length_alone
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
@@ -79,7 +79,7 @@ def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str, list
         settings[EDITION] = config[EDITION]
     protocol = _protocol_identity(canonical_json(config["protocol"]), budget, config["tf32"])
     setup = Setup(encoder.name, settings, vectors, protocol, choice.name, config["seed"], synthetic)
-    seed = None if encoder.ignores_seed and "init" not in vectors else setup.seed
+    seed = None if serves_every_seed(encoder) and "init" not in vectors else setup.seed
     shared = {"settings": encoder.shared_identity, "protocol": None, "seed": seed}
     key = digest([setup.as_json() | shared, vars(part_of(config, Machine))])
     if config.get("beside"):

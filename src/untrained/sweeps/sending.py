@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from untrained.encoders.adapters.endpoint import Endpoint
+from untrained.encoders.adapters.endpoint import Endpoint, endpoints_in
 from untrained.encoders.base import Encoder
 from untrained.evaluation.usage import as_read
 from untrained.raw_text import role_of
@@ -18,9 +18,9 @@ _BYTES_PER_TOKEN = 4
 
 def to_be_sent(passes: Iterable[tuple[Encoder, Iterable[Task]]]) -> Iterator[str]:
     """A line for each endpoint among these encoders. It sends only a sample of cached texts."""
-    endpoints: dict[str, tuple[Encoder, dict[Task, None]]] = {}
+    endpoints: dict[str, tuple[Endpoint, dict[Task, None]]] = {}
     for encoder, tasks in passes:
-        if (inner := encoder.innermost).address:
+        for inner in endpoints_in(encoder):
             endpoints.setdefault(repr(inner.identity), (inner, {}))[1].update(dict.fromkeys(tasks))
     for endpoint, tasks in endpoints.values():
         sentences = [
@@ -34,7 +34,7 @@ def to_be_sent(passes: Iterable[tuple[Encoder, Iterable[Task]]]) -> Iterator[str
         tokens = int(float(f"{size / _BYTES_PER_TOKEN:.2g}"))
         cached = f" The cache has the other {len(texts - missing):,}." if texts - missing else ""
         yield (
-            f"To send to {endpoint.title} at {endpoint.address}: {counted(len(missing), 'text')}, "
+            f"To send to {endpoint.title} at {endpoint.url}: {counted(len(missing), 'text')}, "
             f"roughly {counted(tokens, 'token')}, and small samples for checks.{cached}"
         )
 

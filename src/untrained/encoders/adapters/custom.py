@@ -146,12 +146,9 @@ class Custom(CostlyEncoder):
         return self.builds.repeats.get(key, False)
 
     @property
-    def ignores_seed(self) -> bool:
-        return ("seed" in self.args or "seed" not in self._arguments) and self._repeats_itself
-
-    @property
-    def redrawn(self) -> bool:
-        return not self.ignores_seed
+    def depends_on_seed(self) -> bool:
+        gets_ours = "seed" in self._arguments and "seed" not in self.args
+        return gets_ours or not self._repeats_itself
 
     @property
     def _cache_name(self) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from untrained.encoders.base import Allocate, Sentences
+from untrained.encoders.base import Allocate, Encoder, Sentences
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.trained.prompts import Prompts, departures, served_prompts
 from untrained.errors import InputError, warn
@@ -70,18 +70,10 @@ class Endpoint(CostlyEncoder):
         return self.model
 
     @property
-    def address(self) -> str:
-        return self.url
-
-    @property
     def identity(self) -> dict[str, Any]:
         given = self.settings | {"version": None if self.version is None else str(self.version)}
         identity = {name: given[name] for name in _NAMING if given[name] is not None}
         return identity | departures(self._prompts, {"": ""})
-
-    @property
-    def ignores_seed(self) -> bool:
-        return True
 
     @property
     def weight_types(self) -> set[torch.dtype]:
@@ -164,3 +156,8 @@ class Endpoint(CostlyEncoder):
         found = [one.rows for one in self._cache.marks.find(keys)] if self._cache else []
         cut = {row for rows in (*found, *map(keys.rows_of, self._cut)) for row in rows} - {-1}
         return len(cut) / int(keys.is_first.sum()) if cut else None
+
+
+def endpoints_in(encoder: Encoder) -> list[Endpoint]:
+    """Those that its texts are sent to."""
+    return [encoder.innermost] if isinstance(encoder.innermost, Endpoint) else []

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from untrained.encoders.adapters.conventions import decoded, precision_of, similarity_of
-from untrained.encoders.base import BatchOrder, Encoder, with_interface
+from untrained.encoders.base import BatchOrder, Encoder
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.errors import InputError
 from untrained.progress import progress, say
@@ -115,6 +115,10 @@ class ForeignEncoder(CostlyEncoder):
                 if self._example is not _EXAMPLE or not (looks_up or self._is_fittable):
                     raise
         return self._measured or int(getattr(self.model, "embedding_dim", 0))
+
+    @property
+    def depends_on_seed(self) -> bool:
+        return hasattr(self.model, "seed")
 
     @property
     def batch_order(self) -> BatchOrder | None:
@@ -223,4 +227,4 @@ class ForeignEncoder(CostlyEncoder):
 
 
 def as_encoder(model: Any) -> Encoder:
-    return with_interface(model) if isinstance(model, Encoder) else ForeignEncoder(model)
+    return model if isinstance(model, Encoder) else ForeignEncoder(model)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from untrained import defaults
+from untrained.encoders import optional
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Allocate, Encoder
 from untrained.errors import InputError
@@ -105,7 +106,7 @@ class Projected(Encoder):
         return copied
 
     def unseeded(self) -> Encoder:
-        return replace(self, encoder=self.encoder.unseeded())
+        return replace(self, encoder=optional.unseeded(self.encoder))
 
     def state(self) -> dict[str, Any]:
         if "projection" in (state := self.encoder.state()):
@@ -133,7 +134,6 @@ class Projected(Encoder):
     weight_types = _forwarded("weight_types")
     uses_dot_product = _forwarded("uses_dot_product")
     similarity_fn_name = _forwarded("similarity_fn_name")
-    check_room = _forwarded("check_room")
     _device = _forwarded("_device")
     _as_sentences = _forwarded("_as_sentences")
     _working_bytes = _forwarded("_working_bytes")

@@ -17,11 +17,7 @@ class TrainedEncoder(Encoder):
     seed: Natural = defaults.SEED
 
     @property
-    def ignores_seed(self) -> bool:
-        return self.weights == "trained" and not self.batch_dependent  # it may shuffle the batches
-
-    @property
-    def redrawn(self) -> bool:
+    def depends_on_seed(self) -> bool:
         return self.weights == "random" or hasattr(self.word_vectors, "seed")
 
     def files_have_changed(self) -> bool:
