@@ -56,8 +56,8 @@ def test_a_setting_that_is_swept_under_auto_gives_a_row_for_each_value():
     others = classified("CR", 71, "paper(standardise=True)"), classified("own", 81, STANDARDISED)
     (summary,) = summarise(table_of(*AUTOMATIC, *others, similar(40, "paper(standardise=True)")))
     assert means(summary) == {
-        "boe standardise=false": [70, 40, 80],
-        "boe standardise=true": [71, 40, 81],
+        "boe": [70, 40, 80],
+        "boe standardised": [71, 40, 81],
     }
 
 

@@ -20,4 +20,8 @@ class Builtin(Evaluator):
         kind_of(task, protocol, budget).check()
 
     def score(self, trial: Trial, rows: Rows, features: Features) -> Scores:
-        return kind_of(trial.task, trial.protocol, trial.budget).score(rows, features, trial.seed)
+        kind = kind_of(trial.task, trial.protocol, trial.budget)
+        scores = kind.score(rows, features, trial.seed)
+        # It travels with each result, since a report has no data to compute it from.
+        scores.details["guess"] = float(kind.guess().main[1])
+        return scores

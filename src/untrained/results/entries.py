@@ -1,5 +1,6 @@
 """Scores over seeds, arranged in rows and columns."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -87,7 +88,9 @@ class Row:
     def title(self) -> str:
         """All its labels in one line. A bare number says what it is, unless it is the width."""
         details = [
-            f"{name} {value}" if value[:1].isdigit() and name.lower() != "dim" else value
+            f"{name} {value}"
+            if re.match(r"\d|up to \d", value) and name.lower() != "dim"
+            else value
             for name, value in self.details.items()
         ]
         return " ".join(filter(None, [self.group, self.label, *details]))
@@ -111,10 +114,16 @@ class Table:
     synthetic: bool = False
     decimals: int = 1
     lowest_is_best: bool = False
+    guesses: Mapping[str, float] = field(default_factory=dict)  # by column; shown as a last row
+    hides_unrun: bool = False  # columns with no measured score, everywhere but in the CSV file
 
     @property
     def columns(self) -> list[str]:
         return list(self.rows[0].entries)
+
+    @property
+    def measured_columns(self) -> list[str]:
+        return [name for name in self.columns if any(r.entries[name].measured for r in self.rows)]
 
     @property
     def meanings(self) -> dict[str, str]:

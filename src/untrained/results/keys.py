@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -21,6 +21,14 @@ BEST_OF = "best of"  # heads the number of settings that a row was chosen from
 _DESCRIBING = [*SETTING, "vectors_settings", "protocol", *SAMPLING, "evaluator", "computation"]
 _HASH = re.compile(r"[0-9a-f]{16,}")
 _LONGEST_VALUE = 40
+_PUBLISHED_VECTORS = {"glove": "GloVe", "fasttext": "fastText"}
+# How a label says a key's value, where `name=value` would be long.
+_IN_WORDS: dict[str, Callable[[str], str]] = {
+    "encoder.projected_from": "projected from {}".format,
+    "protocol.standardise": lambda value: "standardised" if value == "true" else "",
+    "vectors.dim": "{}d".format,
+    "vectors.init": str,
+}
 
 
 def keys_of(table: pd.DataFrame) -> pd.DataFrame:
@@ -88,6 +96,15 @@ def assigned(key: str, value: str) -> str:
     return f"{key.rpartition('.')[2]}={short(value)}"
 
 
+def _in_words(key: str, value: str) -> str:
+    return _IN_WORDS[key](value) if key in _IN_WORDS else assigned(key, value)
+
+
+def declared_vectors(name: str) -> str:
+    """A file with `vectors.stands_for`, which need not hold all of the published one."""
+    return f"{_PUBLISHED_VECTORS.get(name, name)} (local file)"
+
+
 def short(value: str) -> str:
     if is_hash(value):
         return value[:8]
@@ -140,13 +157,14 @@ def _named(rows: pd.DataFrame, group: str) -> tuple[pd.Series, pd.Series]:
     titles = titles.where(models.groupby(titles).transform("nunique") == 1, models)
     if f"{group}.stands_for" in rows:
         declared = rows[f"{group}.stands_for"]
-        titles = titles.where(declared == "", titles + " as " + declared)
+        titles = titles.where(declared == "", declared.map(declared_vectors))
     keys = [key for key in rows if key.startswith(f"{group}.") and key != f"{group}.model"]
     differences = blank.copy()
     for _, own in rows[keys].groupby(titles):
         shown = _telling_settings(own)
+        shown = _without_implied(own, shown) if group == "vectors" else shown
         differences[own.index] = [
-            " ".join(assigned(key, row[key]) for key in shown if row[key])
+            " ".join(filter(None, (_in_words(key, row[key]) for key in shown if row[key])))
             for _, row in own.iterrows()
         ]
     return titles, differences
@@ -159,6 +177,16 @@ def _title(option: str, model: str) -> str:
     kind, plus, beside = option.partition("+")
     name = re.split("[.:]" if kind == "custom" else "/", model.rstrip("/"))[-1]
     return name + plus + beside
+
+
+def _without_implied(own: pd.DataFrame, keys: list[str]) -> list[str]:
+    """Drops the keys whose values follow from the others', those with plain words last."""
+    kept = sorted(keys, key=lambda key: key not in _IN_WORDS)
+    for key in kept[:0:-1]:
+        others = [other for other in kept if other != key]
+        if len(own[others].drop_duplicates()) == len(own[kept].drop_duplicates()):
+            kept = others
+    return kept
 
 
 def _telling_settings(own: pd.DataFrame) -> list[str]:

@@ -120,6 +120,7 @@ def result_tags(result: Result) -> dict[str, str]:
         tags[_CAVEAT + _key(cell.task)] = caveat
     record = {"id": cell.id, "task": cell.task, "data": cell.data, "content": cell.content}
     record |= {name: result.provenance.get(name, "") for name in ("untrained", "commit")}
+    record |= {"guess": result.details["guess"]} if "guess" in result.details else {}
     names = [metric["name"] for metric in _logged_metrics(result)]
     return {**tags, cell_tag(cell): canonical_json({**record, "metrics": names})}
 
@@ -147,4 +148,5 @@ def results_in(tags: Mapping[str, str], values: Mapping[str, float]) -> Iterator
         coverage, caveat = values.get(f"{_key(task)}/coverage"), tags.get(_CAVEAT + _key(task))
         warnings = [*filter(None, [tags.get(_WARNING + _key(task))])]
         details = {CAVEAT: caveat} if caveat else {}
+        details |= {"guess": record["guess"]} if "guess" in record else {}
         yield Result(cell, scores, coverage, provenance, seconds, warnings, details=details)

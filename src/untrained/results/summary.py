@@ -9,7 +9,7 @@ from untrained.results.entries import Entry, Row, Table
 from untrained.results.keys import BEST_OF, assigned, is_tunable, keys_of, labelled
 from untrained.results.protocols import aligned, protocol_notes
 from untrained.results.splitting import split_alike
-from untrained.results.table import NO_ENCODER, SETTING, main_scores
+from untrained.results.table import NO_ENCODER, SETTING, guesses_by, main_scores
 from untrained.results.tuning import best_on_dev
 from untrained.tasks.catalogue import ALL_ENTRIES
 
@@ -85,7 +85,8 @@ def _summary(scores: pd.DataFrame, most_rows: int) -> Summary:
         caption += f" Rows that are the {BEST_OF} several show each task's best setting on dev."
     table = Summary("summary", "Summary", caption, rows, "encoder", has_best=False)
     synthetic = bool((scores["data"] == "demo").any())
-    return replace(table, notes=notes, synthetic=synthetic, runs=pd.concat(shown))
+    guesses = guesses_by("column", scores)
+    return replace(table, notes=notes, synthetic=synthetic, guesses=guesses, runs=pd.concat(shown))
 
 
 def _crowded_models(keys: pd.DataFrame, most_rows: int) -> list[pd.DataFrame]:
@@ -104,12 +105,17 @@ def _lines(scores: pd.DataFrame, keys: pd.DataFrame, most_rows: int) -> pd.DataF
     tuned = [key for key in keys if is_tunable(key) and key.startswith("encoder.")]
     for own in _crowded_models(keys, most_rows):
         settings = scores.loc[own.index].drop_duplicates([*SETTING, "column"])
-        lines.loc[own.index, BEST_OF] = _span(settings.groupby("column").size())
+        lines.loc[own.index, BEST_OF] = _candidates(settings.groupby("column").size())
         lines.loc[own.index, tuned] = ""
         for key in ("init", "pooling"):
             values = sorted(set(own[key]) - {""})
             lines.loc[own.index, key] = "/".join(values) if len(values) <= 3 else "tuned"
     return lines
+
+
+def _candidates(counts: Collection[int]) -> str:
+    """One setting is no choice, so it goes unsaid."""
+    return "" if max(counts) == 1 else f"up to {max(counts)}" if min(counts) == 1 else _span(counts)
 
 
 def _span(counts: Collection[int]) -> str:

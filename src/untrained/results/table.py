@@ -22,6 +22,7 @@ from untrained.results.store import Result
 FORMAT = 3
 NO_ENCODER = "none"  # such a result measures the task's data, so none of its metrics is a score
 SETTING = ["encoder", "dim", "init", "pooling", "settings"]  # the columns that name a setting
+GUESS = "test_by_guessing"
 SAMPLING = ["train_size", "shots"]  # the protocol's settings that have columns of their own
 
 COLUMNS: dict[str, Any] = {
@@ -44,6 +45,7 @@ COLUMNS: dict[str, Any] = {
     "main": int,  # 1 for the metric that stands for the cell in tables, else 0
     "dev": float,
     "test": float,  # empty for a failed fit
+    GUESS: float,  # of the main metric; empty in the results of version 0.1
     "caveat": str,  # as in "failed fit" or "underfitted; 12% of texts cut"
     "coverage": float,  # the share of tokens with a word vector
     "seconds_encoding": float,  # of a pass that several cells may have shared
@@ -55,7 +57,7 @@ COLUMNS: dict[str, Any] = {
 }
 _ORDER = ["data", "vectors", "protocol", "evaluator", "encoder", "dim", "init", "pooling"]
 _ORDER += ["settings", "task", "seed", "cell_id", "metric"]
-_OPTIONAL = ("dev", "test", "coverage", "seconds_encoding", "seconds_scoring")
+_OPTIONAL = ("dev", "test", GUESS, "coverage", "seconds_encoding", "seconds_scoring")
 _NEW_IN_FORMAT_2 = [*SAMPLING, "main", "seconds_encoding", "seconds_scoring"]
 _WHOLE_NUMBERS = [*SAMPLING, "seed", *(name for name, kind in COLUMNS.items() if kind is int)]
 _MAIN_IN_FORMAT_1 = ("accuracy", "pearson")
@@ -67,7 +69,7 @@ _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")  # how a spreadsheet's formulas star
 def results_table(results: Iterable[Result]) -> pd.DataFrame:
     rows = [row for result in results for row in _rows(result)]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    table[["dev", "test", "coverage"]] = table[["dev", "test", "coverage"]].round(4)
+    table = table.round(dict.fromkeys(["dev", "test", GUESS, "coverage"], 4))
     return table.sort_values(_ORDER, ignore_index=True)
 
 
@@ -100,6 +102,7 @@ def _rows(result: Result) -> list[dict[str, Any]]:
         shared
         | {"metric": metric["name"], "dev": metric["dev"], "test": metric["test"]}
         | {"caveat": metric["caveat"], "main": index == 0 and setup.encoder != NO_ENCODER}
+        | {GUESS: None if index else result.details.get("guess")}
         for index, metric in enumerate(caveats.shown_metrics(result))
     ]
 
@@ -107,6 +110,11 @@ def _rows(result: Result) -> list[dict[str, Any]]:
 def main_scores(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each cell, with its main metric."""
     return table[table["main"] == 1]
+
+
+def guesses_by(column: str, scores: pd.DataFrame) -> dict[str, float]:
+    """What guessing scores on each task, which `column` names. One result that knows is enough."""
+    return scores.groupby(column)[GUESS].first().dropna().to_dict()
 
 
 def as_csv(table: pd.DataFrame, notes: pd.DataFrame | None = None) -> str:
@@ -139,6 +147,7 @@ def merged(
     """Each cell once, as the first source has it. `on_conflict` is told where they disagree."""
     table = pd.concat([own.assign(source=name) for name, own in sources.items()], ignore_index=True)
     table = caveats.with_caveats_shared(with_true_ids(table, table))
+    table[GUESS] = table.groupby(["cell_id", "metric"])[GUESS].transform("first")
     table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
     if len(disputed := table[table.duplicated(["cell_id", "metric"], keep=False)]):
         on_conflict(_conflicts(disputed))
@@ -181,6 +190,8 @@ def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) 
         text = text.assign(**dict.fromkeys(_NEW_IN_FORMAT_2, "") | {"main": main})
     if "format" in text and "caveat" not in text and text["format"].isin(["1", "2"]).all():
         text = text.assign(caveat="")
+    if GUESS not in text:
+        text[GUESS] = ""
     if missing := [name for name in COLUMNS if name not in text]:
         listed = missing if len(missing) <= 4 else [*missing[:4], "..."]
         raise InputError(
