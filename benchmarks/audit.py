@@ -1,9 +1,7 @@
 """`python -m benchmarks.audit`: whole audits of MiniLM on CR and TREC, each on an empty store."""
 
 import argparse
-import os
 import tempfile
-from unittest.mock import patch
 
 from benchmarks.harness import command, heading, row
 
@@ -13,22 +11,19 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="SentEval's data folder; by default tasks are downloaded")
-    parser.add_argument("--released", metavar="DIR", help="a checkout of version 0.1.0, as a peer")
     options = parser.parse_args()
     data = ["data=senteval", *([f"data.root={options.data}"] if options.data else [])]
     alone = ["run", "encoder=hub", "protocol=converged", "tasks=[CR,TREC]"]
     audit = ["audit", MODEL, "--tasks=CR,TREC"]
     cases = {
-        "the model alone": (alone, {}),
-        "--quick": ([*audit, "--quick"], {}),
-        "default": (audit, {}),
+        "the model alone": alone,
+        "--quick": [*audit, "--quick"],
+        "default": audit,
     }
-    if options.released:
-        cases["version 0.1.0"] = audit, {"PYTHONPATH": f"{options.released}/src"}
     heading("MiniLM on CR and TREC.", "command", "seconds", "times the model alone", "peak GB")
     seconds = []
-    for name, (arguments, environment) in cases.items():
-        with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, environment):
+    for name, arguments in cases.items():
+        with tempfile.TemporaryDirectory() as folder:
             out = [f"--out={folder}/audit"] if "audit" in arguments else []
             measured = command(*arguments, *out, *data, f"store={folder}/store")
         seconds.append(measured.seconds)

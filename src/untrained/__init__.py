@@ -2,10 +2,10 @@
 
 import lazy_loader
 
-from untrained import _old_names
+from untrained import old_pickles
 
 __version__ = "0.1.0"
 
 # The names in `__init__.pyi` are imported on first use, so that no heavy library loads here.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-_old_names.install()
+old_pickles.install()

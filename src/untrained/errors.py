@@ -18,6 +18,10 @@ class InputError(UntrainedError, ValueError):
     """A file, setting or argument that cannot be used as it is."""
 
 
+class NotFitted(InputError):
+    """An encoder is asked for what only fitting gives it."""
+
+
 class CellsFailed(UntrainedError):
     """A sweep ran to its end, but left cells without a result."""
 

@@ -10,13 +10,14 @@ from untrained.tasks.tables import assembly, groups
 
 @pytest.fixture(scope="session")
 def users_folder(tmp_path_factory):
-    """A user's inputs, beside what the release wrote from them."""
+    """A user's inputs, beside what the releases wrote from them."""
     folder = tmp_path_factory.mktemp("released")
     for part in ("inputs", "written"):
         shutil.copytree(HERE / part, folder, dirs_exist_ok=True)
-    with tarfile.open(folder / "store.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in 3.11.4
-        archive.extractall(folder)
+    for path in folder.rglob("store.tar.xz"):
+        with tarfile.open(path) as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in 3.11.4
+            archive.extractall(path.parent)
     return folder
 
 

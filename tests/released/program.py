@@ -1,7 +1,7 @@
-"""A user's program for version 0.1.0. It runs in a copy of `inputs/` and `written/`.
+"""Steps that open the first release's files, or compute numbers that its files hold.
 
-Each step returns what it saw, as JSON values. `record.py` ran the steps with that version, and the
-tests run them with this one. A failing step is a broken promise: mend the product, not the step.
+They run in a copy of `inputs/` and `written/`, and return what they saw as JSON values. `record.py`
+ran them with that release. A failing step is a broken promise: mend the product, not the step.
 """
 
 import csv
@@ -33,11 +33,6 @@ TRAIN = (
     "train --data demo --vectors demo --dim 4 --seed 3 --device cpu --hidden 4 --batch-size 128 "
     "--learning-rate 0.5 --decay 0.9 --shrink 2 --min-learning-rate 1e-4 --max-norm 4"
 )
-AUDIT = (
-    "audit encoder=infersent encoder.checkpoint=infersent/infersent.safetensors vectors=demo "
-    "protocol=paper data.rows=240 --data demo --tasks TREC,SICK-R "
-    "--baselines boe,borep,randlstm,esn,architecture"
-)
 
 
 def command(line, code=0):
@@ -54,10 +49,6 @@ def command(line, code=0):
 def copy_of_store(name):
     """Most steps start from the old store, since MLflow takes seconds to make a database."""
     return shutil.copytree("store", name)
-
-
-def rows_of(table):
-    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def exported(path):
@@ -143,75 +134,6 @@ def encoding_with_a_hub_model():
     return [untrained.HubEncoder("model", **own).encode(TEXTS).tolist() for own in settings]
 
 
-def evaluating():
-    encoder = untrained.BOREP(untrained.load_vectors("vectors.txt"), dim=8)
-    frame = pd.read_csv("reviews.csv")
-    named = {"frame": frame.rename(columns={"text": "body"}), "text": "body", "name": "bodies"}
-    tables = [
-        untrained.evaluate(
-            encoder, ["CR", frame, "pairs.jsonl"], data="data", seed=1, protocol="paper"
-        ),
-        untrained.evaluate(encoder=encoder, tasks=named, protocol={"nhid": 3, "optim": "rmsprop"}),
-        untrained.evaluate(
-            import_module("my_models").Letters(), "TREC", data="demo", protocol="prototyping"
-        ),
-    ]
-    return [rows_of(table) for table in tables]
-
-
-def sentevals_interface():
-    from untrained import senteval
-
-    def prepare(params, samples):
-        params.word = "n't"
-
-    def batcher(params, batch):
-        return [[len(s), s.count(params.word), s.count("good") + s.count("fine")] for s in batch]
-
-    classifier = {"nhid": 0, "optim": "adam", "batch_size": 8, "tenacity": 2, "epoch_size": 2}
-    params = {"task_path": "data", "kfold": 2, "classifier": classifier, "probe_device": "cpu"}
-    assert senteval.SE is senteval.engine.SE
-    return senteval.engine.SE(params, batcher, prepare).eval(["CR"])
-
-
-def checking_for_leaks():
-    vectors = untrained.load_vectors("vectors.txt")
-    leaky = untrained.RandLSTM(vectors, dim=8, pool_padding="sorted")
-    labels = [row % 2 for row in range(len(corpus()))]
-    findings = untrained.check_leaks(leaky, corpus(), labels=labels, tolerance=1e-3)
-    assert all(finding.message for finding in findings)
-    return {
-        "leaky": {finding.kind: [finding.is_leak, finding.size] for finding in findings},
-        "clean": len(untrained.check_leaks(untrained.BOE(vectors), corpus())),
-    }
-
-
-def auditing_an_object():
-    result = untrained.audit(
-        import_module("my_models").Letters(),
-        [pd.read_csv("reviews.csv")],
-        data="demo",
-        vectors=untrained.load_vectors("vectors.txt"),
-        baselines=["boe"],
-        protocol="paper",
-        store=copy_of_store("object-store"),
-        out=None,
-        overrides=["launcher=serial"],
-    )
-    assert result.encoder in str(result) and result.about and isinstance(result.findings, list)
-    tables = {name: rows_of(getattr(result, name)) for name in ("gains", "average", "scores")}
-    return _keyed(tables)
-
-
-def _keyed(audit):
-    """The tables of an audit, by what tells their rows apart."""
-    keys = ("standardised", "task", "model", "seed")
-    return {
-        name: {" ".join(str(row[key]) for key in keys if key in row): row for row in audit[name]}
-        for name in ("gains", "average", "scores")
-    }
-
-
 def loading_saved_encoders():
     vectors, features = untrained.load_vectors("vectors.txt"), {}
     for path in sorted(Path("encoders").iterdir()):
@@ -229,6 +151,8 @@ def loading_pickled_pipelines():
     reviews, seen = pd.read_csv("reviews.csv"), {}
     for name, pipeline in pickle.loads(Path("pipelines.pickle").read_bytes()).items():
         vectorizer, regression = pipeline[0], pipeline[1]
+        again = pickle.loads(pickle.dumps(vectorizer))  # in today's format
+        np.testing.assert_array_equal(again.transform(TEXTS), vectorizer.transform(TEXTS))
         refitted = clone(vectorizer).fit(reviews["text"], reviews["label"])
         features = [one.transform(TEXTS) for one in (vectorizer, refitted)]
         # By hand, because scikit-learn's own steps work only in the version that pickled them.
@@ -238,18 +162,6 @@ def loading_pickled_pipelines():
             "probabilities": np.hstack([1 - positive, positive]).tolist(),
         }
     return seen
-
-
-def searching_a_pipeline():
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import GridSearchCV
-    from sklearn.pipeline import make_pipeline
-
-    encoder = untrained.BOREP(untrained.load_vectors("vectors.txt"))
-    pipeline = make_pipeline(untrained.SentenceVectorizer(encoder), LogisticRegression())
-    search = GridSearchCV(pipeline, {"sentencevectorizer__encoder__dim": [2, 16]}, cv=2)
-    reviews = pd.read_csv("reviews.csv")
-    return search.fit(reviews["text"], reviews["label"]).cv_results_["mean_test_score"].tolist()
 
 
 # Steps on the command line
@@ -295,19 +207,6 @@ def reporting_the_old_export():
     return table.select_dtypes("number").dropna().to_dict("index")
 
 
-def encoding_a_file():
-    command(
-        f"encode --text sentences.txt --out a.npy encoder=sif {FILE} --fit sentences.txt "
-        "--save sif.safetensors"
-    )
-    command(f"encode --text sentences.txt --out b.npy --load sif.safetensors {FILE} device=cpu")
-    command(f"encode encoder=esn dim=4 --text sentences.txt --out c.npy seed=1 {FILE}")
-    command("encode --sentences-of CR,reviews.csv --data data --out both.txt")
-    seen = {name: np.load(f"{name}.npy")[:3].tolist() for name in "abc"}
-    lines = Path("both.txt").read_text("utf-8").splitlines(True)  # a few now come again at the end
-    return seen | {"sentences": "".join(dict.fromkeys(lines))}
-
-
 def resuming_a_training():
     from safetensors.numpy import load_file
 
@@ -324,35 +223,13 @@ def resuming_a_training():
     }
 
 
-def auditing():
-    command(f"{AUDIT} --store {copy_of_store('audit-store')} --out audit --fail-under 100", code=3)
-    for name in ("index.html", "audit.tex", "audit.md", "audit.png", "audit.svg", "audit.pdf"):
-        assert Path("audit", name).stat().st_size
-    return audit_file("audit/audit.json")
-
-
-def audit_file(path):
-    audit = json.loads(Path(path).read_bytes())
-    return _keyed(audit) | {
-        "encoder": audit["encoder"],
-        "about": dict.fromkeys(audit["about"], "present"),
-        "findings": {finding["kind"]: finding["size"] for finding in audit["findings"]},
-    }
-
-
 STEPS = [
     encoding,
     encoding_with_a_hub_model,
-    evaluating,
-    sentevals_interface,
-    checking_for_leaks,
-    auditing_an_object,
     loading_saved_encoders,
     loading_pickled_pipelines,
-    searching_a_pipeline,
     sweeping,
     resuming_the_old_store,
     reporting_the_old_export,
-    encoding_a_file,
     resuming_a_training,
 ]

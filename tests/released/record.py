@@ -1,4 +1,4 @@
-"""Wrote `written/` with version 0.1.0. Never run it with a later one: that would pin nothing.
+"""Wrote `written/` with the first release. Never run it with a later one: that would pin nothing.
 
 git worktree add ../released 1e09912
 PYTHONPATH=../released/src python -m tests.released.record
@@ -29,6 +29,11 @@ from untrained import senteval
 HERE = Path(__file__).parent.absolute()
 COMMANDS = ["run", "status", "audit", "report", "export", "ui", "sync", "encode", "train"]
 COMMANDS += ["data fetch", "data list"]
+AUDIT = (
+    "audit encoder=infersent encoder.checkpoint=infersent/infersent.safetensors vectors=demo "
+    "protocol=paper data.rows=240 --data demo --tasks TREC,SICK-R "
+    "--baselines boe,borep,randlstm,esn,architecture"
+)
 DOWNLOADED = ("vectors=glove", "vectors=fasttext", "vectors=word2vec")
 
 
@@ -113,8 +118,8 @@ def main():
     os.environ |= {"UNTRAINED_CACHE": str(folder / "cache"), "UNTRAINED_OFFLINE": "1"}
     os.environ["LOGNAME"] = "someone"
     socket.gethostname = lambda: "elsewhere"
-    shutil.rmtree(written, ignore_errors=True)
-    written.mkdir()
+    for name in ("encoders", "infersent"):
+        shutil.rmtree(written / name, ignore_errors=True)
 
     write_files()
     for name in ("results.csv", "pipelines.pickle", "demo.txt"):
@@ -125,7 +130,7 @@ def main():
         archive.add("store", filter=anonymous)
 
     write_json("steps.json", {step.__name__: step() for step in program.STEPS})
-    program.auditing()
+    command(f"{AUDIT} --store {program.copy_of_store('audit-store')} --out audit")
     shutil.copy("audit/audit.json", written)
 
     found = surface()

@@ -1,4 +1,4 @@
-"""Wrote `written/scripts/` with version 0.1.0, from inside that folder. Never use a later one."""
+"""Wrote `written/scripts/` with 6223494, from inside that folder. Never use a later one."""
 
 import json
 import pickle

@@ -61,15 +61,9 @@ def test_an_option_with_its_defaults(option, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("option", OPTIONS)
-def test_an_option_with_every_released_key_and_target_spelled_out(option, tmp_path):
+def test_an_option_with_every_released_key_spelled_out(option, tmp_path):
     group, needed, own = option.partition("=")[0], choosing(option), SURFACE["options"][option]
     values = {key: value for key, value in SURFACE["keys"].items() if key not in FLAGS}
-    if group == "encoder":  # only a file can name an encoder's class: here, a user's copy of ours
-        (tmp_path / "encoder").mkdir()
-        (tmp_path / "encoder/copied.yaml").write_text(json.dumps(own))
-        chosen = needed | {"encoder": "copied", "--config-dir": shlex.quote(str(tmp_path))}
-    else:
-        values |= {f"{group}.{key}": value for key, value in own.items()}
-        chosen = needed
+    values |= {f"{group}.{key}": value for key, value in own.items() if key != "_target_"}
     spelled = {key: shlex.quote(json.dumps(value)) for key, value in values.items()}
-    check(as_line(spelled | chosen), IDS[as_line(needed)], tmp_path)
+    check(as_line(spelled | needed), IDS[as_line(needed)], tmp_path)

@@ -1,4 +1,4 @@
-"""Words are now split otherwise in some scripts. What version 0.1.0 wrote keeps its meaning."""
+"""Some scripts are now split otherwise. What the second release wrote keeps its meaning."""
 
 import json
 import pickle
@@ -26,7 +26,8 @@ def recorded(name):
 
 @pytest.mark.parametrize("name", ["bm25", "ngrams", "boe"])
 def test_a_pickle_gives_the_same_vectors(name):
-    assert features(pickle.loads(Path("encoders.pickle").read_bytes())[name]) == recorded(name)
+    encoder = pickle.loads(Path("encoders.pickle").read_bytes())[name]
+    assert features(encoder) == features(pickle.loads(pickle.dumps(encoder))) == recorded(name)
 
 
 @pytest.mark.parametrize("name", ["ngrams", "boe"])

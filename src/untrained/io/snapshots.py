@@ -213,12 +213,7 @@ def _cached(model: str, revision: str | None) -> Path | None:
                 f"how the model pools. With a network, run: {_fetching(model)}"
             )
         return folder
-    if not receipt.exists():
-        return None
-    if receipt.read_text() != " ".join(_NEEDED):  # from when fewer kinds of file were needed
-        with suppress(OSError):
-            return _downloaded(model, folder.name)
-    return folder
+    return folder if receipt.exists() and receipt.read_text() == " ".join(_NEEDED) else None
 
 
 def _fetching(model: str) -> str:

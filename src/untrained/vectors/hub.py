@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from untrained.errors import InputError
 from untrained.io.files import digest
 from untrained.io.snapshots import ROUTES, Find, find_files, opening
+from untrained.pickling import PickledByName
 from untrained.vectors.base import WordVectors
 
 # How BERT and its kin, GPT-2, T5, Llama, ModernBERT and GPT-NeoX name the table.
@@ -22,7 +23,7 @@ _STATIC_TABLES = ("embedding.weight", "embeddings")  # of sentence-transformers,
 _BLANK_PIECE = "▁"  # SentencePiece puts it before a word that it does not know
 
 
-class TableVectors(WordVectors):
+class TableVectors(WordVectors, PickledByName):
     """A word is the mean of its word pieces. One with no known piece is unknown."""
 
     def __init__(self, name: str, tokeniser: bytes, table: np.ndarray, std: float | None) -> None:
@@ -49,6 +50,16 @@ class TableVectors(WordVectors):
     @property
     def identity(self) -> dict[str, Any]:
         return dict(self._identity)
+
+    def _pickled(self) -> dict[str, Any]:
+        content = {"tokeniser": self._tokeniser.to_str().encode(), "table": self._table}
+        return content | {"identity": self._identity, "source": self.source}
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        identity = content["identity"]
+        given = identity["model"], content["tokeniser"], content["table"], identity["std"]
+        TableVectors.__init__(self, *given)
+        self._identity, self.source = identity, content["source"]
 
     @property
     def nbytes(self) -> int:

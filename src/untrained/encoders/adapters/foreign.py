@@ -2,7 +2,7 @@
 
 import sys
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -169,6 +169,17 @@ class ForeignEncoder(CostlyEncoder):
     @property
     def embedding_table(self) -> dict[str, Any] | None:
         return self._table
+
+    def _pickled_state(self) -> dict[str, Any]:
+        return {"width": self._measured, "makers_prompts": bool(self._sentence_model)}
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        if not content["state"]["makers_prompts"]:
+            vars(self)["_sentence_model"] = None
+        super()._unpickle(content)
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        self._measured = state["width"]
 
     def copy_to_fit(self) -> Encoder:
         return super().copy_to_fit() if self._is_fittable else self

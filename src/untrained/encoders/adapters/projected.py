@@ -117,6 +117,12 @@ class Projected(Encoder):
         self.encoder.restore(state)  # first, because it may decide the projection's shape
         self._matrix.copy_(state["projection"].view(self._matrix.shape))
 
+    def _pickled_state(self) -> dict[str, Any] | None:
+        return {"projection": self._drawn}  # the encoder is an argument, and has its own
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        self._drawn = state["projection"]
+
     @property
     def _weight_bytes(self) -> int:
         return self.encoder._weight_bytes + 4 * self.dim * self.encoder.width

@@ -104,7 +104,9 @@ class SentenceModel:
                 self._write_prompts(draft / "config_sentence_transformers.json")
             saved = folder / snapshots.content_of(draft) / "model"
             if not saved.exists():
-                saved.parent.mkdir(exist_ok=True)
+                saved.parent.mkdir(
+                    0o700, exist_ok=True
+                )  # a store may be shared
                 shutil.move(draft, saved)
         return saved
 

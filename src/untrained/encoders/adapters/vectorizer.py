@@ -11,10 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.encoders.base import Encoder, Sentences
 from untrained.errors import InputError, unknown
+from untrained.pickling import PickledByName
 from untrained.settings import setting_names
 
 
-class SentenceVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SentenceVectorizer(
+    PickledByName, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
     """Turns sentences into features. The encoder's settings are parameters, as `encoder__dim`.
 
     `fit` fits a copy, `encoder_`, so nothing passes from one fold to another.
@@ -31,6 +34,12 @@ class SentenceVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         return self.encoder_.encode(_column(X))
+
+    def _pickled(self) -> dict[str, Any]:
+        return dict(vars(self))  # scikit-learn's conventions name them all
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        vars(self).update(content)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """BM25, computed by bm25s, as sparse vectors whose dot product is its score."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Annotated, Any, NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from untrained.encoders.base import Allocate, Sentences, SparseEncoder
+from untrained.encoders.lexical.languages import Language
 from untrained.encoders.lexical.terms import (
     AUTO,
     Analyser,
@@ -120,6 +121,21 @@ class BM25(SparseEncoder):
         counter = CountVectorizer(analyzer=list, vocabulary=index.terms, dtype=np.float32)
         counts = [counter.transform(self._terms(queries, index.analyser))] if queries else []
         return vstack([index.weights, *counts], format="csr")[rows]
+
+    def _pickled_state(self) -> dict[str, Any] | None:
+        if not (index := self._index):
+            return None
+        state = index._asdict()
+        if index.analyser:
+            languages = {script: tuple(own) for script, own in index.analyser.languages.items()}
+            state["analyser"] = vars(index.analyser) | {"languages": languages}
+        return state
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        if analyser := state["analyser"]:
+            languages = {script: Language(*own) for script, own in analyser["languages"].items()}
+            analyser = Analyser(**analyser | {"languages": languages})
+        self._index = _Index(**state)._replace(analyser=analyser)
 
     @property
     def _weight_bytes(self) -> int:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from untrained.encoders.base import Allocate, SparseEncoder
 from untrained.encoders.lexical.counting import Counting, needs_every_script, queries_among
-from untrained.errors import InputError
+from untrained.errors import InputError, NotFitted
 from untrained.progress import progress
 from untrained.settings import Count
 from untrained.text import Sentence, as_text
@@ -76,7 +76,7 @@ class NGrams(SparseEncoder):
     @property
     def _fitted(self) -> dict[str, _Vocabulary]:
         if not self._vocabularies:
-            raise InputError(
+            raise NotFitted(
                 "ngrams takes its vocabulary from a corpus, but is not fitted. "
                 "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
             )

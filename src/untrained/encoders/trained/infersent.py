@@ -1,11 +1,11 @@
 """InferSent: a bidirectional LSTM trained on natural language inference."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from torch import Tensor
 
@@ -66,6 +66,8 @@ class InferSent(TrainedEncoder, LSTMEncoder):
     pool_padding: BatchOrder | Literal["auto"] | None = "auto"  # type: ignore[assignment]
     check_vectors: bool = True  # false allows other word vectors than its own, such as an excerpt
 
+    _trained = cast("Checkpoint | None", None)  # not annotated, so that it is no setting
+
     def __post_init__(self) -> None:
         if follows_version := self.pool_padding == "auto":
             self.pool_padding = None
@@ -76,7 +78,8 @@ class InferSent(TrainedEncoder, LSTMEncoder):
         settle(version=self.version or (3 if self.checkpoint or self.weights == "random" else 1))
         if follows_version and self.pooling == "max":
             settle(pool_padding=_VERSIONS[self.version or 1].pool_padding)
-        self._trained = self._read() if self.weights == "trained" else None
+        if self.weights == "trained":
+            self._trained = self._trained or self._read()
         if self._trained:
             settle(dim=2 * self._trained.units)
             self._check_vectors(self._trained)
@@ -139,6 +142,21 @@ class InferSent(TrainedEncoder, LSTMEncoder):
             name: uniform(shape, bound, generator_for(self.seed, f"infersent/{name}"))
             for name, shape in lstm_shapes(units, self.vectors.dim).items()
         }
+
+    def _pickled_state(self) -> dict[str, Any]:
+        """With the weights, so that it needs no checkpoint."""
+        if self._trained:
+            return {"checkpoint": vars(self._trained)}
+        return {"weights": self.lstm_weights} if "lstm_weights" in vars(self) else {}
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        if checkpoint := content["state"].get("checkpoint"):
+            self._trained = Checkpoint(**checkpoint)
+        super()._unpickle(content)
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        if "weights" in state:
+            vars(self)["lstm_weights"] = state["weights"]
 
     def _draw(self, direction: str) -> Weights:
         tensors, end = self.lstm_weights, SUFFIXES[direction]

@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from untrained.errors import warn
+from untrained.pickling import PickledByName
 from untrained.probes.converged.models import Examples, Logistic
 from untrained.probes.converged.scaling import Matrix, Scaling
 from untrained.probes.converged.search import inner_cuts, tune
@@ -16,7 +17,7 @@ from untrained.probes.converged.search import inner_cuts, tune
 _AS_OWN_MATRIX = {"accept_sparse": "csr", "dtype": np.float32, "copy": True}  # scaled in place
 
 
-class ConvergedClassifier(ClassifierMixin, BaseEstimator):
+class ConvergedClassifier(PickledByName, ClassifierMixin, BaseEstimator):
     """Logistic regression that scales its features and chooses its own penalty.
 
     Features may be dense or sparse. They are centred, and scaled by one number, or each by its own
@@ -55,6 +56,19 @@ class ConvergedClassifier(ClassifierMixin, BaseEstimator):
     def _scaled(self, X: Any) -> Matrix:
         check_is_fitted(self)
         return self._scaling.apply(validate_data(self, X, reset=False, **_AS_OWN_MATRIX))
+
+    def _pickled(self) -> dict[str, Any]:
+        content = dict(vars(self))  # scikit-learn's conventions name all but two
+        if "_model" in content:
+            content["scaling"] = vars(content.pop("_scaling"))
+            content["model"] = vars(content.pop("_model"))
+        return content
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        if "model" in content:
+            self._scaling = Scaling(**content.pop("scaling"))
+            self._model = Logistic(**content.pop("model"))
+        vars(self).update(content)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

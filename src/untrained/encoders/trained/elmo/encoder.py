@@ -1,7 +1,7 @@
 """ELMo as a sentence encoder."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -127,7 +127,10 @@ class ELMo(TrainedEncoder):
     def _model(self) -> LanguageModel:
         sizes, file = self._sizes, self._file
         weights = read_weights(file, sizes) if file else random_weights(sizes, self.seed)
-        weights = {name: tensor.to(self._device) for name, tensor in weights.items()}
+        return self._model_with(weights)
+
+    def _model_with(self, given: Mapping[str, Tensor]) -> LanguageModel:
+        sizes, weights = self._sizes, {name: own.to(self._device) for name, own in given.items()}
         return LanguageModel(
             vectors=CharacterCNN(sizes.char_cnn, weights, self._source),
             options=sizes.lstm,
@@ -135,6 +138,24 @@ class ELMo(TrainedEncoder):
             max_tokens=self.max_tokens,
             device=str(self._device),
         )
+
+    def _pickled_state(self) -> dict[str, Any]:
+        """Once it has been used, with the weights, so that it needs no file."""
+        weights = self._model.vectors.weights if "_model" in vars(self) else {}
+        return {
+            "options": self._sizes.model_dump(),
+            "file": self._file and str(self._file),
+            "content": self._content,
+            "weights": {name: own.cpu() for name, own in weights.items()},
+        }
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        state = content["state"]
+        self.__setstate__(content["arguments"] | {"_is_built": True})  # and no file is opened
+        self._sizes, self._content = as_options(state["options"]), state["content"]
+        self._file = state["file"] and Path(state["file"])
+        if state["weights"]:
+            vars(self).update(_model=self._model_with(state["weights"]), _rebuilt=())
 
     def _features(self, sentences: Sequence[Sentence], allocate: Allocate) -> Tensor:
         return next(self.embed_variants([self], sentences, allocate))
