@@ -2,7 +2,6 @@
 
 import zlib
 from functools import cache
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,9 @@ from tests.texts import REWORDINGS, sentences
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
 from untrained.tasks.tables import task_from_frame
-from untrained.tasks.tables.options import KindName
+from untrained.tasks.tables.kinds import KINDS
 
-KINDS = get_args(KindName)
-FITTED = ("classes", "scores")
+FITTED = [name for name, kind in KINDS.items() if kind.trains]
 ROWS = 200
 pytestmark = pytest.mark.filterwarnings("ignore::untrained.errors.UntrainedWarning")
 

@@ -140,7 +140,7 @@ def test_each_distinct_text_is_tokenised_once(read, monkeypatch):
         (with_splits("train") + "c,2,test\n", {}, "line 4: the label '2' is in no training row"),
         (with_splits("train", "tset"), {}, "line 4: Unknown split 'tset'. Did you mean 'test'?"),
         (with_splits("test"), {}, "has no train rows"),
-        ("text,score\na,1\nb,2\n", {"metric": "macro_f1"}, "`metric` is for classes"),
+        ("text,score\na,1\nb,2\n", {"metric": "macro_f1"}, "`metric: macro_f1` is for classes"),
         (TABLE, {"metric": "f1"}, "'accuracy' or 'macro_f1'"),
         (TABLE, {"drop_labels": [0, 1]}, "has no rows left"),
         (TABLE, {"lable": "x"}, "Did you mean 'label'?"),

@@ -153,7 +153,7 @@ def test_only_test_rows_count_where_there_are_any(tmp_path):
         (PAIRS, {}, "for translations, set `kind: bitext`"),
         (PAIRS, {"kind": "retrieval"}, "no column for the query"),
         (PAIRS, {"kind": "bitext", "label": "x"}, "`label` does not apply to `kind: bitext`"),
-        (PAIRS, {"kind": "bitext", "metric": "accuracy"}, "`metric` is for classes"),
+        (PAIRS, {"kind": "bitext", "metric": "accuracy"}, "`metric: accuracy` is for classes"),
         (PAIRS, {"kind": "bitext", "drop_labels": ["x"]}, "has no labels"),
         ({**PAIRS, "label": [0, 1, 2]}, {"kind": "duplicates"}, "position 2: the label '2' is not"),
         ({**PAIRS, "label": [1, 1, 1]}, {"kind": "duplicates"}, "needs yeses and noes"),

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from untrained.errors import InputError
-from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Name, Options
+from untrained.tasks.tables.kinds import TableKind, usual_kind
+from untrained.tasks.tables.options import SEARCH_COLUMNS, Name, Options
 
 # Usual names, as `key_of` spells them.
 _TEXTS = ("text", "sentence", "review", "tweet", "utterance", "question", "phrase")
@@ -20,7 +21,6 @@ _PAIRS = (
 )
 _LABELS = ("label", "labels", "goldlabel", "class", "category", "sentiment", "intent", "target")
 _SCORES = ("score", "similarity", "similarityscore", "relatedness", "relatednessscore", "rating")
-_ANSWERS = ("isduplicate", "duplicate", "quality")
 _QUERIES = ("query", "question", "anchor")
 _CANDIDATES = ("candidate", "answer")
 _DOCUMENTS = ("document", "passage", "context", *_CANDIDATES)
@@ -58,7 +58,7 @@ class Columns:
     target: int | None
     split: int | None
     target_role: Literal["label", "score"]
-    kind: str  # what the columns suggest, if the user names none
+    kind: TableKind  # the one that the user names, or else that the columns suggest
     lists: bool = False  # a query's positives and perhaps negatives, several in a field
     ids: tuple[int, ...] = ()  # the column that `group` names, or else those that might be it
     joined: tuple[int, ...] = ()  # those that make up the last sentence, if there are several
@@ -66,7 +66,7 @@ class Columns:
 
     @property
     def lacks_relevance(self) -> bool:
-        return self.kind in SEARCHES and self.target is None and not self.lists
+        return self.kind.is_search and self.target is None and not self.lists
 
     @property
     def negatives(self) -> int | None:
@@ -122,8 +122,10 @@ class Header:
         return sorted({*named, *self._usual([*_PEOPLE, "group"])} - {*taken})
 
     def _is_search(self, options: Options) -> bool:
-        if options.kind or options.given(["text", "sentence1", *SEARCH_COLUMNS]):
-            return options.kind in SEARCHES or bool(options.given(SEARCH_COLUMNS))
+        if kind := options.named_kind:
+            return kind.is_search
+        if options.given(["text", "sentence1", *SEARCH_COLUMNS]):
+            return bool(options.given(SEARCH_COLUMNS))
         searched = self._usual([*_DOCUMENTS, *_POSITIVES])
         return bool(self._usual(["query"]) and searched and not self._usual_sentences())
 
@@ -147,12 +149,12 @@ class Header:
                 raise self._missing(f"for the {option}", f"Set `{option}`.")
         sentences = tuple(places[0] for places in found.values())
         has_candidates = "negatives" in found or self._keys[sentences[1]] == "candidate"
-        kind = options.kind or ("reranking" if has_candidates else "retrieval")
+        kind = options.named_kind or usual_kind(is_search=True, has_candidates=has_candidates)
         option = "label" if options.score is None else "score"
         labels = []
         if not lists and options.label is not False:
             labels = find(option, RELEVANCE) or self._usual(_RARER_RELEVANCE)
-        if kind == "reranking" and not labels and "negatives" not in found:
+        if kind.has_candidates and not labels and "negatives" not in found:
             raise self._missing("of labels or negatives", "Set `label`, or `negatives`.")
         for option, places in {**found, "label": labels}.items():
             self._one([(place,) for place in places], f"the {option}", f"`{option}`")
@@ -161,16 +163,15 @@ class Header:
 
     def _of_texts(self, options: Options) -> Columns:
         # Missing columns are reported before doubtful ones, which a title row may seem to have.
-        sentences = self._sentences(options)
-        targets = {} if options.kind == "bitext" else self._targets(options)
+        sentences, kind = self._sentences(options), options.named_kind
+        targets = {} if kind and not kind.target else self._targets(options)
         split = self._split(options)
         self._one(sentences, "the sentences", "`text`, or `sentence1` and `sentence2`")
         self._one([(place,) for place in targets], "the target", "`label` or `score`")
         target = next(iter(targets), None)
         role = "label" if target is None else targets[target]
-        return Columns(
-            sentences[0], target, split, role, "scores" if role == "score" else "classes"
-        )
+        kind = kind or usual_kind(target="score" if role == "score" else "class")
+        return Columns(sentences[0], target, split, role, kind)
 
     def _sentences(self, options: Options) -> list[tuple[int, ...]]:
         if options.text is not None:
@@ -200,18 +201,16 @@ class Header:
         if options.score is not None:
             return dict.fromkeys(self._named(options.score), "score")
         labels, scores = self._usual(_LABELS), self._usual(_SCORES)
-        if options.kind == "duplicates":
-            labels = labels or self._usual(_ANSWERS)
+        if kind := options.named_kind:
+            labels = labels or self._usual(kind.target_names)
         if not labels and not scores:
             other = "translations, set `kind: bitext`"
             if self._usual(_QUERIES) and self._usual(_DOCUMENTS):
                 other = "a search, set `kind: retrieval`"
             remedy = f"Set `label` or `score`; for {other}."
             raise self._missing("of labels or scores", remedy)
-        if labels and scores and options.kind:
-            labels, scores = (
-                ([], scores) if options.kind in ("scores", "similarity") else (labels, [])
-            )
+        if labels and scores and kind:
+            labels, scores = ([], scores) if kind.target == "score" else (labels, [])
         return {place: "label" if place in labels else "score" for place in labels + scores}
 
     def _split(self, options: Options) -> int | None:

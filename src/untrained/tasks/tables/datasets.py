@@ -10,7 +10,7 @@ from untrained.errors import InputError, warn
 from untrained.tasks.tables import limits
 from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.fields import SPLIT_NAMES
-from untrained.tasks.tables.options import SEARCHES, SPLITS, Options
+from untrained.tasks.tables.options import SPLITS, Options
 from untrained.tasks.tables.table import UserTable, from_columns
 from untrained.tasks.tables.targets import parse_answer
 
@@ -77,9 +77,10 @@ def _is_small(feature: Any) -> bool:
 
 def _labels(names: Sequence[str], source: str, options: Options) -> Sequence[str | int]:
     """What the numbers of a ClassLabel stand for."""
-    if options.kind in ("scores", "similarity"):  # stars and the like
+    target = options.named_kind and options.named_kind.target
+    if target == "score":  # stars and the like
         return range(len(names))
-    if options.kind in ("duplicates", *SEARCHES) and len(names) == 2:
+    if target == "answer" and len(names) == 2:
         return _answers(names, source)
     return names
 

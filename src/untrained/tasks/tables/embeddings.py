@@ -16,7 +16,8 @@ from untrained.tasks.tables.datasets import is_dataset, read_dataset
 from untrained.tasks.tables.entries import describes_files, parse_options, resolve_entry
 from untrained.tasks.tables.fields import as_plain_text
 from untrained.tasks.tables.formats import format_of
-from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
+from untrained.tasks.tables.kinds import usual_kind
+from untrained.tasks.tables.options import SEARCH_COLUMNS, Options
 from untrained.tasks.tables.records import read_frame, read_parquet
 from untrained.tasks.tables.rows import join_columns
 from untrained.tasks.tables.table import UserTable, is_blank
@@ -57,7 +58,7 @@ def embedded_in(item: Any) -> Iterator[Embedded]:
     """
     for source, options in _sources(item):
         table = _with_texts(source, options)
-        roles = ("query", "document") if table.columns.kind in SEARCHES else ("", "")
+        roles = ("query", "document") if table.columns.kind.is_search else ("", "")
         for side, place in enumerate(table.columns.sentences):
             name = _column_of_vectors(table, side)
             texts = zip(table.rows, table.parse(place, _as_text), strict=True)
@@ -103,7 +104,7 @@ def _with_texts(source: _Source, options: Options) -> UserTable:
     except MissingColumnError:
         if options.kind or options.given(["label", "score", *SEARCH_COLUMNS]):
             raise
-        table = source.read(replace(options, kind="bitext"))  # the kind that has no labels
+        table = source.read(replace(options, kind=usual_kind(target=None).name))
     join_columns(table)
     for number, fault in table.misshapen[:1]:  # as where a list is not in quotation marks
         raise InputError(f"{table.where(number)}: {fault}")

@@ -19,7 +19,6 @@ from untrained.tasks.catalogue import ENTRIES, SUITES, is_named
 from untrained.tasks.tables.fields import SPLIT_NAMES
 from untrained.tasks.tables.formats import format_of, unpacked_name
 from untrained.tasks.tables.options import Options
-from untrained.tasks.tables.unfitted import UNFITTED
 
 OWN_PREFIX = "own/"
 _BEIR_OPTIONS = {"name", "path", "split", "ignore_identical_ids", "skip_incomplete", "encoding"}
@@ -73,7 +72,8 @@ def _resolve(values: Mapping[Any, Any], folder: Path, name: str | None = None) -
     options = parse_options(values)
     if options.path and is_beir(path := _absolute(folder, options.path)):
         return _resolve_beir(options, path, name)
-    if not options.given(["path", "train"]) and not (options.test and options.kind in UNFITTED):
+    kind = options.named_kind
+    if not options.given(["path", "train"]) and not (options.test and kind and not kind.trains):
         raise InputError("A task needs `path`, or `train` with or without `dev` and `test`.")
     paths = {key: _existing(folder, file) for key, file in options.files.items()}
     used = {option for path in paths.values() for option in format_of(path).options}

@@ -11,7 +11,8 @@ from untrained.progress import say
 from untrained.tasks.copies import copy_numbers
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.ids import NO_ID, Ids, choose_ids, numbered, shared_sentences
-from untrained.tasks.tables.options import SEARCHES, Options
+from untrained.tasks.tables.kinds import TableKind
+from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import UserTable
 from untrained.tasks.task import Task, folded
 from untrained.text import as_text
@@ -26,7 +27,7 @@ class Grouping:
 
 
 def group_rows(
-    tables: Sequence[UserTable], rows: RowsBySplit, kind: str, options: Options
+    tables: Sequence[UserTable], rows: RowsBySplit, kind: TableKind, options: Options
 ) -> Grouping:
     """Groups copies and the rows of one id, and drops the rows that would give a test row away."""
     source, labels = tables[0].source, _labels(tables, kind)
@@ -34,7 +35,7 @@ def group_rows(
     if options.keep_copies:
         sentences = numbered(folded(text) for row in texts for text in row).reshape(len(texts), -1)
     else:
-        sentences = _copies(texts, None if kind == "scores" else labels)
+        sentences = _copies(texts, labels if kind.target == "class" else None)
     copies = numbered(map(frozenset, sentences.tolist()))  # of rows, in either order
     ids = choose_ids(tables, rows, copies, labels, kind, options)
     if not options.keep_copies:
@@ -61,11 +62,11 @@ def group_rows(
     return grouping
 
 
-def with_groups(task: Task, table: UserTable, options: Options) -> Task:
+def with_groups(task: Task, table: UserTable, kind: TableKind, options: Options) -> Task:
     """For a task that trains nothing. Its groups change no score, only the intervals."""
-    grouping = group_rows([table], {"test": np.arange(len(table.rows))}, task.kind, options)
+    grouping = group_rows([table], {"test": np.arange(len(table.rows))}, kind, options)
     # The task may have merged or reordered the table's rows.
-    group_of = dict(zip(_texts([table], task.kind), grouping.groups.tolist(), strict=True))
+    group_of = dict(zip(_texts([table], kind), grouping.groups.tolist(), strict=True))
     test = task.splits["test"]
     groups = [
         group_of[tuple(_text(as_text(one)) for one in row)]
@@ -74,9 +75,9 @@ def with_groups(task: Task, table: UserTable, options: Options) -> Task:
     return replace(task, splits={**task.splits, "test": replace(test, groups=np.array(groups))})
 
 
-def _texts(tables: Sequence[UserTable], kind: str) -> list[tuple[str, ...]]:
+def _texts(tables: Sequence[UserTable], kind: TableKind) -> list[tuple[str, ...]]:
     """Each row's sentences; of a search, the query alone."""
-    count = 1 if kind in SEARCHES else None
+    count = 1 if kind.is_search else None
     return [
         row
         for table in tables
@@ -92,8 +93,8 @@ def _text(field: Any) -> str:
     return fields.as_plain_text(field)
 
 
-def _labels(tables: Sequence[UserTable], kind: str) -> np.ndarray | None:
-    if kind not in ("classes", "clustering", "scores"):
+def _labels(tables: Sequence[UserTable], kind: TableKind) -> np.ndarray | None:
+    if not kind.trains and kind.target != "class":
         return None
     written = (label for t in tables for label in t.parse(t.columns.target, fields.parse_label))
     return numbered(map(fields.class_key, written))

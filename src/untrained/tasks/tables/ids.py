@@ -10,7 +10,8 @@ import numpy as np
 from untrained.errors import InputError
 from untrained.tasks.tables import fields
 from untrained.tasks.tables.columns import is_called_id
-from untrained.tasks.tables.options import SEARCHES, Options
+from untrained.tasks.tables.kinds import TableKind
+from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.table import UserTable, is_blank
 
 NO_ID = -1
@@ -49,7 +50,7 @@ def choose_ids(
     rows: Mapping[str, np.ndarray],
     copies: np.ndarray,
     labels: np.ndarray | None,
-    kind: str,
+    kind: TableKind,
     options: Options,
 ) -> Ids | None:
     """The column that `group` names, or else the id columns whose values join different texts."""
@@ -64,7 +65,7 @@ def choose_ids(
         and np.ptp(ids.numbers)
         and not _renames(ids.numbers, labels, kind)
         # A document's id cannot group queries that each have many documents.
-        and not (kind in SEARCHES and _share_decided(ids.numbers, by=copies) < 0.9)
+        and not (kind.is_search and _share_decided(ids.numbers, by=copies) < 0.9)
     ]
     # Two "speakers" are a category, and so are a few ids that give no label away. And where
     # nothing is trained, no score depends on the answer.
@@ -75,7 +76,7 @@ def choose_ids(
         or (
             "train" in rows
             and is_called_id(ids.name.strip("'\""))
-            and (kind != "classes" or _hints_at(labels, ids.numbers))
+            and (kind.target != "class" or _hints_at(labels, ids.numbers))
         )
     ]
     for ids in found:
@@ -91,7 +92,9 @@ def choose_ids(
     return joined
 
 
-def shared_sentences(sentences: np.ndarray, labels: np.ndarray | None, kind: str) -> Ids | None:
+def shared_sentences(
+    sentences: np.ndarray, labels: np.ndarray | None, kind: TableKind
+) -> Ids | None:
     """Pairs with a sentence in common, such as a premise's. `sentences` numbers them: [rows, 2].
 
     Where that would chain most pairs together, only the first sentence counts, or else the second.
@@ -145,9 +148,9 @@ def _share_decided(values: np.ndarray, by: np.ndarray) -> float:
     return np.maximum.reduceat(counts, np.unique(keys, return_index=True)[1]).sum() / len(values)
 
 
-def _renames(numbers: np.ndarray, labels: np.ndarray | None, kind: str) -> bool:
+def _renames(numbers: np.ndarray, labels: np.ndarray | None, kind: TableKind) -> bool:
     """Whether it names the label, or a set of labels. No fold could then learn a held-out class."""
-    if labels is None or (kind == "scores" and labels.max() >= _MOST_GRADES):
+    if labels is None or (kind.target != "class" and labels.max() >= _MOST_GRADES):
         return False
     named = numbers != NO_ID
     return _share_decided(numbers[named], by=labels[named]) >= 0.95

@@ -2,29 +2,24 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import StrictBool, StrictFloat, StrictInt
 
 from untrained.errors import InputError
 from untrained.settings import Natural, Settings
+from untrained.tasks.tables.kinds import KINDS, TableKind
 
 Name = str | StrictInt  # YAML reads a column or sheet called 2024 as a number
 
 SPLITS = ("train", "dev", "test")
 _FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet")
-SEARCHES = ("retrieval", "reranking")
 SEARCH_COLUMNS = ("query", "document", "positives", "negatives")
-KindName = Literal[
-    "classes",
-    "scores",
-    "retrieval",
-    "reranking",
-    "clustering",
-    "similarity",
-    "duplicates",
-    "bitext",
-]
+if TYPE_CHECKING:
+    KindName = MetricName = str
+else:
+    KindName = Literal[tuple(KINDS)]
+    MetricName = Literal[tuple(metric for kind in KINDS.values() for metric in kind.metrics)]
 
 
 @dataclass(eq=False)
@@ -49,7 +44,7 @@ class Options(Settings):
     group: Name | Literal[False] | None = None  # false ignores id columns
 
     kind: KindName | None = None
-    metric: Literal["accuracy", "macro_f1"] | None = None
+    metric: MetricName | None = None
     decimal: Literal[".", ","] | None = None
     tokenised: bool = False
     skip_incomplete: bool = False
@@ -83,11 +78,16 @@ class Options(Settings):
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"delimiter={self.delimiter!r} is not valid: give one character.")
 
+    @property
+    def named_kind(self) -> TableKind | None:
+        return KINDS[self.kind] if self.kind else None
+
     def _check_kind(self) -> None:
-        searches = self.kind in SEARCHES if self.kind else bool(self.given(SEARCH_COLUMNS))
+        kind = self.named_kind
+        searches = kind.is_search if kind else bool(self.given(SEARCH_COLUMNS))
         unused = self.given(["text", "sentence1"] if searches else SEARCH_COLUMNS)
         unused += ["tokenised"] if searches and self.tokenised else []
-        unused += self.given(["label", "score"]) if self.kind == "bitext" else []
+        unused += self.given(["label", "score"]) if kind and not kind.target else []
         if unused:
             task = f"`kind: {self.kind}`" if self.kind else "queries and documents"
             raise InputError(f"The option `{unused[0]}` does not apply to {task}.")

@@ -36,7 +36,6 @@ class UserTable:
     unused: dict[int, Sequence[Any]]  # the first fields of each other column
     misshapen: Sequence[tuple[int, str]] = ()  # the numbers of rows with extra fields, and why
     delimiter: str | None = None
-    whole: Sequence["UserTable"] = ()  # if this is one split: the tables with the rows of all
 
     def where(self, number: int) -> str:
         return f"{self.source}, {self.unit} {number}"

@@ -51,7 +51,8 @@ def parse_answer(field: Any) -> int:
 
 def scores_in(
     tables: Sequence[UserTable], rows: dict[str, np.ndarray], options: Options
-) -> np.ndarray:
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's score, and no classes."""
     parsed = []
     for table in tables:
         written = table.fields(table.columns.target)
@@ -74,4 +75,4 @@ def scores_in(
             "mark unscored rows. List it in `drop_labels` to leave them out, or set that to [] "
             "to keep them."
         )
-    return scores
+    return scores, ()

@@ -10,7 +10,7 @@ from untrained.errors import InputError
 from untrained.progress import say
 from untrained.tasks.tables.columns import RELEVANCE, is_called_id, key_of
 from untrained.tasks.tables.fields import SPLIT_NAMES
-from untrained.tasks.tables.options import SEARCH_COLUMNS, SEARCHES, Options
+from untrained.tasks.tables.options import SEARCH_COLUMNS, Options
 from untrained.tasks.tables.table import UserTable, is_blank
 from untrained.tasks.tables.targets import parse_relevance
 
@@ -59,7 +59,7 @@ def check_unused(table: UserTable, options: Options) -> None:
     if not texts or options.given(["text", "sentence1", *SEARCH_COLUMNS]):
         return
     used = [table.names[place] for place in table.columns.sentences]
-    is_search = table.columns.kind in SEARCHES
+    is_search = table.columns.kind.is_search
     target = "" if table.columns.target is None else key_of(table.names[table.columns.target])
     # A question and an answer may be about a passage. Other pairs are whole.
     is_whole = len(used) == 2 and not is_search and key_of(used[1]) != "answer"
@@ -88,7 +88,7 @@ def _remedy(name: str, used: Sequence[str], is_search: bool) -> str:
 
 def _check_for_query(table: UserTable, options: Options) -> None:
     columns = table.columns
-    if columns.kind in SEARCHES or options.given(["kind", "text", "sentence1"]):
+    if columns.kind.is_search or options.given(["kind", "text", "sentence1"]):
         return
     assert columns.target is not None
     has_query = any(key_of(table.names[place]) == "query" for place in table.unused)
@@ -97,9 +97,10 @@ def _check_for_query(table: UserTable, options: Options) -> None:
         and key_of(table.names[columns.target]) in RELEVANCE
         and _are_grades([*table.fields(columns.target)])
     ):
+        kind = columns.kind.name
         raise InputError(
-            f"{table.source} has a column of queries, which `kind: {columns.kind}` would not use. "
-            f"For a search, set `kind` to retrieval or reranking; or else set it to {columns.kind}."
+            f"{table.source} has a column of queries, which `kind: {kind}` would not use. "
+            f"For a search, set `kind` to retrieval or reranking; or else set it to {kind}."
         )
 
 
