@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from untrained.errors import InputError
+from untrained.numbering import as_they_appear
 
 FOLD_SEED = 1111  # SentEval's for nested cross-validation, whatever the run's seed
 
@@ -25,7 +26,7 @@ def folds(
     """
     from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
 
-    firsts, group_of = _numbered(rows if groups is None else groups)
+    firsts, group_of = as_they_appear(rows if groups is None else groups)
     if len(firsts) < count:
         raise InputError(
             f"{count}-fold cross-validation needs {count} different texts, but has {len(firsts)}. "
@@ -42,13 +43,13 @@ def folds(
 
 def most_folds(labels: np.ndarray, groups: np.ndarray | None) -> int:
     """How many stratified folds are possible: the number of groups in the largest class."""
-    counted = labels if groups is None else labels[_numbered(groups)[0]]
+    counted = labels if groups is None else labels[as_they_appear(groups)[0]]
     return int(np.unique(counted, return_counts=True)[1].max())
 
 
 def hold_out(rows: np.ndarray, share: float, seed: int, groups: np.ndarray) -> Cut:
     """Shuffles the groups as SentEval shuffles rows, and holds out the first `share` of them."""
-    firsts, group_of = _numbered(groups)
+    firsts, group_of = as_they_appear(groups)
     if len(firsts) < 2:
         raise InputError("SentEval's classifier needs at least two different texts to train on.")
     ranks = np.argsort(np.random.RandomState(seed).permutation(len(firsts)))[group_of]
@@ -66,9 +67,3 @@ def places(cuts: Sequence[Cut]) -> list[np.ndarray]:
     """Where `in_row_order` puts each cut's values."""
     tested = np.sort(np.concatenate([held for _, held in cuts]))
     return [np.searchsorted(tested, held) for _, held in cuts]
-
-
-def _numbered(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's first place and each row's group, with groups numbered as they first appear."""
-    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    return np.unique(firsts[group_of], return_inverse=True)

@@ -186,7 +186,7 @@ _EMBEDDING = [
     _beir("ArguAna", ignore_identical_ids=True),
     CatalogueEntry("WikiQA", "wikiqa", Candidates(), "reranking"),
     CatalogueEntry("Banking77", "banking77", CsvPerSplit()),
-    CatalogueEntry("CLINC150", "clinc150", ListPerSplit()),
+    CatalogueEntry("CLINC150", "clinc150", ListPerSplit("data_full.json")),
     CatalogueEntry(
         "StackOverflow",
         "stackoverflow",

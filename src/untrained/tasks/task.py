@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from untrained.io.files import canonical_json
+from untrained.numbering import first_rows
 from untrained.raw_text import RawText, length_of, role_of
 from untrained.text import Sentence, as_text, is_plain_moses
 
@@ -161,17 +162,13 @@ class Task:
 
     def _grouping_mark(self) -> bytes:
         """What decides the folds besides the texts. Where no rows are grouped, nothing."""
-        groups, equal = _first_rows(self.groups("train")), _first_rows(self.text_numbers["train"])
+        groups, equal = (
+            first_rows(own).tolist() for own in (self.groups("train"), self.text_numbers["train"])
+        )
         if groups != equal:
             return canonical_json(groups).encode()
         has_repeats = len(set(equal)) < len(equal)
         return b"equal texts in one fold" if has_repeats and "dev" not in self.splits else b""
-
-
-def _first_rows(numbers: np.ndarray) -> list[int]:
-    """For each row, the first with its number."""
-    _, firsts, inverse = np.unique(numbers, return_index=True, return_inverse=True)
-    return firsts[inverse].tolist()
 
 
 def _identifying_text(sentence: Sentence) -> str:

@@ -11,6 +11,7 @@ from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
+from untrained.numbering import as_they_appear
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.raw_text import Role
@@ -46,9 +47,7 @@ class Resampling:
 
     def units_of(self, rows: np.ndarray) -> np.ndarray:
         """The rows' units, numbered from 0 as they first appear."""
-        units = rows if self.units is None else self.units[rows]
-        _, firsts, inverse = np.unique(units, return_index=True, return_inverse=True)
-        return np.unique(firsts[inverse], return_inverse=True)[1]
+        return as_they_appear(rows if self.units is None else self.units[rows])[1]
 
     @property
     def unit_count(self) -> int:

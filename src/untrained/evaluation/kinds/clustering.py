@@ -9,6 +9,7 @@ import numpy as np
 from untrained.evaluation.kinds.base import Kind, Resampling, mean
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
+from untrained.numbering import first_rows
 from untrained.probes.features import Features
 from untrained.progress import progress
 
@@ -57,10 +58,8 @@ class Clustering(Kind):
     def guess(self) -> Scores:
         """Each text in a random cluster, which scores well above 0 where texts are few."""
         generator, splits = np.random.default_rng(_SEED), self.task.splits
-        leaders: slice | np.ndarray = slice(None)
-        if (groups := self.task.test_groups) is not None:  # any encoder puts copies together
-            _, firsts, inverse = np.unique(groups, return_index=True, return_inverse=True)
-            leaders = firsts[inverse]
+        groups = self.task.test_groups  # any encoder puts copies together
+        leaders = slice(None) if groups is None else first_rows(groups)
 
         def cluster(name: str, drawn: np.ndarray, count: int) -> np.ndarray:
             return generator.integers(count, size=len(splits[name]))[leaders][drawn]

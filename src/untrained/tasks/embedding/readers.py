@@ -15,7 +15,7 @@ from untrained.errors import InputError
 from untrained.io.decoding import read_text
 from untrained.raw_text import RawText
 from untrained.tasks.judged import searched_splits
-from untrained.tasks.senteval.readers import FilePerSplit, Splits, parallel_lines
+from untrained.tasks.senteval.readers import FilePerSplit, OneFile, Splits, parallel_lines
 from untrained.tasks.task import Split, id_of
 from untrained.text import as_text
 
@@ -62,15 +62,11 @@ class CsvPerSplit:
         return _texts_and_labels(rows[1:], path)
 
 
-class ListPerSplit:
+class ListPerSplit(OneFile):
     """CLINC150: one JSON object. Its out-of-scope lists are left out."""
 
-    @property
-    def files(self) -> list[str]:
-        return ["data_full.json"]
-
     def read(self, folder: Path) -> Splits:
-        path, keys = folder / self.files[0], {"train": "train", "dev": "val", "test": "test"}
+        path, keys = folder / self.name, {"train": "train", "dev": "val", "test": "test"}
         text = read_text(path)
         try:
             lists = json.loads(text)
@@ -131,15 +127,8 @@ class Candidates:
         return searched_splits(str(folder), questions, answers, judged, judged), ()
 
 
-@dataclass(frozen=True)
-class Paragraphs:
+class Paragraphs(OneFile):
     """A file in SQuAD's format. Each question searches all paragraphs for the one it is about."""
-
-    name: str
-
-    @property
-    def files(self) -> list[str]:
-        return [self.name]
 
     def read(self, folder: Path) -> Splits:
         path = folder / self.name

@@ -206,14 +206,18 @@ class ScoredSubsets:
 
 
 @dataclass(frozen=True)
-class ProbingFile:
-    """One file of `tr`, `va` or `te`, a label, any other fields, and the sentence."""
+class OneFile:
+    """A task whose folder holds one file for it."""
 
     name: str
 
     @property
     def files(self) -> list[str]:
         return [self.name]
+
+
+class ProbingFile(OneFile):
+    """One file of `tr`, `va` or `te`, a label, any other fields, and the sentence."""
 
     def read(self, folder: Path) -> Splits:
         path = folder / self.name
