@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from tests.released.recorded import HERE
-from untrained.tasks.tables import assembly, groups
+from untrained.tasks.tables import groups
+from untrained.tasks.tables.builders import draft
 
 
 @pytest.fixture(scope="session")
@@ -34,4 +35,4 @@ def keeping_copies(monkeypatch):
     def group_rows(tables, rows, kind, options):
         return groups.group_rows(tables, rows, kind, replace(options, keep_copies=True))
 
-    monkeypatch.setattr(assembly, "group_rows", group_rows)
+    monkeypatch.setattr(draft, "group_rows", group_rows)
