@@ -12,6 +12,7 @@ from tests.encoders.own import Hashing
 from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
 from tests.endpoint import endpoint_fixture  # noqa: F401
 from untrained.sweeps.parts import Parts
+from untrained.sweeps.request import Blueprint
 from untrained.text import as_sentences
 
 GROUPS = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("conf/encoder/*.yaml")}
@@ -64,7 +65,7 @@ def make(case, request, sentences, precomputed_files):
     config |= dict.fromkeys(["init", "pooling", "project_to"])
 
     def build(seed=10, device="cpu"):
-        return Parts().encoder(config | top | {"seed": seed, "device": device})[0].fit(sentences)
+        return Parts().encoder(Blueprint.from_config(config | top), seed, device)[0].fit(sentences)
 
     return build
 

@@ -1,7 +1,9 @@
+import json
 import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -14,6 +16,9 @@ from tests.sweeps.sweeps import outcomes
 from untrained.cli import main
 from untrained.results.store import Store
 from untrained.sweeps.hydra.app import prepared
+from untrained.sweeps.hydra.embedded import configs
+from untrained.sweeps.plan import Planner
+from untrained.sweeps.spec import BuiltSpec, Spec
 from untrained.tasks.demo import demo_data_folder, demo_vectors_file
 
 SMALL = "tasks=CR data.rows=100 dim=16 protocol.kfold=2"
@@ -71,6 +76,18 @@ def test_only_what_decides_a_result_makes_a_new_cell(plan, tmp_path):
     assert plan(here)[1:3] == (2, 2)
     vectors.write_bytes(b"x" + vectors.read_bytes()[1:])
     assert plan(here)[1] == 0
+
+
+def test_a_spec_gives_the_same_cell_after_a_job_file_has_held_it():
+    keys = ["encoder=esn,ngrams", "dim=8", "shots=12", "tf32=true", "protocol.nhid=3", "tasks=CR"]
+    planner = Planner()
+    works = planner.plan(configs([*keys, "data.rows=100"], 9))
+    assert len(works) == 2
+    for work in works:
+        spec = Spec.from_config(json.loads(json.dumps(replace(work.spec, edition=2).as_config())))
+        cell = BuiltSpec(spec, planner.parts).cell(planner.parts.task(work.task))
+        settings = {**work.cell.setup.settings, "edition": 2}
+        assert cell.as_json() == work.cell.as_json() | {"settings": settings}
 
 
 def test_a_cells_result_does_not_depend_on_its_job_mates(tmp_path):

@@ -129,15 +129,17 @@ def _encoder(keys: list[str], saved: Path | None, text: Path) -> "Encoder":
     from untrained.sweeps.choices import Choice
     from untrained.sweeps.hydra.embedded import ENCODER_KEYS, check_keys, group_of, single_config
     from untrained.sweeps.parts import Parts
+    from untrained.sweeps.request import Blueprint
     from untrained.sweeps.texts import check_glove_suits, reads_word_vectors
 
     check_keys(keys, ["vectors", "device", *(() if saved else ENCODER_KEYS)])
     config = single_config(keys, vectors=Choice.named("vectors", "glove"))
     names_vectors = "vectors" in map(group_of, keys)
     if not saved:
-        if not names_vectors and reads_word_vectors(Choice.from_config(config["encoder"])):
+        blueprint = Blueprint.from_config(config)
+        if not names_vectors and reads_word_vectors(blueprint.encoder):
             check_glove_suits(text, [*islice(stream_lines(text), _MOST_LINES_AT_ONCE)])
-        return Parts().encoder(config)[0]
+        return Parts().encoder(blueprint, config["seed"], config["device"])[0]
     identity, saved_keys = saved_vectors(saved)
     if not identity:  # it reads no word vectors
         return load_encoder(saved, device=config["device"])

@@ -1,7 +1,7 @@
 """Result files, one for each finished cell. They are the truth; MLflow and exports follow them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -97,11 +97,12 @@ class Store:
             return None
         raise InputError(f"{path} has format {version}, which needs a newer version of untrained.")
 
-    def results(self) -> Iterator[Result]:
+    def results(self, leave_out: Collection[str] = ()) -> Iterator[Result]:
+        """All but those of the cells whose ids are in `leave_out`."""
         paths = sorted(self.folder.joinpath("results").glob("??/[!.]*.json"))
-        taken = {path.stem for path in paths}
+        taken = {*(path.stem for path in paths), *leave_out}
         for path in paths:
-            result = self.read(path.stem)
+            result = None if path.stem in leave_out else self.read(path.stem)
             if result and (result.cell.id == path.stem or result.cell.id not in taken):
                 taken.add(result.cell.id)
                 yield result

@@ -65,6 +65,11 @@ class Choice:
         return replace(self, settings={**self.settings, **settings})
 
     @property
+    def is_custom(self) -> bool:
+        """Whether its class is a user's own, which takes `args` in place of settings."""
+        return "args" in self.settings
+
+    @property
     def kind(self) -> Any:
         return _imported(str(self.target))
 

@@ -109,8 +109,7 @@ def _trials(request: Request) -> list[Trial]:
         return []
     request.check()
     if request.beside:
-        rest = {"seed": request.seeds[0], "device": request.machine.device}
-        beside, _ = Parts().encoder(request.beside.as_config() | rest)
+        beside, _ = Parts().encoder(request.beside, request.seeds[0], request.machine.device)
     cases = product(objects, request.tasks, request.protocols, request.seeds, request.budgets)
     return [Trial(*case, beside) for case in cases]
 

@@ -5,6 +5,8 @@ import time
 import uuid
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 
 from untrained.errors import UntrainedError, warn
 from untrained.io.drafts import clear_abandoned
@@ -111,8 +113,9 @@ class Driver:
                 self.watcher.errors.setdefault(cell.id, _unreported(job))
 
     def _write_jobs(self, cells: Sequence[Work], launcher: Launcher) -> list[JobFile]:
-        packed = pack(cells)
-        launcher.prepare([work.config for work in cells], len(packed))
+        launcher.prepare({work.spec.machine for work in cells}, len(pack(cells)))
+        placed = cache(lambda spec: replace(spec, machine=launcher.placed(spec.machine)))
+        packed = pack(replace(work, spec=placed(work.spec)) for work in cells)
         runs = {}
         if server_address():
             try:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,11 +19,11 @@ from untrained.encoders.sameness import agree, serves_every_seed, telling_sample
 from untrained.evaluation.encoding import fit_to_task
 from untrained.io.files import digest
 from untrained.progress import console, say
-from untrained.results.cell import BATCHES, Setup
-from untrained.results.store import Result, Store, pack, unpack
+from untrained.results.cell import BATCHES, Cell, Setup
+from untrained.results.store import Store, pack, unpack
 from untrained.sweeps.parts import Parts
-from untrained.sweeps.plan import EDITION, Work
-from untrained.tasks.sources import Reference
+from untrained.sweeps.plan import Work
+from untrained.sweeps.spec import EDITION
 from untrained.tasks.task import Origin, Task
 
 WITNESS = "witness"  # in a result's details
@@ -42,10 +42,20 @@ def witness_of(encoder: Encoder, task: Task) -> list[str]:
     return [*map(pack, np.nan_to_num(vectors, posinf=0, neginf=0) @ matrix)]
 
 
+class _Stored(NamedTuple):
+    """What this needs of a result."""
+
+    cell: Cell
+    task: dict[str, Any]  # its origin
+    witness: list[str] | None
+
+
 class Editions:
     def __init__(self, store: Store, parts: Parts) -> None:
         self._store, self._parts = store, parts
         self._witnesses: dict[Any, list[str]] = {}
+        self._read: set[str] = set()  # an audit plans several times, and reads each file once
+        self._stored: dict[str, dict[int, list[_Stored]]] = defaultdict(dict)  # by model, edition
 
     def checked(self, works: Sequence[Work]) -> list[Work]:
         """The same cells in the same order, each in the edition that its encoder now is."""
@@ -53,19 +63,25 @@ class Editions:
         for work in works:
             if work.may_be_stale:
                 doubtful[_model(work.cell.setup)].append(work)
-        stored: dict[str, dict[int, list[Result]]] = {model: {} for model in doubtful}
-        for result in self._store.results() if doubtful else ():
-            if (own := stored.get(_model(result.cell.setup))) is not None:
-                own.setdefault(result.cell.setup.settings.get(EDITION, 1), []).append(result)
+        if doubtful:
+            self._read_new_results()
         editions = {
             work: edition
             for model, own in doubtful.items()
-            for edition in [self._edition(own, stored[model])]
+            for edition in [self._edition(own, self._stored[model])]
             for work in own
         }
         return [_in_edition(work, editions.get(work, 1)) for work in works]
 
-    def _edition(self, works: Sequence[Work], stored: dict[int, list[Result]]) -> int:
+    def _read_new_results(self) -> None:
+        for result in self._store.results(leave_out=self._read):
+            cell, setup = result.cell, result.cell.setup
+            self._read.add(cell.id)
+            stored = _Stored(cell, result.config.get("task", {}), result.details.get(WITNESS))
+            edition = setup.settings.get(EDITION, 1)
+            self._stored[_model(setup)].setdefault(edition, []).append(stored)
+
+    def _edition(self, works: Sequence[Work], stored: dict[int, list[_Stored]]) -> int:
         """The latest whose results it still bears out, or else a new one."""
         latest = max(stored, default=1)
         for edition in sorted(stored, reverse=True) or [1]:
@@ -79,7 +95,7 @@ class Editions:
         )
         return latest + 1
 
-    def _trials(self, works: Sequence[Work], results: Sequence[Result]) -> list[bool]:
+    def _trials(self, works: Sequence[Work], results: Sequence[_Stored]) -> list[bool]:
         """Whether it bears out each result on these tasks, or else one on another task.
 
         Without that one, a changed encoder's new tasks would stand in a row with the old ones.
@@ -92,24 +108,23 @@ class Editions:
         for result in sorted(others, key=lambda one: one.cell.content not in tried):
             # Its files may have gone, and an encoder may know only the present tasks' texts.
             with suppress(Exception), console.capture():
-                origin = Reference(**result.config["task"])
+                origin = Origin(**result.task)
                 if result.cell.content.startswith(self._parts.task(origin).fingerprint):
                     return [self._bears_out(works[0], result, origin)]
         return []
 
-    def _bears_out(self, work: Work, result: Result, origin: Origin) -> bool:
-        if (earlier := result.details.get(WITNESS)) is None:
+    def _bears_out(self, work: Work, result: _Stored, origin: Origin) -> bool:
+        if result.witness is None:
             return False
         encoder = self._encoder(work, result.cell.setup.seed)
         seed = None if serves_every_seed(encoder) else result.cell.setup.seed
         if (key := (_model(work.cell.setup), result.cell.content, seed)) not in self._witnesses:
-            task = self._parts.task(Reference(origin.data, origin.location))
-            self._witnesses[key] = witness_of(encoder, task)
-        return agree(encoder, *map(_matrix, (earlier, self._witnesses[key])))
+            self._witnesses[key] = witness_of(encoder, self._parts.task(origin))
+        return agree(encoder, *map(_matrix, (result.witness, self._witnesses[key])))
 
     def _encoder(self, work: Work, seed: int) -> Encoder:
         # Jobs may have a GPU that the planning machine lacks.
-        return self._parts.encoder({**work.config, "seed": seed, "device": "auto"})[0]
+        return self._parts.encoder(work.spec.blueprint, seed, "auto")[0]
 
 
 def _matrix(witness: Iterable[str]) -> np.ndarray:
@@ -127,4 +142,4 @@ def _in_edition(work: Work, edition: int) -> Work:
         return work
     setup = replace(work.cell.setup, settings={**work.cell.setup.settings, EDITION: edition})
     cell = replace(work.cell, setup=setup)
-    return replace(work, cell=cell, config={**work.config, EDITION: edition})
+    return replace(work, cell=cell, spec=replace(work.spec, edition=edition))

@@ -3,15 +3,14 @@
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
 from untrained.encoders.base import Encoder
 from untrained.encoders.sameness import may_change_unseen
 from untrained.errors import UntrainedError, describe
-from untrained.evaluation.budget import Budget
-from untrained.evaluation.loop import Loop, Machine
+from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
 from untrained.io.files import digest
 from untrained.progress import say
@@ -19,16 +18,11 @@ from untrained.results.cell import BATCHES, Cell
 from untrained.results.connection import TrackingError
 from untrained.results.store import Result
 from untrained.results.tracking import Tracker
-from untrained.sweeps.carried import with_secrets
-from untrained.sweeps.choices import Choice
 from untrained.sweeps.editions import WITNESS, witness_of
-from untrained.sweeps.jobfile import JobFile, Status
+from untrained.sweeps.jobfile import Assignment, JobFile, Status
 from untrained.sweeps.parts import Parts
-from untrained.sweeps.plan import setup_of
 from untrained.sweeps.provenance import result_of
-from untrained.sweeps.request import part_of, protocol_in
-from untrained.sweeps.texts import content_of
-from untrained.tasks.sources import Reference
+from untrained.sweeps.spec import BuiltSpec, Spec
 
 
 def run_job(file: JobFile, parts: Parts | None = None) -> dict[str, str]:
@@ -40,13 +34,21 @@ def run_job(file: JobFile, parts: Parts | None = None) -> dict[str, str]:
     return job.errors
 
 
+def _spec_of(assignment: Assignment) -> Spec:
+    spec = Spec.from_config(assignment.whole_config)
+    if planned := assignment.cell.setup.settings.get("weights_hash"):  # they may round otherwise
+        encoder = spec.blueprint.encoder.changed(weights_hash=planned)
+        return replace(spec, blueprint=replace(spec.blueprint, encoder=encoder))
+    return spec
+
+
 class _Job:
     def __init__(self, file: JobFile, parts: Parts) -> None:
         self.file, self.store, self.parts = file, file.store, parts
         self.errors: dict[str, str] = {}
         self.tracker: Tracker | None = Tracker(self.store)
         self.encoders: dict[str, Encoder] = {}
-        self.unfinished: dict[Trial, dict[str, Any]] = {}  # each with its entry in the job file
+        self.unfinished: dict[Trial, Assignment] = {}
         self._witness_of = cache(witness_of)
 
     def report(self, ended: bool) -> None:
@@ -54,43 +56,36 @@ class _Job:
             self.file.set_status(Status(ended, self.errors))
 
     def run(self) -> None:
-        for entry in self.file.entries():
-            if not self.store.read(entry["cell"].id):
-                with self._guarding([entry["cell"]]):
-                    self.unfinished[self._open(entry)] = entry
-        if self.unfinished:
-            config = next(iter(self.unfinished.values()))["config"]
-            evaluator = Choice.from_config(config["evaluator"]).make("evaluator")
-            loop = Loop(evaluator, part_of(config, Machine), self._save, self._guard)
+        spec = None
+        for assignment in self.file.assignments():
+            if not self.store.read(assignment.cell.id):
+                with self._guarding([assignment.cell]):
+                    spec = _spec_of(assignment)
+                    self.unfinished[self._open(spec, assignment)] = assignment
+        if spec and self.unfinished:  # a job's cells have one evaluator and one machine
+            loop = Loop(spec.evaluator.make("evaluator"), spec.machine, self._save, self._guard)
             loop.run(list(self.unfinished))
 
-    def _open(self, entry: dict[str, Any]) -> Trial:
-        cell, config = entry["cell"], with_secrets(entry["config"], entry.get("secrets"))
-        task = self.parts.task(Reference(**entry["task"]))
-        if planned := cell.setup.settings.get("weights_hash"):  # they may round otherwise here
-            config = {**config, "encoder": {**config["encoder"], "weights_hash": planned}}
-        setup, _, encoders = setup_of(config, task, self.parts)
-        if (setup.id, content_of(task, encoders)) != (cell.setup.id, cell.content):
+    def _open(self, spec: Spec, assignment: Assignment) -> Trial:
+        task, built = self.parts.task(assignment.task), BuiltSpec(spec, self.parts)
+        planned, found = assignment.cell, built.cell(task)
+        if (found.setup.id, found.content) != (planned.setup.id, planned.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")
         # The cells of a job with the same settings get the same features.
-        variant = digest(setup.settings | {"beside": None, BATCHES: None})
-        if setup.settings and variant not in self.encoders:
-            self.encoders[variant] = self.parts.encoder(config)[0]
-        encoder: Any = self.encoders.get(variant)  # none, where the task alone is read
-        beside = self.parts.encoder(config | config["beside"])[0] if "beside" in config else None
-        budget = part_of(config, Budget)
-        return Trial(encoder, task, protocol_in(config), setup.seed, budget, beside)
+        variant = digest(found.setup.settings | {"beside": None, BATCHES: None})
+        trial = built.trial(task)
+        return replace(trial, encoder=self.encoders.setdefault(variant, trial.encoder))
 
     def _save(self, trial: Trial, scores: Scores) -> None:
-        entry = self.unfinished[trial]
-        config = {**entry["config"], "task": entry["task"]}
-        result = result_of(entry["cell"], trial, scores, sweep=self.file.sweep.name, config=config)
+        own = self.unfinished[trial]
+        config = {**own.config, "task": asdict(own.task)}
+        result = result_of(own.cell, trial, scores, sweep=self.file.sweep.name, config=config)
         if trial.encoder and may_change_unseen(trial.encoder):
             witness = self._witness_of(trial.encoder, trial.task)
             result = replace(result, details={**result.details, WITNESS: witness})
         if not self.store.read(result.cell.id):  # another sweep may have been quicker
             self.store.write(result)
-            self._log(entry["run"], result)
+            self._log(own.run, result)
         del self.unfinished[trial]
 
     def _log(self, run: str | None, result: Result) -> None:
@@ -101,7 +96,7 @@ class _Job:
                 self.tracker = None  # the driver or `untrained sync` catches up
 
     def _guard(self, trials: Sequence[Trial]) -> Any:
-        return self._guarding(self.unfinished[t]["cell"] for t in trials if t in self.unfinished)
+        return self._guarding(self.unfinished[t].cell for t in trials if t in self.unfinished)
 
     @contextmanager
     def _guarding(self, cells: Iterable[Cell]) -> Iterator[None]:

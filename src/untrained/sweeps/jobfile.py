@@ -10,6 +10,7 @@ import os
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,8 @@ from untrained.errors import check_format
 from untrained.io.files import write_text
 from untrained.results.cell import Cell
 from untrained.results.store import Store
-from untrained.sweeps.carried import split_off_secrets
+from untrained.sweeps.carried import split_off_secrets, with_secrets
+from untrained.tasks.task import Origin
 
 if TYPE_CHECKING:
     from untrained.sweeps.plan import Work
@@ -46,6 +48,29 @@ class Status:
             return False
 
 
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """A cell of a job. Its spec stays plain values, since only a job has the secrets for it."""
+
+    cell: Cell
+    task: Origin
+    config: dict[str, Any]  # its spec, without secrets
+    secrets: str | None = None  # the variable that carries them
+    run: str | None = None  # the MLflow run, if the job should log by itself
+
+    @property
+    def whole_config(self) -> dict[str, Any]:
+        return with_secrets(self.config, self.secrets)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**vars(self), "cell": self.cell.as_json(), "task": asdict(self.task)}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Assignment":
+        parsed = {"cell": Cell.from_json(values["cell"]), "task": Origin(**values["task"])}
+        return cls(**values | parsed)
+
+
 @dataclass(frozen=True)
 class JobFile:
     path: Path
@@ -55,16 +80,11 @@ class JobFile:
         cls, sweep: Path, number: int, cells: Sequence["Work"], runs: Mapping[str, str]
     ) -> "JobFile":
         """`runs` has the MLflow run of each cell that the job should log by itself."""
+        split = cache(lambda spec: split_off_secrets(spec.as_config()))
         entries = [
-            {
-                "cell": work.cell.as_json(),
-                "config": config,
-                "secrets": variable,
-                "task": asdict(work.task),
-                "run": runs.get(work.cell.id),
-            }
+            Assignment(work.cell, work.task, config, secrets, runs.get(work.cell.id)).as_json()
             for work in cells
-            for config, variable in [split_off_secrets(work.config)]
+            for config, secrets in [split(work.spec)]
         ]
         job = cls(sweep / "jobs" / f"{number}.json")
         write_text(job.path, json.dumps({"format": FORMAT, "cells": entries}))
@@ -82,13 +102,13 @@ class JobFile:
     def log(self) -> Path:
         return self.sweep / "logs" / f"{self.path.stem}.log"
 
-    def entries(self) -> list[dict[str, Any]]:
+    def assignments(self) -> list[Assignment]:
         content = json.loads(self.path.read_bytes())
         check_format(self.path, content["format"], FORMAT)
-        return [{**entry, "cell": Cell.from_json(entry["cell"])} for entry in content["cells"]]
+        return [*map(Assignment.from_json, content["cells"])]
 
     def cells(self) -> list[Cell]:
-        return [entry["cell"] for entry in self.entries()]
+        return [assignment.cell for assignment in self.assignments()]
 
     def status(self) -> Status | None:
         try:

@@ -11,9 +11,10 @@ from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.io.files import canonical_json
+from untrained.results.cell import SHARED_SETTINGS
 from untrained.settings import build, setting_names
 from untrained.sweeps.choices import Choice, Config
-from untrained.sweeps.request import FROM_THE_TOP, Blueprint
+from untrained.sweeps.request import Blueprint
 from untrained.tasks.demo import demo_vectors_file
 from untrained.tasks.sources import Reference
 from untrained.tasks.task import Origin, Task
@@ -37,22 +38,24 @@ class Parts:
         self._tasks: dict[str, Task] = {}
         self._builds = Builds()
 
-    def task(self, reference: Reference) -> Task:
-        if (key := _key_of(reference)) not in self._tasks:
-            self._tasks[key] = reference.read()
+    def task(self, origin: Origin) -> Task:
+        if (key := _key_of(origin)) not in self._tasks:
+            self._tasks[key] = Reference(origin.data, origin.location).read()
         return self._tasks[key]
 
     def keep(self, tasks: Iterable[Task]) -> None:
         """Tasks that have been read, so that a table is not read and described again."""
         self._tasks |= {_key_of(task.origin): task for task in tasks if task.origin}
 
-    def encoder(self, config: Config) -> tuple[Encoder, dict[str, Any]]:
-        """The encoder of a blueprint's config with a seed and a device; its vectors' identity."""
-        blueprint, seed = Blueprint.from_config(config), config["seed"]
+    def encoder(
+        self, blueprint: Blueprint, seed: int, device: str
+    ) -> tuple[Encoder, dict[str, Any]]:
+        """The encoder, and its vectors' identity."""
         choice, identity = blueprint.encoder, dict[str, Any]()
         remember(choice.settings)  # before an error can quote them
-        offered = {name: config[name] for name in FROM_THE_TOP}
-        if "args" in choice.settings:
+        offered = {name: getattr(blueprint, name) for name in SHARED_SETTINGS}
+        offered |= {"seed": seed, "device": device}
+        if choice.is_custom:
             own = {name: offered[name] for name in ("seed", "dim", "device")}
             encoder = _custom(choice, own | {"builds": self._builds})
         elif isinstance(choice.kind, type) and issubclass(choice.kind, Encoder):

@@ -1,6 +1,5 @@
 """Turns requests into distinct cells, and packs cells that share work into jobs."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,25 +9,21 @@ from typing import Any
 
 from untrained import defaults
 from untrained.encoders.base import Encoder
-from untrained.encoders.sameness import may_change_unseen, serves_every_seed
-from untrained.evaluation.batching import is_sorted_by_length_alone
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
-from untrained.io.files import canonical_json, digest
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
-from untrained.results.cell import BATCHES, Cell, Setup
+from untrained.results.cell import Cell
 from untrained.sweeps.automatic import by_protocol
 from untrained.sweeps.choices import Choice, Config
 from untrained.sweeps.parts import Parts
-from untrained.sweeps.request import Blueprint, Request, part_of, protocol_in
-from untrained.sweeps.texts import check_glove_suits, content_of, reads_word_vectors
-from untrained.tasks.sources import find_tasks, is_sentevals
+from untrained.sweeps.request import Blueprint, Request, part_of
+from untrained.sweeps.spec import BuiltSpec, Spec
+from untrained.sweeps.texts import check_glove_suits, reads_word_vectors
+from untrained.tasks.sources import find_tasks
 from untrained.tasks.task import Origin, Task
 from untrained.text import as_text
 from untrained.vectors.published import PUBLICATIONS
-
-EDITION = "edition"  # in a config and a setup's settings, from the second on
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +31,11 @@ class Work:
     """A cell and how to compute it."""
 
     cell: Cell
-    config: Config
+    spec: Spec
     task: Origin
     job_key: str  # equal for cells that share their costly encoding
     may_be_stale: bool = False  # its encoder can change without getting another id
     classes: tuple[str, ...] = ()  # their names, which are no part of the cell
-
-
-@cache
-def _protocol_identity(settings: str, budget: Budget, tf32: bool) -> dict[str, Any]:
-    identity = budget.added_to(protocol_in({"protocol": json.loads(settings)}).identity)
-    return {**identity, "name": f"{identity['name']} with TF32"} if tf32 else identity
 
 
 @cache
@@ -64,30 +53,6 @@ def _announce_glove() -> None:
             "No word vectors are named, so GloVe is downloaded (2.2 GB). To avoid that, stop with "
             "Ctrl-C and add vectors=hub (90 MB), or vectors=file vectors.path=FILE."
         )
-
-
-def setup_of(config: Config, task: Task, parts: Parts) -> tuple[Setup, str, list[Encoder]]:
-    """The setup, a key that is equal for setups that share their costly encoding, its encoders."""
-    choice, synthetic = Choice.from_config(config["evaluator"]), task.is_synthetic
-    if choice.kind.reads == "task":
-        return Setup("none", {}, {}, {"name": "paper"}, choice.name, 0, synthetic), choice.name, []
-    encoder, vectors = parts.encoder(config)
-    settings, budget = {**encoder.identity, "dim": encoder.width}, part_of(config, Budget)
-    if choice.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
-        settings[BATCHES] = "length"
-    if EDITION in config:
-        settings[EDITION] = config[EDITION]
-    protocol = _protocol_identity(canonical_json(config["protocol"]), budget, config["tf32"])
-    setup = Setup(encoder.name, settings, vectors, protocol, choice.name, config["seed"], synthetic)
-    seed = None if serves_every_seed(encoder) and "init" not in vectors else setup.seed
-    shared = {"settings": encoder.shared_identity, "protocol": None, "seed": seed}
-    key = digest([setup.as_json() | shared, vars(part_of(config, Machine))])
-    if config.get("beside"):
-        other, vectors = parts.encoder(config | config["beside"])
-        joined = {**settings, "beside": {**other.identity, "vectors": vectors}}
-        setup = replace(setup, encoder=f"{encoder.name}+{other.name}", settings=joined)
-        return setup, key, [encoder, other]
-    return setup, key, [encoder]
 
 
 class Planner:
@@ -138,8 +103,7 @@ class Planner:
         if _takes_default_vectors(blueprint) and not synthetic:
             self._check_glove_suits(tasks)
             _announce_glove()
-        config = with_vectors(blueprint, synthetic).as_config()
-        return self.parts.encoder(config | {"seed": defaults.SEED, "device": "cpu"})[0]
+        return self.parts.encoder(with_vectors(blueprint, synthetic), defaults.SEED, "cpu")[0]
 
     def plan(self, points: Iterable[Config]) -> list[Work]:
         """The distinct cells of a sweep's points."""
@@ -156,30 +120,24 @@ class Planner:
             request.check()  # once for all the points of a sweep that differ in other ways
             self._checked.add(key)
         blueprints = [one for one in request.encoders if isinstance(one, Blueprint)]
-        shared = {"evaluator": request.evaluator.as_config(), **vars(request.machine)}
-        if request.beside:
-            shared["beside"] = request.beside.as_config()
-        cells: list[Work] = []
-        for protocol, budget, seed in product(request.protocols, request.budgets, request.seeds):
-            rest = {**shared, "protocol": dict(vars(protocol)), **vars(budget), "seed": seed}
-            for blueprint in blueprints:
-                cells += self._on_tasks(blueprint, rest, request.tasks)
-        return cells
+        evaluator, machine = request.evaluator, request.machine
+        cases = product(request.protocols, request.budgets, request.seeds, blueprints)
+        specs = (
+            Spec(blueprint, protocol, seed, evaluator, machine, budget, request.beside)
+            for protocol, budget, seed, blueprint in cases
+        )
+        return [work for spec in specs for work in self._on_tasks(spec, request.tasks)]
 
-    def _on_tasks(
-        self, blueprint: Blueprint, rest: Config, tasks: Iterable[Task]
-    ) -> Iterator[Work]:
-        setups: dict[tuple[bool, bool], tuple[Config, Setup, str, list[Encoder]]] = {}
+    def _on_tasks(self, spec: Spec, tasks: Iterable[Task]) -> Iterator[Work]:
+        built: dict[bool, BuiltSpec] = {}
         for task in tasks:
+            if (synthetic := task.is_synthetic) not in built:
+                blueprint = with_vectors(spec.blueprint, synthetic)
+                built[synthetic] = BuiltSpec(replace(spec, blueprint=blueprint), self.parts)
+            own = built[synthetic]
             assert task.origin, "a job can read only a task that is on disk"
-            traits = task.is_synthetic, is_sentevals(task)  # all that a setup takes from a task
-            if traits not in setups:
-                config = with_vectors(blueprint, task.is_synthetic).as_config() | rest
-                setups[traits] = config, *setup_of(config, task, self.parts)
-            config, setup, job_key, encoders = setups[traits]
-            cell = Cell(setup, task.name, task.origin.data, content_of(task, encoders))
-            may_be_stale = any(map(may_change_unseen, encoders[:1]))
-            yield Work(cell, config, task.origin, job_key, may_be_stale, task.classes)
+            cell = own.cell(task)
+            yield Work(cell, own.spec, task.origin, own.job_key, own.may_be_stale, task.classes)
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

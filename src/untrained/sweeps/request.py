@@ -81,8 +81,7 @@ def protocol_in(config: Config) -> Protocol:
 
 
 def part_of(config: Config, kind: type[T]) -> T:
-    """The job file of an earlier release lacks the settings that came later."""
-    return kind(**{own.name: config[own.name] for own in fields(kind) if own.name in config})
+    return kind(**{own.name: config[own.name] for own in fields(kind)})
 
 
 def vectors_choice(given: Any) -> Choice:

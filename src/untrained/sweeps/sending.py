@@ -9,7 +9,6 @@ from untrained.raw_text import role_of
 from untrained.results.tuning import counted
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.plan import Work, pack
-from untrained.tasks.sources import Reference
 from untrained.tasks.task import Task
 from untrained.text import as_text
 
@@ -43,8 +42,8 @@ def sent_by(cells: Iterable[Work], parts: Parts) -> Iterator[str]:
     jobs = pack(work for work in cells if work.cell.setup.encoder == Endpoint.name)
     return to_be_sent(
         (
-            parts.encoder({**job[0].config, "device": "cpu"})[0],
-            [parts.task(Reference(work.task.data, work.task.location)) for work in job],
+            parts.encoder(job[0].spec.blueprint, job[0].spec.seed, "cpu")[0],
+            [parts.task(work.task) for work in job],
         )
         for job in jobs
     )

@@ -38,7 +38,7 @@ def add_defaults(config: Config) -> Config:
 
 def _with_defaults(group: str, option: Config) -> Config:
     choice = Choice.from_config(option)
-    if choice.target and "args" not in choice.settings:  # else the class is a user's own
+    if choice.target and not choice.is_custom:
         from_top = FROM_THE_TOP if group == "encoder" else ("seed",)
         with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
             own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
@@ -184,7 +184,7 @@ class Grids:
         if group == "encoder" and setting in FROM_THE_TOP:
             return InputError(f"Write {setting}=..., not {key}=...")
         in_use = [config[group] for config in self._composed.values()]
-        if any("args" in own for own in in_use):
+        if any(Choice.from_config(own).is_custom for own in in_use):
             return InputError(f"For your own encoder, write encoder.args.{setting}=...")
         if owners := " or ".join(self._owners(key)):
             return InputError(
@@ -196,9 +196,9 @@ class Grids:
 
 
 def _has(option: dict[str, Any], key: str) -> bool:
-    """An encoder with `args` is the user's own, and only it takes a `_target_`."""
+    """Only a user's own encoder takes a `_target_`."""
     if key == "encoder._target_" or key.startswith("encoder.args."):
-        return "args" in option
+        return Choice.from_config(option).is_custom
     return key.partition(".")[2] in option
 
 
@@ -219,9 +219,10 @@ def _check_takes_pooling(encoders: Mapping[str, Config]) -> None:
 def _check_takes_dim(encoders: Mapping[str, Config]) -> None:
     """A trained model has a width of its own, so in a sweep of those alone `dim` would be lost."""
     for own in encoders.values():
-        if "args" in own or not own.keys() & {"weights", *_COMPUTED_ELSEWHERE}:
+        choice = Choice.from_config(own)
+        if choice.is_custom or not own.keys() & {"weights", *_COMPUTED_ELSEWHERE}:
             return
-        if "dim" in setting_names(Choice.from_config(own).kind):
+        if "dim" in setting_names(choice.kind):
             return
     for name, own in encoders.items():
         shorter = "".join(

@@ -1,7 +1,7 @@
 """The values of `launcher=`, and the simplest of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -9,18 +9,17 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from untrained.devices import find_device
+from untrained.evaluation.loop import Machine
 from untrained.settings import Settings
-from untrained.sweeps.choices import Choice, Config
+from untrained.sweeps.choices import Choice
 from untrained.sweeps.job import run_job
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.parts import Parts
 
-DEVICE_KEYS = ("device", "probe_device")
 
-
-def devices_of(configs: Sequence[Config]) -> set[str]:
-    return {config[key] for config in configs for key in DEVICE_KEYS}
+def devices_of(machines: Iterable[Machine]) -> set[str]:
+    return {name for machine in machines for name in (machine.device, machine.probe_device)}
 
 
 @dataclass(eq=False)
@@ -31,10 +30,14 @@ class Launcher(Settings, ABC):
     hydra: Hydra = field(init=False, repr=False)
     parts: Parts = field(init=False, repr=False)  # what the planner has read
 
-    def prepare(self, configs: Sequence[Config], jobs: int) -> None:
-        """Checks that the configs can run, and may fill in what they leave to the launcher."""
-        for device in devices_of(configs):
+    def prepare(self, machines: Collection[Machine], jobs: int) -> None:
+        """Checks that jobs can run on what their cells ask for."""
+        for device in devices_of(machines):
             find_device(device)
+
+    def placed(self, machine: Machine) -> Machine:
+        """What a job gets, once `prepare` has settled what the cells leave to the launcher."""
+        return machine
 
     @abstractmethod
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,9 +10,9 @@ from hydra_plugins.hydra_submitit_launcher.config import SlurmQueueConf
 from omegaconf import OmegaConf
 
 from untrained.errors import InputError, warn
+from untrained.evaluation.loop import Machine
 from untrained.progress import say
 from untrained.settings import Count, Natural
-from untrained.sweeps.choices import Config
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.arrays import Arrays, TooManyJobs
 from untrained.sweeps.launchers.base import Launcher, devices_of
@@ -50,14 +50,14 @@ class Slurm(Launcher):
     parallel_jobs: Count = 64
     array_size: Count = 1000
 
-    def prepare(self, configs: Sequence[Config], jobs: int) -> None:
+    def prepare(self, machines: Collection[Machine], jobs: int) -> None:
         # Devices are not looked for here: a login node seldom has the GPUs that its jobs get.
         if not shutil.which("sbatch"):
             raise InputError("launcher=slurm needs the command sbatch, which is not on the PATH.")
         given = self._given()
         self._options = self._merged_with(given)
         has_gpus = self.gpus or _GPU_OPTIONS & given.keys() or "gpu" in str(given.get("gres"))
-        if not has_gpus and any(device.startswith("cuda") for device in devices_of(configs)):
+        if not has_gpus and any(device.startswith("cuda") for device in devices_of(machines)):
             raise InputError("A job that uses cuda needs launcher.gpus=1.")
 
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:

@@ -1,0 +1,145 @@
+"""What a cell is computed from. Planning and jobs both take its id from here, so they agree."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+from untrained.encoders.sameness import may_change_unseen, serves_every_seed
+from untrained.evaluation.batching import is_sorted_by_length_alone
+from untrained.evaluation.budget import Budget
+from untrained.evaluation.loop import Machine
+from untrained.evaluation.trial import Trial
+from untrained.io.files import digest
+from untrained.probes.protocol import Protocol
+from untrained.results.cell import BATCHES, Cell, Setup
+from untrained.sweeps.choices import Choice, Config, defaults_of
+from untrained.sweeps.parts import Parts
+from untrained.sweeps.request import Blueprint, part_of, protocol_in
+from untrained.sweeps.texts import content_of
+from untrained.tasks.sources import is_sentevals
+from untrained.tasks.task import Task
+
+EDITION = "edition"  # in a config and a setup's settings, from the second on
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """All that a job needs to compute a cell on any task, with nothing left to `auto`."""
+
+    blueprint: Blueprint
+    protocol: Protocol
+    seed: int
+    evaluator: Choice
+    machine: Machine
+    budget: Budget
+    beside: Blueprint | None = None
+    edition: int = 1
+
+    def as_config(self) -> Config:
+        """As job files and result files hold it, under the keys of a sweep."""
+        return {
+            **self.blueprint.as_config(),
+            "evaluator": self.evaluator.as_config(),
+            **vars(self.machine),
+            **({"beside": self.beside.as_config()} if self.beside else {}),
+            "protocol": dict(vars(self.protocol)),
+            **vars(self.budget),
+            "seed": self.seed,
+            **({EDITION: self.edition} if self.edition > 1 else {}),
+        }
+
+    @classmethod
+    def from_config(cls, stored: Config) -> "Spec":
+        config = _with_later_settings(stored)
+        beside = config.get("beside")
+        return cls(
+            Blueprint.from_config(config),
+            protocol_in(config),
+            config["seed"],
+            _evaluator_in(config),
+            part_of(config, Machine),
+            part_of(config, Budget),
+            Blueprint.from_config(_with_later_settings(beside)) if beside else None,
+            config.get(EDITION, 1),
+        )
+
+
+def _with_later_settings(stored: Config) -> Config:
+    """A migration: a job that an earlier release queued lacks the settings that came later."""
+    return defaults_of(Blueprint) | defaults_of(Budget) | defaults_of(Machine) | stored
+
+
+def _evaluator_in(stored: Config) -> Choice:
+    """A migration: the jobs of version 0.1 name one module for all our evaluators."""
+    choice = Choice.from_config(stored["evaluator"])
+    if str(choice.target).startswith("untrained.evaluation.evaluators."):
+        return Choice.named("evaluator", choice.name, **choice.settings)
+    return choice
+
+
+class BuiltSpec:
+    """A spec and its encoders, which have no weights yet. It gives a task's cell and trial."""
+
+    def __init__(self, spec: Spec, parts: Parts) -> None:
+        self.spec = spec
+        reads_text = spec.evaluator.kind.reads != "task"
+        blueprints = filter(None, [spec.blueprint, spec.beside] if reads_text else [])
+        built = [parts.encoder(one, spec.seed, spec.machine.device) for one in blueprints]
+        self._encoders = [encoder for encoder, _ in built]
+        self._vectors = [vectors for _, vectors in built]
+        self._setups: dict[tuple[bool, bool], Setup] = {}
+
+    def cell(self, task: Task) -> Cell:
+        assert task.origin, "a job can read only a task that is on disk"
+        traits = task.is_synthetic, is_sentevals(task)  # all that a setup takes from a task
+        if traits not in self._setups:
+            self._setups[traits] = self._setup(task)
+        content = content_of(task, self._encoders)
+        return Cell(self._setups[traits], task.name, task.origin.data, content)
+
+    def trial(self, task: Task) -> Trial:
+        spec = self.spec
+        encoders: list[Any] = [*self._encoders, None, None]  # none, where the task alone is read
+        return Trial(encoders[0], task, spec.protocol, spec.seed, spec.budget, encoders[1])
+
+    @cached_property
+    def job_key(self) -> str:
+        """Equal for specs that share their costly encoding."""
+        spec = self.spec
+        if not self._encoders:
+            return spec.evaluator.name
+        encoder, vectors = self._encoders[0], self._vectors[0]
+        seed = None if serves_every_seed(encoder) and "init" not in vectors else spec.seed
+        shared = [encoder.name, encoder.shared_identity, vectors, seed]
+        return digest([shared, spec.evaluator.name, vars(spec.machine)])
+
+    @cached_property
+    def may_be_stale(self) -> bool:
+        """Whether its encoder can change without getting another id."""
+        return any(map(may_change_unseen, self._encoders[:1]))
+
+    def _setup(self, task: Task) -> Setup:
+        spec, evaluator = self.spec, self.spec.evaluator
+        if not self._encoders:
+            return Setup("none", {}, {}, {"name": "paper"}, evaluator.name, 0, task.is_synthetic)
+        encoder, vectors = self._encoders[0], self._vectors[0]
+        settings = {**encoder.identity, "dim": encoder.width}
+        if evaluator.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
+            settings[BATCHES] = "length"
+        if spec.edition > 1:
+            settings[EDITION] = spec.edition
+        protocol = _protocol_identity(spec.protocol, spec.budget, spec.machine.tf32)
+        setup = Setup(
+            encoder.name, settings, vectors, protocol, evaluator.name, spec.seed, task.is_synthetic
+        )
+        if spec.beside:
+            other = self._encoders[1]
+            joined = {**settings, "beside": {**other.identity, "vectors": self._vectors[1]}}
+            return replace(setup, encoder=f"{encoder.name}+{other.name}", settings=joined)
+        return setup
+
+
+@lru_cache(1024)  # the points of a grid share their protocols
+def _protocol_identity(protocol: Protocol, budget: Budget, tf32: bool) -> dict[str, Any]:
+    identity = budget.added_to(protocol.identity)
+    return {**identity, "name": f"{identity['name']} with TF32"} if tf32 else identity
