@@ -1,6 +1,7 @@
 """Selection, marks and derived rows, on tables that can be checked by eye."""
 
 import itertools
+import json
 
 import pytest
 
@@ -13,6 +14,7 @@ from untrained.paper.grids import CLASSIFICATION, CORRELATION, DOWNSTREAM, GRIDS
 from untrained.paper.report import PaperReport
 from untrained.paper.study import Study
 from untrained.paper.tables import TABLES, figure1, table1, table2, table3
+from untrained.results.old_exports import settings_in_label
 from untrained.results.summary import summarise
 from untrained.results.tuning import grid_size
 from untrained.vectors.sources import HubVectors
@@ -292,7 +294,7 @@ def test_tables_say_where_they_depart_from_the_paper():
     ],
 )
 def test_the_command_for_missing_scores_has_the_same_protocol(label, keys):
-    assert Condition(protocol=label).overrides == keys
+    assert Condition(protocol_settings=json.dumps(settings_in_label(label))).overrides == keys
 
 
 @pytest.mark.parametrize(("std", "keys"), [(HubVectors.std, []), (None, ["vectors.std=null"])])

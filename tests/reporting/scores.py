@@ -3,7 +3,9 @@
 from untrained.paper.conditions import choose_scope
 from untrained.paper.grids import GRIDS
 from untrained.paper.study import Study
+from untrained.probes.protocol import NAMED
 from untrained.results.cell import Cell, Setup
+from untrained.results.old_exports import settings_in_label
 from untrained.results.store import Result
 from untrained.results.table import results_table
 
@@ -31,13 +33,13 @@ def scored(
     """
     first = {name: values[0] for name, values in GRIDS.get(encoder, {}).items()}
     settings = {**first, "dim": 300 if encoder == "boe" else 4096, **settings}
+    changes = settings_in_label(protocol)
+    identity = {**NAMED[changes["name"]], **changes, "name": protocol}
     tests = test if isinstance(test, list) else [test] * len(seeds)
     return [
         Result(
             Cell(
-                Setup(
-                    encoder, settings, vectors, {"name": protocol}, "builtin", seed, data == "demo"
-                ),
+                Setup(encoder, settings, vectors, identity, "builtin", seed, data == "demo"),
                 f"demo/{task}" if data == "demo" else task,
                 data,
                 content,

@@ -1,6 +1,7 @@
 """The results table and its CSV form."""
 
 import csv
+import json
 from dataclasses import replace
 
 import pandas as pd
@@ -9,6 +10,8 @@ import pytest
 from tests.reporting.scores import scored, table_of
 from untrained.cli import main
 from untrained.errors import InputError, UntrainedWarning
+from untrained.evaluation.budget import Budget
+from untrained.probes.protocol import Protocol
 from untrained.results.store import Store
 from untrained.results.table import (
     COLUMNS,
@@ -77,8 +80,8 @@ def test_an_export_with_decimal_commas_opens(tmp_path):
         (lambda text: text.replace(",78.0,", ',"7,8.0",'), r"line \d+: test is '7,8.0', no number"),
         (lambda text: text.replace(",79.0,", ",79123,"), r"line \d+: a score is beyond 100"),
         (lambda text: text.replace('""max_tokens""', "max", 1), "line 2: settings .* no JSON"),
-        (lambda text: text[:-20], r"line 16 has \d+ fields, not 28"),
-        (lambda text: f"{text}Total{',' * 27}30", "line 17: the row that starts with 'Total'"),
+        (lambda text: text[:-20], r"line 16 has \d+ fields, not 31"),
+        (lambda text: f"{text}Total{',' * 30}30", "line 17: the row that starts with 'Total'"),
         (lambda text: text.splitlines()[0], "holds no results"),
         (lambda text: "task,score\nCR,1\n", "lacks the columns cell_id"),
     ],
@@ -95,6 +98,41 @@ def test_whole_numbers_may_be_written_as_fractions(tmp_path, form):
     numbers = dict.fromkeys(["dim", "seed", "main", "shots", "computation", "format"], float)
     table.astype(numbers).to_csv(tmp_path / "saved.csv", index=False, **form)
     pd.testing.assert_frame_equal(read_export(tmp_path / "saved.csv"), table)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "rest"),
+    [
+        ("paper", {}, {}),
+        ("paper", {"dropout": 0.1, "optim": "sgd,lr=0.1, momentum=0.9"}, {"tf32": True}),
+        ("prototyping", {"nhid": 50, "usepytorch": False}, {"train_size": 100}),
+        ("converged", {"standardise": True}, {"shots": 8, "tf32": True}),
+    ],
+)
+def test_a_protocols_settings_are_exported_and_found_in_format_3(tmp_path, name, changes, rest):
+    budget = Budget(rest.get("train_size"), rest.get("shots"))
+    identity = budget.added_to(Protocol.named(name, **changes).identity)
+    identity["name"] += " with TF32" * ("tf32" in rest)
+    (result,) = scored("boe", "CR", 1, 1, seeds=[1])
+    cell = replace(result.cell, setup=replace(result.cell.setup, protocol=identity))
+    table = table_of([replace(result, cell=cell)])
+    assert json.loads(table["protocol_settings"][0]) == {"name": name, **changes, **rest}
+    write_export(in_format_3(table), tmp_path / "old.csv")
+    pd.testing.assert_frame_equal(read_export(tmp_path / "old.csv"), table)
+
+
+def in_format_3(table):
+    return table.drop(columns=["name", "protocol_settings"]).assign(format=3)
+
+
+def test_a_note_headed_name_in_format_3_stays_a_note(tmp_path):
+    (result,) = scored("boe", "CR", 1, 1, seeds=[1])
+    write_export(in_format_3(table_of([result])).assign(name="a note"), out := tmp_path / "r.csv")
+    Store(tmp_path).write(result)
+    for _ in range(2):
+        assert read_export(out)["name"].tolist() == [""]
+        assert main(["export", "--store", str(tmp_path), "--out", str(out), "--add"]) == 0
+        assert out.read_text().endswith(",a note\n")
 
 
 def test_exports_that_were_joined_with_cat_open(tmp_path):

@@ -44,6 +44,7 @@ class Condition:
     computation: int = COMPUTATION
     vectors: str = ""  # empty if every run has vectors of its own
     vectors_settings: str = "{}"
+    protocol_settings: str = '{"name": "paper"}'
 
     @property
     def family(self) -> str:
@@ -63,7 +64,7 @@ class Condition:
     def options(self) -> dict[str, str]:
         """The options of `untrained report` that choose it."""
         values = asdict(self)
-        del values["vectors_settings"]
+        del values["vectors_settings"], values["protocol_settings"]
         return {name: str(value) for name, value in values.items() if value}
 
     @property
@@ -84,7 +85,7 @@ class Condition:
             "vectors.path": "PATH" if vectors.get("name") == "file" else None,
             **{f"vectors.{key}": vectors.get(key) for key in ("stands_for", "model")},
             "vectors.std": json.dumps(vectors["std"]) if "std" in vectors else None,
-            **protocol_keys(self.protocol),
+            **protocol_keys(self.protocol_settings),
             "evaluator": self.evaluator,
         }
         usual = {**asdict(Condition()), "vectors": "demo" if self.data == "demo" else "glove"}
@@ -134,8 +135,9 @@ def _conditions(results: pd.DataFrame) -> list[Condition]:
     own_vectors, padding = _has_own_vectors(results), results["evaluator"] == "padding"
     found = {Condition(*row) for row in _distinct(results[~own_vectors], names)}
     # The other runs make a condition only where none holds them yet.
+    scoring = ["protocol", "protocol_settings", "evaluator"]
     for runs, own in (
-        (results[own_vectors & ~padding], ["data", "computation", "protocol", "evaluator"]),
+        (results[own_vectors & ~padding], ["data", "computation", *scoring]),
         (results[padding], ["data", "computation"]),
     ):
         for condition in found:

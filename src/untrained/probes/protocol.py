@@ -75,12 +75,17 @@ class Protocol(Settings):
         return self.classifier == "senteval"
 
     @property
-    def label(self) -> str:
-        """The nearest named protocol and what differs from it, as in `paper(nhid=50)`."""
+    def nearest(self) -> tuple[str, dict[str, Any]]:
+        """The nearest named protocol, and the settings that differ from it."""
         every = {name: self._changes_from(settings) for name, settings in NAMED.items()}
         changes = {name: own for name, own in every.items() if "classifier" not in own}
-        name = min(changes, key=lambda name: len(changes[name]))
-        listed = ", ".join(f"{key}={value}" for key, value in changes[name].items())
+        return min(changes.items(), key=lambda pair: len(pair[1]))
+
+    @property
+    def label(self) -> str:
+        """As in `paper(nhid=50)`."""
+        name, changes = self.nearest
+        listed = ", ".join(f"{key}={value}" for key, value in changes.items())
         return f"{name}({listed})" if listed else name
 
     @property

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from untrained.results.old_exports import NEW_IN_FORMAT_4
 from untrained.results.table import COLUMNS, as_csv, titles_and_fields
 
 _ROW = ["cell_id", "metric"]
@@ -19,7 +20,8 @@ class Additions:
     def of(cls, export: Path) -> "Additions":
         titles, fields = titles_and_fields(export)
         names = fields.columns.str.lower()
-        is_ours = names.isin(COLUMNS) & ~names.duplicated()
+        later = () if "protocol_settings" in names else NEW_IN_FORMAT_4  # so `name` may be a note
+        is_ours = names.isin(COLUMNS) & ~names.isin(later) & ~names.duplicated()
         ours = fields.loc[:, is_ours].rename(columns=str.lower)
         rows = pd.MultiIndex.from_arrays([ours[name].str.removeprefix("'") for name in _ROW])
         notes = fields.loc[:, ~is_ours].set_axis(rows)

@@ -12,6 +12,9 @@ COMPUTATION = 1
 DATA = ("demo", "senteval", "mteb", "file", "probing")  # where a task's rows come from
 CHECK = "check "  # starts the name of an evaluator that gives findings in place of scores
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
+SAMPLING = ["train_size", "shots"]  # among a protocol's settings, where they limit the training set
+GUESS = "test_by_guessing"  # a column of the export
+WITH_TF32 = " with TF32"  # ends the `name` of a protocol, where a GPU may round products so
 # Among the settings of a batch-dependent encoder, on a task whose batches are not SentEval's.
 BATCHES = "batches"
 SPLIT_AS = "+"  # in a cell's `content`, before the way in which its encoder splits the text

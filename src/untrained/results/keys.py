@@ -11,14 +11,14 @@ import pandas as pd
 
 from untrained.io.files import digest
 from untrained.probes.protocol import NAMED, Protocol
-from untrained.results.table import SAMPLING, SETTING
+from untrained.results.cell import SAMPLING
+from untrained.results.table import SETTING
 from untrained.results.tuning import MODEL, PLAIN, as_typed
-from untrained.settings import setting_names
 
 ALL_ROWS = "all rows"  # the value of train_size and shots where neither limits the training set
 BEST_OF = "best of"  # heads the number of settings that a row was chosen from
 
-_DESCRIBING = [*SETTING, "vectors_settings", "protocol", *SAMPLING, "evaluator", "computation"]
+_DESCRIBING = [*SETTING, "vectors_settings", "protocol_settings", "evaluator", "computation"]
 _HASH = re.compile(r"[0-9a-f]{16,}")
 _LONGEST_VALUE = 40
 _PUBLISHED_VECTORS = {"glove": "GloVe", "fasttext": "fastText"}
@@ -42,7 +42,7 @@ def _keys(values: tuple[Any, ...]) -> dict[str, str]:
     row = dict(zip(_DESCRIBING, values, strict=True))
     settings, vectors = json.loads(row["settings"]), json.loads(row["vectors_settings"])
     settings |= {f"args.{name}": value for name, value in settings.pop("args", {}).items()}
-    protocol = protocol_keys(row["protocol"])
+    protocol = protocol_keys(row["protocol_settings"])
     name = protocol["protocol"]
     return {
         **{name: str(row[name] or "") for name in ("encoder", "dim", "init", "pooling")},
@@ -51,7 +51,7 @@ def _keys(values: tuple[Any, ...]) -> dict[str, str]:
         **_under("vectors", vectors),
         **_under("protocol", vars(Protocol.named(name)) if name in NAMED else {}),
         **{"tf32": "false"} | protocol,
-        **{name: row[name] or protocol.get(name, ALL_ROWS) for name in SAMPLING},
+        **{name: protocol.get(name, ALL_ROWS) for name in SAMPLING},
         **{name: str(row[name]) for name in ("evaluator", "computation")},
     }
 
@@ -60,15 +60,13 @@ def _under(group: str, settings: Mapping[str, Any]) -> dict[str, str]:
     return {f"{group}.{name}": as_typed(value) for name, value in settings.items()}
 
 
-def protocol_keys(label: str) -> dict[str, str]:
-    """The keys of a sweep that give a protocol such as `paper(nhid=50) with TF32`."""
-    name, _, changes = label.removesuffix(" with TF32").removesuffix(")").partition("(")
-    keys = {"protocol": name}
-    names = "|".join([*setting_names(Protocol), *SAMPLING])  # not an optimiser's own options
-    for key, value in re.findall(rf"(\w+)=(.+?)(?=, (?:{names})=|$)", changes):
-        typed = value.lower() if value in ("True", "False") else value
-        keys[key if key in SAMPLING else f"protocol.{key}"] = typed
-    return keys | {"tf32": "true"} if label.endswith(" with TF32") else keys
+def protocol_keys(protocol_settings: str) -> dict[str, str]:
+    """The keys of a sweep that give the protocol in an export's row."""
+    at_the_top = {"name": "protocol", **{name: name for name in (*SAMPLING, "tf32")}}
+    return {"protocol": ""} | {
+        at_the_top.get(name, f"protocol.{name}"): as_typed(value)
+        for name, value in json.loads(protocol_settings).items()
+    }
 
 
 def is_tunable(key: str) -> bool:

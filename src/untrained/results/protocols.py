@@ -4,9 +4,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from untrained.results.cell import BATCHES
+from untrained.results.cell import BATCHES, SAMPLING
 from untrained.results.keys import is_tunable, protocol_keys
-from untrained.results.table import SAMPLING
 
 _OF_CLASSIFIERS = ("accuracy", "macro_f1")  # MTEB's protocol, or one shot, gives no dev score
 _BATCHES = f"encoder.{BATCHES}"
@@ -53,8 +52,8 @@ def protocol_notes(scores: pd.DataFrame) -> list[str]:
     """As in `Protocol: paper, but converged on reviews.`, if the tasks differ in theirs."""
     fitted = scores[has_classifier(scores)]
     tasks: dict[str, list[str]] = {}
-    for task, labels in fitted.groupby("column", sort=False)["protocol"].unique().items():
-        tasks.setdefault(" or ".join(sorted(set(map(_unsampled, labels)))), []).append(str(task))
+    for task, own in fitted.groupby("column", sort=False)["protocol_settings"].unique().items():
+        tasks.setdefault(" or ".join(sorted(set(map(_unsampled, own)))), []).append(str(task))
     if len(tasks) < 2:
         return []
     usual, *others = sorted(tasks, key=lambda label: (-len(tasks[label]), "paper" not in label))
@@ -62,8 +61,8 @@ def protocol_notes(scores: pd.DataFrame) -> list[str]:
     return [f"Protocol: {usual}, but {listed}."]
 
 
-def _unsampled(label: str) -> str:
-    """Without the number of training rows, which has a column of its own."""
-    keys = protocol_keys(label)
+def _unsampled(protocol_settings: str) -> str:
+    """Its label without the number of training rows, which has a column of its own."""
+    keys = protocol_keys(protocol_settings)
     changes = [f"{key.partition('.')[2]}={value}" for key, value in keys.items() if "." in key]
     return f"{keys['protocol']}({', '.join(changes)})" if changes else keys["protocol"]

@@ -1,6 +1,5 @@
 """The results table: a row for each cell and metric. Its CSV form is the export."""
 
-import csv
 import io
 import json
 import re
@@ -13,20 +12,23 @@ import pandas as pd
 
 from untrained.errors import InputError, check_format, warn
 from untrained.io.decoding import read_text
+from untrained.io.delimited import likely_delimiters, numbered_rows
 from untrained.io.files import canonical_json, write_text
+from untrained.probes.protocol import Protocol
 from untrained.results import caveats
-from untrained.results.cell import DATA, SHARED_SETTINGS
+from untrained.results.cell import DATA, GUESS, SAMPLING, SHARED_SETTINGS, WITH_TF32
+from untrained.results.old_exports import with_later_columns
 from untrained.results.old_secrets import cleaned, with_true_ids
 from untrained.results.store import Result
+from untrained.settings import setting_names
 
-FORMAT = 3
+FORMAT = 4
 NO_ENCODER = "none"  # such a result measures the task's data, so none of its metrics is a score
 SETTING = ["encoder", "dim", "init", "pooling", "settings"]  # the columns that name a setting
-GUESS = "test_by_guessing"
-SAMPLING = ["train_size", "shots"]  # the protocol's settings that have columns of their own
 
 COLUMNS: dict[str, Any] = {
     "cell_id": str,
+    "name": str,  # what `name=` called its model, if anything
     "encoder": str,
     "dim": int,
     "init": str,  # empty where the encoder has none, like `pooling`
@@ -37,6 +39,7 @@ COLUMNS: dict[str, Any] = {
     "data": str,
     "data_id": str,  # a hash of the task's rows
     "protocol": str,
+    "protocol_settings": str,  # JSON: the nearest named protocol, and what differs from it
     **dict.fromkeys(SAMPLING, str),  # empty where the classifier had all training rows
     "evaluator": str,
     "seed": object,  # any size of integer
@@ -58,9 +61,7 @@ COLUMNS: dict[str, Any] = {
 _ORDER = ["data", "vectors", "protocol", "evaluator", "encoder", "dim", "init", "pooling"]
 _ORDER += ["settings", "task", "seed", "cell_id", "metric"]
 _OPTIONAL = ("dev", "test", GUESS, "coverage", "seconds_encoding", "seconds_scoring")
-_NEW_IN_FORMAT_2 = [*SAMPLING, "main", "seconds_encoding", "seconds_scoring"]
 _WHOLE_NUMBERS = [*SAMPLING, "seed", *(name for name, kind in COLUMNS.items() if kind is int)]
-_MAIN_IN_FORMAT_1 = ("accuracy", "pearson")
 _MOST_CONFLICTS = 5  # how many a message lists
 _HEADER = re.compile(r"(?i)^(?=.*cell_id)(?=.*vectors_settings)")  # people put titles above it
 _FORMULA = re.compile(r"^(?=['=+\-@\t\r])")  # how a spreadsheet's formulas start, and our guard
@@ -78,6 +79,7 @@ def _rows(result: Result) -> list[dict[str, Any]]:
     own = {name: value for name, value in setup.settings.items() if name not in SHARED_SETTINGS}
     shared = {
         "cell_id": cell.id,
+        "name": "",
         "encoder": setup.encoder,
         **{name: setup.settings.get(name) or "" for name in SHARED_SETTINGS},
         "dim": setup.settings.get("dim", 0),
@@ -87,6 +89,7 @@ def _rows(result: Result) -> list[dict[str, Any]]:
         "data": cell.data,
         "data_id": cell.content,
         "protocol": setup.protocol["name"],
+        "protocol_settings": _protocol_settings(*setup.protocol.items()),
         **{name: str(setup.protocol.get(name) or "") for name in SAMPLING},
         "evaluator": setup.evaluator,
         "seed": setup.seed,
@@ -105,6 +108,17 @@ def _rows(result: Result) -> list[dict[str, Any]]:
         | {GUESS: None if index else result.details.get("guess")}
         for index, metric in enumerate(caveats.shown_metrics(result))
     ]
+
+
+@cache
+def _protocol_settings(*items: tuple[str, Any]) -> str:
+    """For the items of a setup's `protocol`."""
+    identity = dict(items)
+    own = {key: identity[key] for key in setting_names(Protocol) if key in identity}
+    name, changes = Protocol(**own).nearest
+    changes |= {key: identity[key] for key in SAMPLING if key in identity}
+    changes |= {"tf32": True} if identity["name"].endswith(WITH_TF32) else {}
+    return json.dumps({"name": name, **changes})
 
 
 def main_scores(table: pd.DataFrame) -> pd.DataFrame:
@@ -185,13 +199,7 @@ def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) 
         )
     if "format" in text:
         check_format(path, pd.to_numeric(text["format"], errors="coerce").max(), FORMAT)
-    if "metric" in text and "format" in text and (text["format"] == "1").all():
-        main = text["metric"].isin(_MAIN_IN_FORMAT_1).astype(int).astype(str)
-        text = text.assign(**dict.fromkeys(_NEW_IN_FORMAT_2, "") | {"main": main})
-    if "format" in text and "caveat" not in text and text["format"].isin(["1", "2"]).all():
-        text = text.assign(caveat="")
-    if GUESS not in text:
-        text[GUESS] = ""
+    text = with_later_columns(text)
     if missing := [name for name in COLUMNS if name not in text]:
         listed = missing if len(missing) <= 4 else [*missing[:4], "..."]
         raise InputError(
@@ -232,29 +240,25 @@ def _fields(path: Path) -> pd.DataFrame:
 
 def titles_and_fields(path: Path) -> tuple[list[str], pd.DataFrame]:
     """The lines above the header; and the rows below it, as text, indexed by their line."""
-    lines = read_text(path).split("\n")
+    lines = io.StringIO(read_text(path)).readlines()
     titles = next((number for number, line in enumerate(lines) if _HEADER.search(line)), 0)
-    try:
-        table = pd.read_csv(
-            io.StringIO("\n".join(lines[titles:])),
-            sep=None,
-            engine="python",
-            header=None,
-            dtype=str,
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{path} is not a CSV file from `untrained export`: {error}") from None
-    table = table.apply(lambda column: column.str.strip(" \xa0"))
-    header, table.index = table.iloc[0], table.index + titles + 1
-    is_filled = table.fillna("").ne("").any(axis="columns")
-    table = table[is_filled & table.ne(header).any(axis="columns")]
-    if len(short := table[table.isna().any(axis="columns")]):
-        count = short.iloc[0].count()
-        raise InputError(f"{path}, line {short.index[0]} has {count} fields, not {len(header)}.")
-    return lines[:titles], table.set_axis(header, axis="columns")
+    delimiter = likely_delimiters(lines[titles : titles + 1])[0]
+    hint = " Use the file as `untrained export` wrote it."
+    below_titles = [*["\n"] * titles, *lines[titles:]]  # which may hold any quotation marks
+    rows = {
+        number: stripped
+        for number, fields in numbered_rows(path, below_titles, delimiter, hint=hint)
+        if any(stripped := [field.strip(" \xa0") for field in fields])
+    }
+    if not rows:
+        raise InputError(f"{path} is not a CSV file from `untrained export`: it is empty.")
+    header = next(iter(rows.values()))
+    rows = {number: fields for number, fields in rows.items() if fields != header}
+    for number, fields in rows.items():
+        if len(fields) != len(header):
+            raise InputError(f"{path}, line {number} has {len(fields)} fields, not {len(header)}.")
+    table = pd.DataFrame([*rows.values()], [*rows], header, dtype=str)
+    return [title.removesuffix("\n") for title in lines[:titles]], table
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:

@@ -11,7 +11,7 @@ from untrained.evaluation.loop import Machine
 from untrained.evaluation.trial import Trial
 from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
-from untrained.results.cell import BATCHES, Cell, Setup
+from untrained.results.cell import BATCHES, WITH_TF32, Cell, Setup
 from untrained.sweeps.choices import Choice, Config, defaults_of
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.request import Blueprint, part_of, protocol_in
@@ -142,4 +142,4 @@ class BuiltSpec:
 @lru_cache(1024)  # the points of a grid share their protocols
 def _protocol_identity(protocol: Protocol, budget: Budget, tf32: bool) -> dict[str, Any]:
     identity = budget.added_to(protocol.identity)
-    return {**identity, "name": f"{identity['name']} with TF32"} if tf32 else identity
+    return {**identity, "name": identity["name"] + WITH_TF32} if tf32 else identity

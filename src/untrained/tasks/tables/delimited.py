@@ -1,6 +1,5 @@
 """CSV and TSV. The delimiter is the one with which a header appears."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -8,38 +7,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from untrained.errors import InputError
+from untrained.io.delimited import MalformedRowError, likely_delimiters, numbered_rows
 from untrained.tasks.tables.columns import MissingColumnError
 from untrained.tasks.tables.lines import read_lines
 from untrained.tasks.tables.options import Options
 from untrained.tasks.tables.probing import is_probing_file, read_probing_file
 from untrained.tasks.tables.table import FieldGrid, NumberedRow, UserTable, is_blank
 
-_DELIMITERS = ",\t;|"
 _SCORE = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
-class MalformedRowError(InputError):
-    """A row that another delimiter or another use of quotation marks might explain."""
-
-
 def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[NumberedRow]:
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=delimiter != " ",
-        strict=True,
-    )
-    number = 1
-    try:
-        for fields in reader:
-            yield number, fields
-            number = reader.line_num + 1
-    except csv.Error as error:
-        hint = " If quotation marks are plain text here, set `quoted: false`." if quoted else ""
-        raise MalformedRowError(
-            f"{path}, line {number}: the row cannot be read ({error}).{hint}"
-        ) from None
+    hint = " If quotation marks are plain text here, set `quoted: false`." if quoted else ""
+    return numbered_rows(path, lines, delimiter, quoted, hint)
 
 
 def _noting_extra_fields(
@@ -147,8 +127,7 @@ def _read_tab_separated(path: Path, lines: Sequence[str], options: Options) -> U
 
 def _find_delimiter(path: Path, lines: Sequence[str], options: Options) -> str:
     """Falls back on the commonest, with which reading explains what is missing."""
-    sample = "".join(lines[:20])
-    candidates = sorted(_DELIMITERS, key=sample.count, reverse=True)
+    candidates = likely_delimiters(lines[:20])
     if options.header == 0:  # nothing confirms a guess, so it must be the only one possible
         filled = [line for line in lines[:20] if line.strip()]
         candidates = [mark for mark in candidates if all(mark in line for line in filled)]
