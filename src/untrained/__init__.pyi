@@ -1,5 +1,5 @@
-from .auditing.api import audit as audit
 from .auditing.leaks import check_leaks as check_leaks
+from .auditing.steps import audit as audit
 from .encoders.adapters.endpoint import Endpoint as Endpoint
 from .encoders.adapters.projected import Projected as Projected
 from .encoders.adapters.vectorizer import SentenceVectorizer as SentenceVectorizer

@@ -274,10 +274,9 @@ def test_bad_input_is_refused_before_any_cell_runs(arguments, message, tmp_path,
     assert not any(result.metrics for result in Store(tmp_path).results())
 
 
-def test_sentevals_sts_tasks_take_the_baseline_that_is_best_on_the_others(real_data, tmp_path):
-    vectors = untrained.load_vectors(real_data / "vectors/glove.840B.300d.sick.txt")
-    options = {"data": real_data / "senteval", "baselines": "boe", "store": tmp_path}
-    options |= {"protocol": "paper", "quick": True, "overrides": ["seed=1,2"]}
-    with pytest.warns(UserWarning, match="cover only"):
-        result = untrained.audit(untrained.DAN(vectors, dim=8), ["STS13", "SICK-E"], **options)
-    assert result.gains["baseline"].nunique() == 1
+@pytest.mark.slow
+def test_under_sentevals_classifier_the_best_baselines_get_every_seed(store, demo_vectors):
+    options = {"baselines": "boe", "store": store, "protocol": "paper", "quick": True, **QUICK}
+    result = untrained.audit(untrained.DAN(demo_vectors, dim=8), "TREC", **options)
+    seeds = result.scores.groupby("model").size()
+    assert seeds[result.gains["matched_baseline"].item()] == seeds["encoder"] == 5

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import untrained
-from untrained.auditing.curves import rows_to_reach
 from untrained.auditing.runs import ENCODER, MAJORITY, Evidence, Model, Run
-from untrained.auditing.tables import tabulate
+from untrained.auditing.sections import tabulate
+from untrained.auditing.sections.curves import rows_to_reach
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
 from untrained.sweeps.direct import score_here
@@ -37,7 +37,7 @@ def scoring(task, model, dev, test, views=(False,), seeds=1, wrong_first=False):
 
 
 def tables(runs, tasks, seeds=5, **more):
-    return tabulate([Evidence("e", range(seeds), runs, **more)], tasks, CONVERGED)
+    return tabulate([Evidence("e", range(seeds), runs, **more)], tasks, CONVERGED)["tables"]
 
 
 def test_verdicts_on_a_table_that_can_be_checked_by_eye():
@@ -92,7 +92,7 @@ def test_a_baseline_that_got_only_one_seed_is_not_chosen():
     [
         (task_called("few", rows=20), 5, 90, "only 20 different"),
         (task_called("one class", commonest=1), 5, 90, "of one class"),
-        (task_called("copied", train="test", is_user_table=True), 5, 90, "100% of its test rows"),
+        (task_called("copied", train="test", own=True), 5, 90, "100% of its test rows"),
         (task_called("one seed"), 1, 90, "one seed"),
         (task_called("below guessing"), 5, 55, "not shown to beat guessing"),
     ],
@@ -145,7 +145,7 @@ def test_pairs_of_encoders_are_corrected_together():
     def pairs(*scores):
         runs = [scoring(task, ENCODER, s, s) + scoring(task, "BOE", 70, 70) for s in scores]
         evidences = [Evidence(str(n), range(5), own) for n, own in enumerate(runs)]
-        return tabulate(evidences, [task], CONVERGED)["pairs"]
+        return tabulate(evidences, [task], CONVERGED)["tables"]["pairs"]
 
     assert list(pairs(80.6, 80)["verdict"]) == ["better"]
     assert set(pairs(80.6, 80, 80, 80)["verdict"]) == {"not distinguishable"}

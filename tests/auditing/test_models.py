@@ -8,7 +8,7 @@ import pytest
 
 import untrained
 from tests.encoders.test_hub import save_other_weights
-from untrained.auditing import stages
+from untrained.auditing import bench
 from untrained.cli import main
 from untrained.errors import InputError
 from untrained.results.store import Store
@@ -48,7 +48,7 @@ def test_new_weights_during_an_audit_stop_it(tiny_bert, search, tmp_path, monkey
         if message.startswith("Trying every baseline"):
             save_other_weights(folder)
 
-    monkeypatch.setattr(stages, "say", say)
+    monkeypatch.setattr(bench, "say", say)
     with pytest.raises(InputError, match="changed during its audit"):
         untrained.audit(given(folder), search, baselines="boe", quick=True, store=tmp_path / "s")
 

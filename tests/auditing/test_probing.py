@@ -2,16 +2,15 @@
 
 import pandas as pd
 
-from untrained.auditing.probing import probing_sheets
+from untrained.auditing.sections.probing import probing_sheets
 from untrained.auditing.tables import Tables
 
 
 def sheets_of(*scores):
     columns = ["task", "model", "seed", "dev", "test"]
     table = pd.DataFrame(scores, columns=columns).assign(encoder="m", standardised=False, caveat="")
-    tables = dict.fromkeys(Tables.__dataclass_fields__)
-    tables["about"] = {"protocol": {"standardise": False}, "data": {}}
-    return list(probing_sheets(Tables(**tables | {"scores": table, "average": table})))
+    about = {"protocol": {"standardise": False}, "data": {}}
+    return list(probing_sheets(Tables("m", about, [], {"scores": table, "average": table})))
 
 
 def test_each_family_has_a_row_with_its_best_setting_on_dev():

@@ -117,16 +117,16 @@ class Baselines:
             choice = choice.changed(**same)
         if "max_features" in settings and not kind.takes_sparse:
             choice = choice.changed(max_features=_DENSE_WIDTH // 2)  # of words, and of characters
-        tuned = {} if kind.protocol.uses_seed else _TUNED.get(name, {})
         dim = width + -width % choice.kind.dim_step
-        for ending, changes in {"": {}, **tuned}.items():
+        for ending, changes in {"": {}, **_TUNED.get(name, {})}.items():
             for pooling in _POOLINGS if "pooling" in settings else [None]:
                 blueprint = Blueprint(
                     choice.changed(**changes), self._vectors, dim, pooling=pooling
                 )
                 redrawn = self._planner.encoder(blueprint, [kind.task]).depends_on_seed
                 title = f"{family} {pooling}{ending}" if pooling else family + ending
-                yield Model(title, family, redrawn, matched="vectors" in settings), blueprint
+                reads_vectors = "vectors" in settings
+                yield Model(title, family, redrawn, reads_vectors, not reads_vectors), blueprint
 
     def twins(self, names: Sequence[str], width: int | None = None) -> dict[Model, Blueprint]:
         """The subject's architecture with random weights, where it has the settings for that."""

@@ -3,9 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from untrained.auditing.brief import Brief
+from untrained.auditing.inquiry import Inquiry
 from untrained.auditing.runs import ARCHITECTURE, ENCODER, Model
 from untrained.evaluation.kinds import kind_of
+from untrained.progress import say
 from untrained.raw_text import length_of
+from untrained.results.tuning import counted
 from untrained.sweeps.request import Request
 from untrained.tasks.task import Task
 
@@ -16,7 +20,21 @@ _SPARSE_AS_WIDTH = 4000
 _FOR_THE_FINALS = 1.5
 
 
-def rough_time(
+def announce(brief: Brief, inquiries: Sequence[Inquiry]) -> None:
+    seconds = 0.0
+    for one in inquiries:
+        models = {model: None for own in one.blueprints.values() for model in own}
+        families = ", ".join(dict.fromkeys(model.family for model in models))
+        say(f"{one.subject.title} against {families}: {counted(len(models), 'setting')} in all.")
+        for task, own in one.blueprints.items():
+            cost = one.evidence.costs[one.subject.model, task.name]
+            seconds += _rough_time(task, [one.subject.model, *own], cost, brief.request)
+    tasks, minutes = ", ".join(task.name for task in brief.tasks), max(1, round(seconds / 60))
+    say(f"On {tasks}, with protocol={brief.main.label}.")
+    say(f"That takes roughly {minutes:,} min in one process, less what the store already has.")
+
+
+def _rough_time(
     task: Task, models: Sequence[Model], cost: Mapping[str, Any], request: Request
 ) -> float:
     """Seconds on one task, from the `cost` that was measured for the encoder."""
@@ -30,6 +48,5 @@ def rough_time(
         if model.redrawn and not is_the_network:
             encoding = _SECONDS_PER_TOKEN_AND_WEIGHT * tokens * width**2
         scoring = _SECONDS_PER_VALUE * fits * rows * (width if model.matched else _SPARSE_AS_WIDTH)
-        seeds = len(request.seeds) if protocol.uses_seed else 1
-        seconds += encoding * (seeds if model.redrawn else 1) + scoring * seeds
-    return seconds if protocol.uses_seed else _FOR_THE_FINALS * seconds
+        seconds += encoding + scoring
+    return _FOR_THE_FINALS * seconds

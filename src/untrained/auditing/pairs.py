@@ -3,17 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from untrained.auditing.intervals import ALPHA, Gain, Resampled
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import Evidence, Model, Models, Run, best, merit, unfitted
+from untrained.auditing.runs import Evidence, Model, Models, Role, Run, best, unfitted
 
 NO_VERDICT, NO_DIFFERENCE = "no verdict", "not distinguishable"
 ONE_SEED = "one seed cannot show how much the scores vary"
 _LEAST_COVERAGE = 0.1
-Row = dict[str, Any]
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Pair:
         limit = max(100.0, abs(self.gain.points))  # two seeds can give far wider ones
         return max(low, -limit), min(high, limit)
 
-    def judged(self, p: float, alpha: float = ALPHA) -> Row:
+    def judged(self, p: float, alpha: float = ALPHA) -> Record:
         """The gain, its interval at `alpha`, and the verdict at the corrected `p`."""
         points, doubts = self.gain.points, list(self.doubts)
         low, high = self.interval(alpha)
@@ -84,58 +84,72 @@ class Pair:
         }
 
 
+class Rival(NamedTuple):
+    model: Model
+    pair: Pair  # of the encoder and this baseline
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     """One encoder on one task, with or without standardised features."""
 
     evidence: Evidence
-    on: Resampler
+    resampler: Resampler
     standardised: bool
 
     @property
-    def own(self) -> list[Run]:
-        return self.evidence.own(self.on.task.name, self.standardised)
+    def task(self) -> str:
+        return self.resampler.task.name
 
-    @property
+    def runs(self, role: Role) -> list[Run]:
+        return self.evidence.runs_on(self.task, self.standardised, role)
+
+    @cached_property
+    def own(self) -> list[Run]:
+        return self.evidence.own(self.task, self.standardised)
+
+    @cached_property
     def baselines(self) -> Models:
-        return self.evidence.baselines(self.on.task.name, self.standardised)
+        return self.evidence.baselines(self.task, self.standardised)
+
+    @cached_property
+    def finalists(self) -> Models:
+        return self.evidence.finalists(self.task, self.standardised)
+
+    def beside(self, other: Sequence[Run]) -> Pair:
+        """The encoder and any other model."""
+        resampled = self.resampler
+        doubts = [*resampled.doubts(), *dict.fromkeys(unfitted(self.own, other))]
+        if len(self.evidence.seeds) == 1 and (self.own[0].needs_seeds or other[0].needs_seeds):
+            doubts.append(ONE_SEED)
+        return Pair(resampled(self.own), resampled(other), doubts=doubts)
 
     def against(self, model: Model) -> Pair:
+        """The encoder and one of its baselines."""
+        resampled, other = self.resampler, self.baselines[model]
         one_draw = model.redrawn and (len(self.own) == 1 or not self.own[0].model.redrawn)
-        doubts = [*self.on.doubts(), *unfitted(self.own, self.baselines[model])]
-        if len(self.evidence.seeds) == 1 and (model.redrawn or self.on.kind.uses_seed):
+        doubts = [*resampled.doubts(), *unfitted(self.own, other)]
+        if len(self.evidence.seeds) == 1 and (model.redrawn or resampled.kind.uses_seed):
             doubts.append(ONE_SEED)
         coverages = [runs[0].result.coverage for runs in self.baselines.values() if runs[0].result]
         if coverages and all(own is not None and own < _LEAST_COVERAGE for own in coverages):
             doubts.append("the baselines' word vectors know almost none of its words")
-        return Pair(
-            self.on(self.own), self.on(self.baselines[model]), self.on.guess, one_draw, doubts
-        )
+        return Pair(resampled(self.own), resampled(other), resampled.guess, one_draw, doubts)
 
-    def against_the_best(self, cases: Sequence["Case"], matched: bool) -> tuple[Model, Pair] | None:
-        """Of all baselines, or of the `matched` ones if there are any."""
-        finalists = self.evidence.finalists(self.on.task.name, self.standardised)
-        models = {model: runs for model, runs in finalists.items() if model.matched or not matched}
-        if not models:
-            return None
-        kind, tuned = (
-            self.on.kind,
-            [case.baselines for case in cases if case.on.kind.has_classifier],
-        )
-        if (
-            tuned
-            and kind.task.rules.alternates
-            and kind.protocol.uses_seed
-            and not kind.has_classifier
-        ):
-            # SentEval's STS tasks, under its protocols, go by the other tasks' dev scores.
-            chosen = max(models, key=lambda model: fmean(merit(own[model]) for own in tuned))
-            return chosen, self.against(chosen)
-        chosen = best(models)
+    @cached_property
+    def best(self) -> Rival:
+        return self._best_among([*self.baselines])
+
+    def best_of(self, trait: str) -> Rival | None:
+        """Among the baselines that are "matched", or "lexical", if there are any."""
+        models = [model for model in self.baselines if getattr(model, trait)]
+        return self._best_among(models) if self.finalists.keys() & models else None
+
+    def _best_among(self, models: Sequence[Model]) -> Rival:
+        chosen = best({model: runs for model, runs in self.finalists.items() if model in models})
         pair = self.against(chosen)
         if self.own[0].dev is not None:
-            return chosen, pair
-        rivals = [m for m in self.baselines if m != chosen and (m.matched or not matched)]
-        others = [self.against(rival) for rival in rivals]
+            return Rival(chosen, pair)
+        others = [self.against(model) for model in models if model != chosen]
         close = sum(Gain.between(pair.second, other.second).p >= ALPHA for other in others)
-        return chosen, replace(pair, others=others, choices=1 + close)
+        return Rival(chosen, replace(pair, others=others, choices=1 + close))

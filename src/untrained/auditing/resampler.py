@@ -1,6 +1,5 @@
 """One task's test rows, drawn again in the same way for every model."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,8 +11,6 @@ from untrained.evaluation.kinds import kind_of
 from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
-
-_MANY_UNITS = 100
 
 
 class Resampler:
@@ -37,10 +34,6 @@ class Resampler:
         squares = way.steps**2 if way.step else np.ones(self.units)
         effective = squares.sum() ** 2 / (squares**2).sum()
         self._unseen = squares.sum() / effective if way.step else 0.0, max(1, effective - 1)
-        # Under SentEval's protocols the plain bootstrap is kept wherever it holds, so that audits
-        # under them can be repeated to the digit.
-        if protocol.uses_seed and round(effective) >= _MANY_UNITS:
-            self._unseen = 0.0, math.inf
 
     def __call__(self, runs: Sequence[Run]) -> Resampled:
         shifts = np.array([self._shifts[run] for run in runs]).T

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from untrained.auditing.findings import Finding
 from untrained.results.caveats import FAILED_FIT, UNDERFITTED, caveat_of
-from untrained.results.store import Result, unpack
+from untrained.results.store import Result
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,16 @@ class Model:
     family: str = ""  # what the settings of one baseline have in common
     redrawn: bool = False  # whether another seed gives it other features
     matched: bool = True  # whether it has the encoder's word vectors or its architecture
+    lexical: bool = False  # whether it only counts words or characters
 
 
 ENCODER = "encoder"
 MAJORITY, CHANCE = Model("majority class", matched=False), Model("chance", matched=False)
 ARCHITECTURE = "architecture"  # the family of the next two
 NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
+
+# What a run is for. A "joined" one has the features of its `model` beside the encoder's.
+Role = Literal["score", "joined", "curve", "layer"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +45,14 @@ class Run:
     test: float
     predictions: np.ndarray  # for each tested row, in file order
     result: Result | None = None
+    role: Role = "score"
+    at: int = 0  # the training rows of a point on a curve, or the layer
+    seeded_classifier: bool = False
 
-    @classmethod
-    def of(cls, model: Model, result: Result) -> "Run":
-        cell, main = result.cell, result.metrics[0]
-        where = cell.task, cell.setup.protocol["standardise"], cell.setup.seed
-        return cls(model, *where, main["dev"], main["test"], unpack(result.predictions), result)
+    @property
+    def needs_seeds(self) -> bool:
+        """Whether another seed can give another score."""
+        return self.model.redrawn or self.seeded_classifier
 
     @cached_property
     def caveat(self) -> str:
@@ -60,11 +66,10 @@ class Run:
 Models = dict[Model, list[Run]]  # each model's runs on one task, by seed
 
 
-def by_model(runs: Iterable[Run], task: str, standardised: bool) -> Models:
+def by_model(runs: Iterable[Run]) -> Models:
     models: Models = {}
     for run in sorted(runs, key=lambda run: run.seed):
-        if (run.task, run.standardised) == (task, standardised):
-            models.setdefault(run.model, []).append(run)
+        models.setdefault(run.model, []).append(run)
     return models
 
 
@@ -83,7 +88,7 @@ def _named(model: Model) -> str:
     return "the encoder" if model.title == ENCODER else model.title
 
 
-def merit(runs: Sequence[Run]) -> float:
+def selection_score(runs: Sequence[Run]) -> float:
     """The mean dev score. A task without one can only be judged against the best on test."""
     return fmean(run.test if run.dev is None else run.dev for run in runs)
 
@@ -94,20 +99,24 @@ class Evidence:
 
     title: str
     seeds: Sequence[int]
-    runs: list[Run] = field(default_factory=list)  # its own, and its baselines'
-    joined: list[Run] = field(default_factory=list)  # with the features of `model` beside its own
-    curves: dict[int, list[Run]] = field(default_factory=dict)  # by the number of training rows
-    layers: dict[int, list[Run]] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)  # its own and its baselines', in every role
     costs: dict[tuple[Model, str], dict[str, Any]] = field(default_factory=dict)  # on each task
     findings: list[Finding] = field(default_factory=list)
     cut: dict[str, float] = field(default_factory=dict)  # the share of a task's texts, if known
 
+    def runs_as(self, role: Role) -> list[Run]:
+        return [run for run in self.runs if run.role == role]
+
+    def runs_on(self, task: str, standardised: bool, role: Role = "score") -> list[Run]:
+        where = task, standardised, role
+        return [run for run in self.runs if (run.task, run.standardised, run.role) == where]
+
     def own(self, task: str, standardised: bool) -> list[Run]:
-        models = by_model(self.runs, task, standardised)
+        models = by_model(self.runs_on(task, standardised))
         return next(runs for model, runs in models.items() if model.title == ENCODER)
 
     def baselines(self, task: str, standardised: bool) -> Models:
-        models = by_model(self.runs, task, standardised)
+        models = by_model(self.runs_on(task, standardised))
         return {model: runs for model, runs in models.items() if model.title != ENCODER}
 
     def finalists(self, task: str, standardised: bool) -> Models:
@@ -115,9 +124,9 @@ class Evidence:
         return {
             model: runs
             for model, runs in self.baselines(task, standardised).items()
-            if not model.redrawn or len(runs) == len(self.seeds)
+            if not runs[0].needs_seeds or len(runs) == len(self.seeds)
         }
 
 
 def best(models: Models) -> Model:
-    return max(models, key=lambda model: merit(models[model]))
+    return max(models, key=lambda model: selection_score(models[model]))

@@ -18,6 +18,7 @@ from untrained.sweeps.request import Blueprint
 from untrained.tasks.task import Task
 
 _MOST_SUBJECTS = 12
+Source = Blueprint | Encoder  # what a request names
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Named:
 @dataclass(frozen=True, eq=False)
 class Subject:
     title: str
-    source: Blueprint | Encoder  # what requests name
+    source: Source
     encoder: Encoder  # to ask about its table and its architecture
 
     @property
@@ -70,7 +71,7 @@ def subjects_of(
     return list(subjects.values())
 
 
-def _source(given: Any, keys: Sequence[str]) -> Blueprint | Encoder:
+def _source(given: Any, keys: Sequence[str]) -> Source:
     names_encoder = any(key.startswith("encoder=") for key in keys)
     if given is None and not names_encoder:
         raise InputError("Name the encoder to audit: a model, or encoder=NAME and its keys.")

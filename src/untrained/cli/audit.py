@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.fail_under is not None and not math.isfinite(arguments.fail_under):
         raise InputError(f"--fail-under {arguments.fail_under} is no number of points.")
 
-    from untrained.auditing.api import audit
+    from untrained.auditing.steps import audit
 
     encoders, shared = _encoders_and_keys(arguments.keys)
     options = ("data", "baselines", "store", "out", "quick", "curve", "layers", "within")
@@ -96,7 +96,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _encoders_and_keys(words: Sequence[str]) -> tuple[list["Named"], list[str]]:
     """Each encoder with the keys that follow it, and the keys that apply to all."""
-    from untrained.auditing.api import SHARED_KEYS
+    from untrained.auditing.brief import SHARED_KEYS
     from untrained.auditing.subjects import Named
     from untrained.sweeps.hydra.embedded import ENCODER_KEYS, group_of
 

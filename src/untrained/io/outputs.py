@@ -1,5 +1,6 @@
 """Keeps commands from replacing files that they did not write."""
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -42,3 +43,10 @@ def has_receipt(path: Path) -> bool:
 
 def _receipt(path: Path) -> Path:
     return cache_folder("written", file_hash(path))
+
+
+def check_writable(folder: Path) -> None:
+    """Before the work, not after it."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write to {folder}: {nearest} is a file, or is read-only.")

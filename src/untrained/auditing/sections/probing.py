@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from untrained.auditing.runs import ENCODER, KEPT_TABLE, MAJORITY, NEW_TABLE
-from untrained.auditing.summary import shown
+from untrained.auditing.sections.section import Section
 from untrained.auditing.tables import Tables
+from untrained.auditing.wording import shown
 from untrained.io.files import digest
 from untrained.reporting.sheets import Sheet, Text, entry_text
 from untrained.results.entries import Entry, footnotes
@@ -63,3 +64,6 @@ def _best(runs: pd.DataFrame) -> Entry:
     settings = [own for _, own in runs.groupby("model", sort=False)]
     best = max(settings, key=lambda own: (len(own), own["dev"].astype(float).mean()), default=None)
     return Entry() if best is None else Entry.of(best)
+
+
+SECTION = Section(sheets=probing_sheets, reach="terminal")

@@ -1,0 +1,140 @@
+"""Runs what an audit's steps want, as one sweep for each stage, and files the results."""
+
+import socket
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+from untrained.auditing import checks
+from untrained.auditing.brief import Brief
+from untrained.auditing.inquiry import Inquiry
+from untrained.auditing.runs import Model, Role, Run
+from untrained.auditing.subjects import Source
+from untrained.encoders import optional
+from untrained.errors import InputError
+from untrained.evaluation.budget import Budget
+from untrained.evaluation.kinds import kind_of
+from untrained.probes.protocol import Protocol
+from untrained.progress import say
+from untrained.results.store import Result, unpack
+from untrained.sweeps.choices import Choice
+from untrained.sweeps.plan import with_vectors
+from untrained.sweeps.request import Blueprint, Request
+from untrained.tasks.sources import on_disk
+from untrained.tasks.task import Task
+
+_ANY_PROTOCOL = Protocol()
+
+
+@dataclass(frozen=True, eq=False)
+class Wanted:
+    """The cells of one model on one task, and the part that they play in the audit."""
+
+    model: Model
+    source: Source
+    task: Task
+    protocol: Protocol
+    seeds: Sequence[int]
+    role: Role = "score"
+    at: int = 0  # the training rows of a point on a curve, or the layer
+    beside: Blueprint | None = None
+
+    def request(self, shared: Request) -> Request:
+        # Where nothing is trained the protocol plays no part, so one cell serves for all.
+        is_fitted = kind_of(self.task, self.protocol).has_classifier
+        return replace(
+            shared,
+            encoders=[self.source],
+            tasks=[self.task],
+            protocols=[self.protocol if is_fitted else _ANY_PROTOCOL],
+            seeds=self.seeds,
+            budgets=[Budget(train_size=self.at if self.role == "curve" else None)],
+            beside=self.beside,
+        )
+
+    def run(self, result: Result) -> Run:
+        main, kind = result.metrics[0], kind_of(self.task, self.protocol)
+        where = self.task.name, self.protocol.standardise, result.cell.setup.seed
+        scores = main["dev"], main["test"], unpack(result.predictions)
+        return Run(self.model, *where, *scores, result, self.role, self.at, kind.uses_seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Timed:
+    model: Model
+    source: Source
+    task: Task
+
+
+class Bench(ExitStack):
+    def __init__(self, brief: Brief, inquiries: Sequence[Inquiry]) -> None:
+        super().__init__()
+        self._brief, self._inquiries = brief, inquiries
+        self._once = replace(brief.request, protocols=[brief.main], seeds=brief.seeds[:1])
+        for subject in brief.subjects if len(brief.tasks) > 1 else ():  # tasks may share texts
+            self.enter_context(optional.remembering(subject.encoder))
+
+    def score(self, title: str, *steps: Callable[[Inquiry], Iterable[Wanted]]) -> None:
+        asked = [
+            (inquiry, wanted)
+            for inquiry in self._inquiries
+            for step in steps
+            for wanted in step(inquiry)
+            if wanted.seeds
+        ]
+        found = self._sweep(title, [wanted.request(self._once) for _, wanted in asked])
+        for (inquiry, wanted), results in zip(asked, found, strict=True):
+            inquiry.evidence.runs += map(wanted.run, results)
+
+    def time(self, title: str, step: Callable[[Inquiry], Iterable[Timed]]) -> None:
+        # A timing holds for one machine, so it is stored under that name.
+        launcher, device = self._brief.runner.launcher_name, self._once.machine.device
+        name = f"{checks.Cost.name} on {socket.gethostname()} {device} {launcher}"
+        evaluator = replace(Choice.of(checks.Cost), name=name)
+        asked = [(inquiry, timed) for inquiry in self._inquiries for timed in step(inquiry)]
+        requests = [self._asking(one.source, evaluator, tasks=[one.task]) for _, one in asked]
+        for (inquiry, timed), (result,) in zip(asked, self._sweep(title, requests), strict=True):
+            inquiry.evidence.costs[timed.model, timed.task.name] = result.details
+
+    def check_for_leaks(self, title: str) -> None:
+        tasks = self._brief.tasks
+        sample = on_disk(checks.sample_of(tasks), self._brief.runner.store.folder / "tables")
+        is_synthetic, asked = all(task.is_synthetic for task in tasks), []
+        for inquiry in self._inquiries:
+            source = inquiry.subject.source
+            source = with_vectors(source, is_synthetic) if isinstance(source, Blueprint) else source
+            request = self._asking(source, Choice.of(checks.LeakCheck), tasks=[sample])
+            asked.append((inquiry, request))
+        self._find(title, asked)
+
+    def weigh_leaks(self, title: str) -> None:
+        self._find(title, [*self._leaks_to_weigh()])
+
+    def _leaks_to_weigh(self) -> Iterator[tuple[Inquiry, Request]]:
+        for inquiry in self._inquiries:
+            if any(finding.is_leak for finding in inquiry.evidence.findings):
+                yield inquiry, self._asking(inquiry.subject.source, Choice.of(checks.LeakWorth))
+
+    def _find(self, title: str, asked: Sequence[tuple[Inquiry, Request]]) -> None:
+        found = self._sweep(title, [request for _, request in asked])
+        for (inquiry, _), results in zip(asked, found, strict=True):
+            for finding in checks.findings_in(results):
+                if finding.kind == "not finite":
+                    raise InputError(
+                        f"{inquiry.subject.title}: {finding} Such an encoder cannot be scored."
+                    )
+                inquiry.evidence.findings.append(finding)
+
+    def _asking(self, source: Source, evaluator: Choice, **changes: Any) -> Request:
+        return replace(self._once, encoders=[source], evaluator=evaluator, **changes)
+
+    def _sweep(self, title: str, requests: Sequence[Request]) -> list[list[Result]]:
+        if not requests:
+            return []
+        say(f"{title}.", "bold")
+        try:
+            return self._brief.runner.run(requests, "audit")
+        finally:  # it is also the true cause of the failures that it leads to
+            for inquiry in self._inquiries:
+                inquiry.baselines.check_model_unchanged()

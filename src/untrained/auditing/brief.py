@@ -1,0 +1,202 @@
+"""What an audit was asked for: its arguments, checked and read before any long work."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+from untrained.auditing.baselines import DEFAULT, QUICK, checked_names
+from untrained.auditing.intervals import ENOUGH_SEEDS
+from untrained.auditing.runs import ENCODER, Evidence
+from untrained.auditing.subjects import Subject, subjects_of
+from untrained.errors import InputError, warn
+from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.loop import Machine
+from untrained.evaluation.table_vectors import TasksVectors
+from untrained.io.outputs import check_writable
+from untrained.probes.protocol import USED_BY_ALL, Protocol
+from untrained.progress import say
+from untrained.settings import setting_names
+from untrained.sweeps.automatic import AUTO, protocol_choice
+from untrained.sweeps.choices import Choice
+from untrained.sweeps.hydra.embedded import ENCODER_KEYS, Runner, check_keys, configs, group_of
+from untrained.sweeps.provenance import provenance
+from untrained.sweeps.request import SEEDS, Request, part_of, protocol_in, vectors_choice
+from untrained.sweeps.sending import to_be_sent
+from untrained.tasks.sources import data_source, load_tasks, on_disk
+from untrained.tasks.tables.embeddings import NoVectors
+from untrained.tasks.task import Task
+
+_MACHINE = [name for name in setting_names(Machine) if name != "tf32"]
+SHARED_KEYS = ("seed", "data", "vectors", "protocol", *_MACHINE, "launcher", "store")
+_MOST_SEEDS = 100
+_LEFT_OUT_WHEN_QUICK = "standardised features, conditional probing"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """The options of `audit` that say what is measured."""
+
+    baselines: str | Sequence[str] | None  # None for the usual ones
+    quick: bool
+    curve: bool
+    layers: bool
+    within: float | None
+
+    def __post_init__(self) -> None:
+        self.names  # noqa: B018  which refuses an unknown one
+        within = self.within
+        if within is not None and not (isinstance(within, Real) and 0 <= within < math.inf):
+            raise InputError(f"within={within!r} is no number of points.")
+
+    @property
+    def names(self) -> list[str]:
+        """Of the baselines, besides those that a kind of task adds."""
+        usual = QUICK if self.quick else DEFAULT
+        return checked_names(usual if self.baselines is None else self.baselines)
+
+    @property
+    def spares_glove(self) -> bool:
+        return self.quick and self.baselines is None
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    subjects: Sequence[Subject]
+    request: Request  # what all cells share; it has no encoders
+    vectors: Choice | None  # for the baselines, if any are named
+    scope: Scope
+    runner: Runner
+
+    @property
+    def tasks(self) -> Sequence[Task]:
+        return self.request.tasks
+
+    @property
+    def seeds(self) -> Sequence[int]:
+        return self.request.seeds
+
+    @property
+    def protocols(self) -> Sequence[Protocol]:
+        """The main one, and perhaps the same with standardised features."""
+        return self.request.protocols
+
+    @property
+    def main(self) -> Protocol:
+        return self.protocols[0]
+
+
+def briefed(
+    encoder: Any,
+    tasks: Any,
+    data: str | os.PathLike[str] | None,
+    vectors: Any,
+    protocol: str | Mapping[str, Any],
+    store: str | os.PathLike[str],
+    overrides: Sequence[str],
+    scope: Scope,
+) -> Brief:
+    check_keys(overrides, dict.fromkeys([*ENCODER_KEYS, *SHARED_KEYS]))
+    runner = Runner(overrides, store)
+    check_writable(runner.store.folder)
+    request, words = _request(runner, tasks, data, protocol, overrides)
+    request = _within_scope(request, scope)
+    own_keys = [
+        key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
+    ]
+    if encoder is None and "encoder" not in map(group_of, own_keys):
+        encoder = _vectors_in(tasks)
+    subjects = subjects_of(encoder, own_keys, runner.planner, request.tasks)
+    for line in to_be_sent((one.encoder, request.tasks) for one in subjects):
+        say(line)
+    words = words if vectors is None else vectors_choice(vectors)
+    return Brief(subjects, request, words, scope, runner)
+
+
+def _within_scope(request: Request, scope: Scope) -> Request:
+    main = request.protocols[0]
+    if scope.curve and not any(kind_of(task, main).has_classifier for task in request.tasks):
+        raise InputError("A curve needs a task with training rows.")
+    if scope.curve and main.classifier == "mteb":
+        raise InputError("A curve varies train_size, which protocol=mteb fixes by itself.")
+    if 1 < len(request.seeds) < ENOUGH_SEEDS:
+        warn(f"With {len(request.seeds)} seeds, intervals beside random baselines are very wide.")
+    if scope.quick or main.standardise or main.classifier == "mteb":  # MTEB's has no settings
+        return request
+    return replace(request, protocols=[main, replace(main, standardise=True)])
+
+
+def _vectors_in(tasks: Any) -> TasksVectors:
+    try:
+        return TasksVectors(tasks=tasks, model="your vectors")
+    except NoVectors as error:
+        raise InputError(
+            "Name the encoder to audit: a model, or encoder=NAME and its keys. Or give tables that "
+            f"have their texts' vectors. {error}"
+        ) from None
+
+
+def _request(
+    runner: Runner, tasks: Any, data: Any, protocol: Any, overrides: Sequence[str]
+) -> tuple[Request, Choice | None]:
+    """What all encoders share, and the word vectors if a key names them."""
+    keys, source = [key for key in overrides if group_of(key) in SHARED_KEYS], data_source(data)
+    changed = {key.lstrip("+").partition("=")[0] for key in keys if group_of(key) == "protocol"}
+    if protocol == "converged" and changed - {f"protocol.{name}" for name in USED_BY_ALL}:
+        protocol = "paper"  # a setting of SentEval's classifier asks for that classifier
+    base, *others = configs(
+        keys,
+        _MOST_SEEDS + 1,
+        data=Choice.of(type(source), **vars(source)),
+        protocol=protocol_choice(protocol),
+    )
+    if base["protocol"]["_name_"] == AUTO:
+        raise InputError("An audit has one protocol for all tasks: leave out protocol=auto.")
+    if any({**other, "seed": None} != {**base, "seed": None} for other in others):
+        raise InputError("Give each key but seed one value.")
+    if len(others) >= _MOST_SEEDS:
+        raise InputError(f"An audit takes at most {_MOST_SEEDS} seeds.")
+    given = set(map(group_of, keys))
+    seeds = [*dict.fromkeys(one["seed"] for one in [base, *others])] if "seed" in given else SEEDS
+    loaded = load_tasks(tasks, Choice.from_config(base["data"]).make("data"))
+    runner.planner.parts.keep(loaded)
+    copies = runner.store.folder / "tables"
+    listed = [on_disk(task, copies) for task in loaded]
+    if names := ", ".join(task.name for task in loaded if not task.origin):
+        say(f"The text of {names} is kept in {copies}, in files that only you can read.")
+    request = Request([], listed, [protocol_in(base)], seeds, machine=part_of(base, Machine))
+    return request, Choice.from_config(base["vectors"]) if "vectors" in given else None
+
+
+def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
+    """The first encoder's settings and widths also stand at the top."""
+    encoders, vectors = {}, set()
+    for evidence in evidences:
+        runs = evidence.runs_as("score")
+        setups = {run.model.title: run.result.cell.setup for run in runs if run.result}
+        widths = {t: cost["width"] for (m, t), cost in evidence.costs.items() if m.title == ENCODER}
+        encoders[evidence.title] = {
+            "settings": setups.pop(ENCODER).settings or None,
+            "widths": widths,
+        }
+        vectors |= {setup.vectors_label for setup in setups.values() if setup.vectors}
+    return {
+        **encoders[evidences[0].title],
+        "encoders": encoders,
+        "seeds": list(brief.seeds),
+        "data": {task.name: task.fingerprint for task in brief.tasks},
+        "synthetic": any(task.is_synthetic for task in brief.tasks),
+        "baseline_vectors": sorted(vectors),
+        "protocol": brief.main.identity,
+        "provenance": provenance(),
+        "within": brief.scope.within,
+        "left_out": _left_out(brief.scope, bool(vectors)) if brief.scope.quick else None,
+    }
+
+
+def _left_out(scope: Scope, had_vectors: bool) -> str:
+    ran = scope.names if had_vectors or not scope.spares_glove else {*scope.names} - {"boe"}
+    skipped = ", ".join(name for name in DEFAULT if name not in ran)
+    return _LEFT_OUT_WHEN_QUICK + (f", and the baselines {skipped}" if skipped else "")

@@ -1,0 +1,74 @@
+"""One encoder's audit while it goes on: whom it is compared with, and what is known so far."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from untrained.auditing.baselines import Baselines, can_score
+from untrained.auditing.brief import Brief
+from untrained.auditing.runs import CHANCE, MAJORITY, Evidence, Model, Run
+from untrained.auditing.subjects import Subject
+from untrained.errors import InputError
+from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.usage import share_cut
+from untrained.sweeps.request import Blueprint
+from untrained.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    brief: Brief
+    subject: Subject
+    baselines: Baselines
+    layers: list[tuple[int, Model, Blueprint]]  # those to score, trained and random
+    evidence: Evidence
+
+    @classmethod
+    def opened(cls, brief: Brief, subject: Subject) -> "Inquiry":
+        """What cannot be done with this encoder is refused now."""
+        planner, folder, scope = brief.runner.planner, brief.runner.store.folder, brief.scope
+        baselines = Baselines(
+            subject, planner, brief.vectors, folder / "models", scope.spares_glove
+        )
+        planner.cells_of(replace(brief.request, encoders=[subject.source]))
+        layers = [*baselines.layers(scope.names)] if scope.layers else []
+        return cls(brief, subject, baselines, layers, Evidence(subject.title, brief.seeds))
+
+    @cached_property
+    def blueprints(self) -> dict[Task, dict[Model, Blueprint]]:
+        """The baselines of each task, once the encoder's timing has shown its width."""
+        return {task: self._baselines_on(task) for task in self.brief.tasks}
+
+    def _baselines_on(self, task: Task) -> dict[Model, Blueprint]:
+        kind, scope = kind_of(task, self.brief.main), self.brief.scope
+        wanted = [*scope.names, *(kind.baselines if scope.baselines is None else ())]
+        if not (names := [name for name in wanted if can_score(name, kind)]):
+            raise InputError(
+                f"{', '.join(wanted)} cannot score {task.name}. Add a baseline such as ngrams."
+            )
+        width = self.evidence.costs[self.subject.model, task.name]["width"]
+        return self.baselines.on(kind, width, names)
+
+    def closed(self) -> Evidence:
+        """The evidence, with what needs no job: guessing, and the share of texts that were cut."""
+        runs = [*self.evidence.runs, *self._guesses()]
+        return replace(self.evidence, runs=runs, cut=dict(self._shares_cut()))
+
+    def _guesses(self) -> Iterator[Run]:
+        for task in self.brief.tasks:
+            for protocol in self.brief.protocols:
+                kind = kind_of(task, protocol)
+                if (guess := kind.guess()).predictions is not None:
+                    is_majority = kind.has_classifier and kind.main_metric == "accuracy"
+                    where = task.name, protocol.standardise, self.brief.seeds[0]
+                    model = MAJORITY if is_majority else CHANCE
+                    yield Run(model, *where, *guess.main, guess.predictions)
+
+    def _shares_cut(self) -> Iterator[tuple[str, float]]:
+        for task in self.brief.tasks:
+            result = self.evidence.own(task.name, self.brief.main.standardise)[0].result
+            share = result.details.get("cut") if result else None
+            if share is None:  # a stored result may be older than that detail
+                share = share_cut(self.subject.encoder, task)
+            if share is not None:
+                yield task.name, share

@@ -1,0 +1,59 @@
+"""The sections of an audit's output, in order. A new one is a module here and a line below."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from untrained.auditing.measured import Measured
+from untrained.auditing.runs import Evidence
+from untrained.auditing.sections import (
+    about,
+    checks,
+    classes,
+    costs,
+    curves,
+    free,
+    gains,
+    ladder,
+    layers,
+    matched,
+    pairs,
+    probing,
+    scores,
+)
+from untrained.probes.protocol import Protocol
+from untrained.tasks.task import Task
+
+SECTIONS = (
+    gains.SECTION,
+    ladder.SECTION,
+    free.SECTION,
+    matched.SECTION,
+    pairs.SECTION,
+    probing.SECTION,
+    costs.SECTION,
+    curves.SECTION,
+    layers.SECTION,
+    classes.SECTION,
+    gains.STANDARDISED,
+    checks.SECTION,
+    scores.SECTION,
+    about.SECTION,
+)
+
+
+def tabulate(
+    evidences: Sequence[Evidence], tasks: Sequence[Task], protocol: Protocol
+) -> dict[str, Any]:
+    """The fields of `Tables`, besides `about`: a pure function of what was measured."""
+    measured = Measured(evidences, tasks, protocol)
+    return {
+        "encoder": ", ".join(evidence.title for evidence in evidences),
+        "findings": checks.findings_of(evidences),
+        "tables": {
+            name: pd.DataFrame([*rows(measured)])
+            for section in SECTIONS
+            for name, rows in section.tables.items()
+        },
+    }

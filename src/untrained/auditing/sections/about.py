@@ -1,0 +1,37 @@
+"""How the audit was run, and what it left out."""
+
+from collections.abc import Iterator
+
+from untrained.auditing.sections.section import Section
+from untrained.auditing.tables import Tables
+from untrained.reporting.sheets import Sheet, Text
+
+
+def _sentences(audit: Tables) -> Iterator[str]:
+    if audit.about["left_out"]:
+        yield f"This quick audit leaves out {audit.about['left_out']}."
+
+
+def _sheets(audit: Tables) -> Iterator[Sheet]:
+    about, tasks = audit.about, audit.gains.drop_duplicates("task")
+    facts = {
+        **{
+            title: [
+                f"width {' or '.join(map(str, sorted(set(own['widths'].values()))))}",
+                *(f"{k}={v}" for k, v in (own["settings"] or {}).items() if k != "dim"),
+            ]
+            for title, own in about["encoders"].items()
+        },
+        "Seeds": [seed for seed in about["seeds"] if seed in set(audit.scores["seed"])],
+        "Baselines' word vectors": about["baseline_vectors"],
+        "Tasks": [f"{row.task} ({row.metric}, n = {row.rows:,})" for row in tasks.itertuples()],
+        "Protocol": [about["protocol"]["name"]],
+        "Software": [
+            f"{name} {version}" for name, version in about["provenance"].items() if version
+        ],
+    }
+    lines = [[Text(name), Text(", ".join(map(str, own)))] for name, own in facts.items() if own]
+    yield Sheet("about", "How it was run", "", ["", ""], 2, [lines])
+
+
+SECTION = Section(sentences=_sentences, sheets=_sheets, reach="page")

@@ -1,0 +1,49 @@
+"""Every model's score on every task."""
+
+import math
+from collections.abc import Iterator
+
+from untrained.auditing.measured import Measured
+from untrained.auditing.pairs import Record
+from untrained.auditing.runs import ENCODER
+from untrained.auditing.sections.section import Section
+from untrained.auditing.tables import Tables
+from untrained.auditing.wording import shown
+from untrained.reporting.sheets import Sheet, Text, entry_text
+from untrained.results.caveats import FAILED_FIT
+from untrained.results.entries import Entry, footnotes
+
+
+def _rows(measured: Measured) -> Iterator[Record]:
+    for evidence in measured.evidences:
+        for run in sorted(evidence.runs_as("score"), key=lambda run: run.model.title != ENCODER):
+            yield {
+                **{"encoder": evidence.title, "standardised": run.standardised, "task": run.task},
+                **{"model": run.model.title, "seed": run.seed, "dev": run.dev},
+                "test": math.nan if FAILED_FIT in run.caveat else run.test,
+                "caveat": run.caveat,
+                "cell_id": run.cell_id,
+            }
+
+
+def _sheets(audit: Tables) -> Iterator[Sheet]:
+    for (title, view), gains in audit.gains.groupby(["encoder", "standardised"], sort=False):
+        scores = audit.scores.query("encoder == @title and standardised == @view")
+        lines, every = {}, list[Entry]()
+        for model, own in scores.assign(dim=0).groupby("model"):
+            entries = {task: Entry.of(runs) for task, runs in own.groupby("task")}
+            every += entries.values()
+            lines[model] = [Text(shown(str(model)))] + [
+                entry_text(entries.get(task, Entry()), best=best == model)
+                for task, best in zip(gains["task"], gains["baseline"], strict=True)
+            ]
+        blocks = [[lines.pop(ENCODER)], list(lines.values())]
+        heading = "Every baseline, standardised" if view else "Every baseline"
+        caption = (
+            f"For {title}: test scores ± the standard deviation over seeds. "
+            "Bold: the baseline that it is compared with."
+        )
+        yield Sheet("scores", heading, caption, ["", *gains["task"]], 1, blocks, footnotes(every))
+
+
+SECTION = Section(tables={"scores": _rows}, sheets=_sheets, reach="page")

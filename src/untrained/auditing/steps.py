@@ -1,0 +1,195 @@
+"""An audit from its arguments to its tables, in order.
+
+`audit` is the whole way. Each step below it is a function from what has been measured so far to
+the cells that it wants next. The `Bench` runs those, and adds their results to the evidence.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from untrained import defaults
+from untrained.auditing.bench import Bench, Timed, Wanted
+from untrained.auditing.brief import Scope, about, briefed
+from untrained.auditing.choosing import best_of_each_family, contenders
+from untrained.auditing.forecast import announce
+from untrained.auditing.inquiry import Inquiry
+from untrained.auditing.result import Audit, check_output
+from untrained.auditing.runs import ARCHITECTURE, Model, best
+from untrained.auditing.sections import tabulate
+from untrained.auditing.sections.curves import training_rows
+from untrained.errors import InputError, warn
+from untrained.evaluation.budget import Budget
+from untrained.evaluation.kinds import kind_of
+from untrained.probes.protocol import Protocol
+from untrained.sweeps.plan import with_vectors
+from untrained.tasks.task import Task
+
+_SMALLEST_SIZE, _SIZE_FACTOR = 32, 4
+
+
+def audit(
+    encoder: Any = None,
+    tasks: Any = "downstream",
+    *,
+    data: str | os.PathLike[str] | None = None,
+    vectors: Any = None,
+    baselines: str | Sequence[str] | None = None,
+    protocol: str | Mapping[str, Any] = "converged",
+    store: str | os.PathLike[str] = defaults.STORE,
+    out: str | os.PathLike[str] | None = None,
+    overrides: Sequence[str] = (),
+    quick: bool = False,
+    curve: bool = False,
+    layers: bool = False,
+    within: float | None = None,
+) -> Audit:
+    """Measures what the encoder gains over the best untrained baseline. Print the result.
+
+    encoder    a model's name or folder, one of ours, any object whose `encode` takes a list of
+               strings, or None where `overrides` name it or the tables have a column `embedding`.
+               For several, a list or a dict by name, in which a model can also be a dict of
+               `HubEncoder`'s arguments.
+    tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
+    vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
+               by default the encoder's own table, else GloVe (which `quick` does without)
+    baselines  encoders' names, "architecture" and "architecture-with-table"
+    store      where results are kept, so that nothing is computed twice
+    out        a folder for the page, the plots, `audit.json` and the LaTeX tables
+    overrides  keys of a sweep, such as "launcher=slurm" or "seed=1,2,3"
+    quick      only the baselines that need no seeds, and only the protocol as it is given
+    curve      also score with fewer training rows
+    layers     also score each layer of a Transformer, trained and random
+    within     name the fastest baseline that is at most so many points behind
+    """
+    # 1. Refuse bad input, and read the tasks.
+    scope = Scope(baselines=baselines, quick=quick, curve=curve, layers=layers, within=within)
+    if out is not None:
+        check_output(Path(out))
+    brief = briefed(encoder, tasks, data, vectors, protocol, store, overrides, scope)
+    inquiries = [Inquiry.opened(brief, subject) for subject in brief.subjects]
+
+    # 2. Measure. Each line is one sweep, and what the store already has is not computed again.
+    with Bench(brief, inquiries) as bench:
+        bench.time("Timing the encoder on a sample", the_encoders_speed)
+        announce(brief, inquiries)
+        bench.check_for_leaks("Checking for leaks")
+        bench.score("Trying every baseline", every_baseline, random_layers)
+        bench.score("Giving the best baselines every seed", best_baselines)
+        # Last and together, so that one pass of the encoder serves them all.
+        bench.score("Scoring the encoder", the_encoder, trained_layers, bits_added, curves)
+        bench.time("Timing the baselines", the_baselines_speed)
+        bench.weigh_leaks("Measuring what the leak is worth")
+
+    # 3. Compare: each section of the output makes its tables from the evidence alone.
+    evidences = [inquiry.closed() for inquiry in inquiries]
+    result = Audit(about=about(brief, evidences), **tabulate(evidences, brief.tasks, brief.main))
+    for row in result.main(result.gains).itertuples():
+        if row.reason:
+            warn(f"There is no verdict on {row.task}: {row.reason}.")
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def the_encoders_speed(inquiry: Inquiry) -> Iterator[Timed]:
+    """It also shows the encoder's width, which the baselines then get."""
+    for task in inquiry.brief.tasks:
+        yield Timed(inquiry.subject.model, inquiry.subject.source, task)
+
+
+def every_baseline(inquiry: Inquiry) -> Iterator[Wanted]:
+    """Each setting, with the first seed."""
+    brief = inquiry.brief
+    for task, blueprints in inquiry.blueprints.items():
+        for model, blueprint in blueprints.items():
+            for protocol in brief.protocols:
+                yield Wanted(model, blueprint, task, protocol, brief.seeds[:1])
+
+
+def random_layers(inquiry: Inquiry) -> Iterator[Wanted]:
+    """In the same passes as the random weights among the baselines."""
+    return (one for one in _layers(inquiry) if one.model.family == ARCHITECTURE)
+
+
+def best_baselines(inquiry: Inquiry) -> Iterator[Wanted]:
+    """The other seeds, for those that may turn out to be the one to beat."""
+    brief = inquiry.brief
+    for task, blueprints in inquiry.blueprints.items():
+        for protocol in brief.protocols:
+            models = inquiry.evidence.baselines(task.name, protocol.standardise)
+            chosen = contenders(models)
+            if brief.scope.within is not None and protocol is brief.main:
+                chosen += best_of_each_family(models)
+            for model in dict.fromkeys(model for model in chosen if models[model][0].needs_seeds):
+                yield Wanted(model, blueprints[model], task, protocol, brief.seeds[1:])
+
+
+def the_encoder(inquiry: Inquiry) -> Iterator[Wanted]:
+    brief, subject = inquiry.brief, inquiry.subject
+    for task in brief.tasks:
+        for protocol in brief.protocols:
+            varies = subject.model.redrawn or kind_of(task, protocol).uses_seed
+            seeds = brief.seeds if varies else brief.seeds[:1]
+            yield Wanted(subject.model, subject.source, task, protocol, seeds)
+
+
+def trained_layers(inquiry: Inquiry) -> Iterator[Wanted]:
+    return (one for one in _layers(inquiry) if one.model.family != ARCHITECTURE)
+
+
+def bits_added(inquiry: Inquiry) -> Iterator[Wanted]:
+    """The encoder's features joined to the best baseline's, where a classifier gives its losses."""
+    brief, source = inquiry.brief, inquiry.subject.source
+    for task, blueprints in () if brief.scope.quick else inquiry.blueprints.items():
+        models = inquiry.evidence.finalists(task.name, brief.main.standardise)
+        rival = best(models)
+        if (first := models[rival][0].result) and "bits" in first.details:
+            beside = with_vectors(blueprints[rival], task.is_synthetic)
+            yield Wanted(rival, source, task, brief.main, brief.seeds[:1], "joined", beside=beside)
+
+
+def curves(inquiry: Inquiry) -> Iterator[Wanted]:
+    """The encoder, its best baseline and its best matched one, with fewer training rows."""
+    brief, subject = inquiry.brief, inquiry.subject
+    for task, blueprints in inquiry.blueprints.items() if brief.scope.curve else ():
+        models = inquiry.evidence.finalists(task.name, brief.main.standardise)
+        matched = {model: runs for model, runs in models.items() if model.matched}
+        sources: dict[Model, Any] = {subject.model: subject.source}
+        sources |= {model: blueprints[model] for model in (best(models), best(matched or models))}
+        for size in _training_sizes(task, brief.main):
+            for model, source in sources.items():
+                yield Wanted(model, source, task, brief.main, brief.seeds, "curve", at=size)
+
+
+def the_baselines_speed(inquiry: Inquiry) -> Iterator[Timed]:
+    """Each family's best setting on each task."""
+    brief, evidence = inquiry.brief, inquiry.evidence
+    if brief.scope.quick and brief.scope.within is None:
+        return
+    for task, blueprints in inquiry.blueprints.items():
+        where = task.name, brief.main.standardise
+        for model in best_of_each_family(evidence.baselines(*where), evidence.finalists(*where)):
+            yield Timed(model, blueprints[model], task)
+
+
+def _layers(inquiry: Inquiry) -> Iterator[Wanted]:
+    brief = inquiry.brief
+    for layer, model, blueprint in inquiry.layers:
+        for task in brief.tasks:
+            wanted = Wanted(model, blueprint, task, brief.main, brief.seeds[:1])
+            yield replace(wanted, role="layer", at=layer)
+
+
+def _training_sizes(task: Task, protocol: Protocol) -> Iterator[int]:
+    size = _SMALLEST_SIZE
+    while size < len(task.classes):
+        size *= _SIZE_FACTOR
+    while kind_of(task, protocol).has_classifier and size < training_rows(task, protocol):
+        with suppress(InputError):  # too few rows for this classifier
+            kind_of(task, protocol, Budget(train_size=size)).check()
+            yield size
+        size *= _SIZE_FACTOR
