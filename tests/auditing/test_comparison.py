@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import untrained
-from untrained.auditing.runs import ENCODER, MAJORITY, Evidence, Model, Run
-from untrained.auditing.sections import tabulate
+from untrained.auditing.gate import failures
+from untrained.auditing.result import Audit
+from untrained.auditing.runs import BASE, ENCODER, MAJORITY, Evidence, Model, Run
+from untrained.auditing.sections import ladder, tabulate
 from untrained.auditing.sections.curves import rows_to_reach
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
@@ -161,6 +163,77 @@ def test_how_far_behind_a_cheap_baseline_can_be():
     error = np.hypot(100 * np.sqrt(0.01 * 0.99 / 1000), 0.1)
     assert found["at_most"]["A"] == pytest.approx(1 + 2.24 * error, abs=0.05)  # z at 0.05 / 2 / 2
     assert list(found.loc["A", ["sentences_per_second", "megabytes"]]) == [100, 2]
+
+
+def test_a_baselines_win_on_one_task_frees_nothing_of_another():
+    tasks = won, lost = [task_called(name) for name in ("won", "lost")]
+    runs = scoring(won, ENCODER, 90, 90) + scoring(won, "BOE", 75, 75)
+    runs += scoring(lost, ENCODER, 70, 70) + scoring(lost, "BOE", 85, 85)
+    row = tables(runs, tasks)["average"].iloc[0]
+    assert row["gain"] == 0 and row["free"] == pytest.approx((0.5 + 1) / 2)
+    assert 0.7 < row["free_low"] < row["free"] < row["free_high"] < 0.8
+
+
+@pytest.mark.parametrize("protocol", [Protocol(), CONVERGED], ids=["paper", "converged"])
+def test_four_wins_in_500_rows_are_no_gain_under_any_protocol(protocol):
+    task = task_called("one", rows=500)
+    runs = scoring(task, ENCODER, 80, 80.8, seeds=5) + scoring(task, "BOE", 80, 80, seeds=5)
+    found = tabulate([Evidence("e", range(5), runs)], [task], protocol)["tables"]
+    assert found["gains"]["verdict"].item() == "not distinguishable"
+
+
+def trained(task, tests, base):
+    """Training runs with these scores, their base model and a baseline."""
+    model = Model(ENCODER, redrawn=len(tests) > 1)
+    runs = [
+        replace(scoring(task, model, test, test)[0], seed=n, training=f"run {n}" * model.redrawn)
+        for n, test in enumerate(tests)
+    ]
+    runs += [replace(run, role="base") for run in scoring(task, BASE, base, base)]
+    return runs + scoring(task, "BOE", 70, 70)
+
+
+def audit_of(evidences, tasks, base=True):
+    about = {"protocol": CONVERGED.identity, "base": base and {"name": "B"}, "data": {}}
+    about |= {"encoders": {one.title: {"runs": []} for one in evidences}, "synthetic": False}
+    return Audit(about=about, **tabulate(evidences, tasks, CONVERGED))
+
+
+@pytest.mark.parametrize(
+    ("tests", "verdict"),
+    [((84, 84.5, 85), "better"), ((80, 80.5, 93), "not distinguishable"), ((76,), "worse")],
+)
+def test_one_lucky_training_run_carries_no_verdict(tests, verdict):
+    task = task_called("one")
+    found = tables(trained(task, tests, base=80), [task])
+    for row in found["gains"].iloc[0], found["average"].iloc[0]:
+        assert (row["base_score"], row["base_verdict"]) == (80, verdict)
+        assert row["base_low"] < row["base_gain"] == pytest.approx(np.mean(tests) - 80)
+
+
+def test_the_gate_sees_a_loss_on_one_task_that_the_average_hides():
+    tasks = up, down = [task_called(name) for name in ("up", "down")]
+    runs = trained(up, [90], base=80) + trained(down, [76], base=80)
+    audit = audit_of([Evidence("e", range(5), runs)], tasks)
+    assert audit.average["base_verdict"].item() == "better"
+    (reason,) = failures(audit, -1)
+    assert reason.startswith("the gain over the base model on down may be as low as -5.")
+    assert not [*failures(audit, -6)]
+
+
+def test_the_gate_names_every_model_that_fails():
+    task, scores = task_called("one"), {"a": 70, "good": 90, "c": 65}
+    evidences = [Evidence(n, range(5), trained(task, [s], 80)) for n, s in scores.items()]
+    reasons = failures(audit_of(evidences, [task], base=None), 0)
+    assert [reason.split()[4] for reason in reasons] == ["a", "c"]
+
+
+def test_a_task_called_average_has_a_row_of_its_own():
+    tasks = [task_called(name) for name in ("Average", "other")]
+    runs = [run for task in tasks for run in trained(task, [90], 80)]
+    audit = audit_of([Evidence("e", range(5), runs)], tasks)
+    labels = ladder.SECTION.plots[0].draw(audit).axes[0].get_yticklabels()
+    assert [label.get_text() for label in labels] == ["Average", "other", "Average of all"]
 
 
 def test_the_rows_that_a_curve_needs():

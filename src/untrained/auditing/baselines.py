@@ -1,6 +1,7 @@
 """The untrained encoders that an encoder is compared with."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice, option_names
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.request import AUTOMATIC, Blueprint, vectors_choice
+from untrained.vectors.base import WordVectors, content_of
+from untrained.vectors.hub import HubVectors
 
 _WITH_TABLE = f"{ARCHITECTURE}-with-table"
 DEFAULT = ("boe", "borep", "randlstm", "esn", "ngrams", ARCHITECTURE, _WITH_TABLE)
@@ -69,23 +72,28 @@ class Baselines:
     ) -> None:
         self._subject, self._planner = subject, planner
         self._model = optional.for_jobs(subject.encoder.innermost, folder)
-        self._model.identity  # noqa: B018  which settles the files that it stands for
         self._vectors = vectors or self._own_vectors()
         lacks_vectors = self._vectors is AUTOMATIC and self._model.word_vectors is None
         self._does_without = spares_glove and lacks_vectors
 
-    def check_model_unchanged(self) -> None:
-        """Each stage reads a trained model's files anew, and a trainer may be writing to them."""
-        if optional.files_have_changed(self._model):
-            raise InputError(
-                f"The files of {self._subject.title} changed during its audit, which would mix "
-                "two models. Run it again, on a copy that nothing writes to."
-            )
+    @cached_property
+    def _table(self) -> dict[str, Any] | None:
+        return optional.embedding_table(self._model)
+
+    @cached_property
+    def _own_content(self) -> dict[str, Any] | None:
+        """What identifies the subject's own word vectors, if it has any that can be read."""
+        own = self._model.word_vectors
+        if own is None and self._table:
+            own = HubVectors(**self._table).open()
+        return None if own is None else content_of(own.identity)
+
+    def _are_its_own(self, vectors: WordVectors | None) -> bool:
+        return vectors is not None and content_of(vectors.identity) == self._own_content
 
     def _own_vectors(self) -> Choice:
         if self._model.word_vectors is None:
-            table = optional.embedding_table(self._model)
-            return Choice.named("vectors", "hub", **table) if table else AUTOMATIC
+            return Choice.named("vectors", "hub", **self._table) if self._table else AUTOMATIC
         if isinstance(self._subject.source, Blueprint):
             return self._subject.source.vectors
         return vectors_choice(self._model.word_vectors)
@@ -123,10 +131,10 @@ class Baselines:
                 blueprint = Blueprint(
                     choice.changed(**changes), self._vectors, dim, pooling=pooling
                 )
-                redrawn = self._planner.encoder(blueprint, [kind.task]).depends_on_seed
+                built = self._planner.encoder(blueprint, [kind.task])
                 title = f"{family} {pooling}{ending}" if pooling else family + ending
-                reads_vectors = "vectors" in settings
-                yield Model(title, family, redrawn, reads_vectors, not reads_vectors), blueprint
+                matched, lexical = self._are_its_own(built.word_vectors), "vectors" not in settings
+                yield Model(title, family, built.depends_on_seed, matched, lexical), blueprint
 
     def twins(self, names: Sequence[str], width: int | None = None) -> dict[Model, Blueprint]:
         """The subject's architecture with random weights, where it has the settings for that."""
@@ -140,7 +148,7 @@ class Baselines:
         return found
 
     def layers(self, names: Sequence[str]) -> Iterator[tuple[int, Model, Blueprint]]:
-        """Each layer of the subject, and of its twins among `names`."""
+        """Each layer of the subject, with random weights, and of any other twin among `names`."""
         model = self._model
         if not optional.layer_count(model):
             raise InputError(
@@ -148,6 +156,7 @@ class Baselines:
                 "hub or a folder."
             )
         trained = Blueprint(Choice.of(type(model), **model.settings))
-        for role, blueprint in {self._subject.model: trained, **self.twins(names)}.items():
+        twins = self.twins([ARCHITECTURE, *names])
+        for role, blueprint in {self._subject.model: trained, **twins}.items():
             for layer in range(optional.layer_count(model)):
                 yield layer, role, Blueprint(blueprint.encoder.changed(layer=layer))

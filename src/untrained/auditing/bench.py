@@ -38,6 +38,7 @@ class Wanted:
     seeds: Sequence[int]
     role: Role = "score"
     at: int = 0  # the training rows of a point on a curve, or the layer
+    training: str = ""
     beside: Blueprint | None = None
 
     def request(self, shared: Request) -> Request:
@@ -57,7 +58,8 @@ class Wanted:
         main, kind = result.metrics[0], kind_of(self.task, self.protocol)
         where = self.task.name, self.protocol.standardise, result.cell.setup.seed
         scores = main["dev"], main["test"], unpack(result.predictions)
-        return Run(self.model, *where, *scores, result, self.role, self.at, kind.uses_seed)
+        part = self.role, self.at, kind.uses_seed, self.training
+        return Run(self.model, *where, *scores, result, *part)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +74,9 @@ class Bench(ExitStack):
         super().__init__()
         self._brief, self._inquiries = brief, inquiries
         self._once = replace(brief.request, protocols=[brief.main], seeds=brief.seeds[:1])
-        for subject in brief.subjects if len(brief.tasks) > 1 else ():  # tasks may share texts
-            self.enter_context(optional.remembering(subject.encoder))
+        for model in brief.models if len(brief.tasks) > 1 else ():  # tasks may share texts
+            for training in model.trainings:
+                self.enter_context(optional.remembering(training.encoder))
 
     def score(self, title: str, *steps: Callable[[Inquiry], Iterable[Wanted]]) -> None:
         asked = [
@@ -136,5 +139,5 @@ class Bench(ExitStack):
         try:
             return self._brief.runner.run(requests, "audit")
         finally:  # it is also the true cause of the failures that it leads to
-            for inquiry in self._inquiries:
-                inquiry.baselines.check_model_unchanged()
+            for model in self._brief.models:
+                model.check_unchanged()

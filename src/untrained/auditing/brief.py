@@ -65,10 +65,15 @@ class Scope:
 @dataclass(frozen=True, eq=False)
 class Brief:
     subjects: Sequence[Subject]
+    base: Subject | None  # the model that their training began from
     request: Request  # what all cells share; it has no encoders
     vectors: Choice | None  # for the baselines, if any are named
     scope: Scope
     runner: Runner
+
+    @property
+    def models(self) -> list[Subject]:
+        return [*self.subjects, *filter(None, [self.base])]
 
     @property
     def tasks(self) -> Sequence[Task]:
@@ -90,6 +95,7 @@ class Brief:
 
 def briefed(
     encoder: Any,
+    base: Any,
     tasks: Any,
     data: str | os.PathLike[str] | None,
     vectors: Any,
@@ -108,11 +114,20 @@ def briefed(
     ]
     if encoder is None and "encoder" not in map(group_of, own_keys):
         encoder = _vectors_in(tasks)
-    subjects = subjects_of(encoder, own_keys, runner.planner, request.tasks)
-    for line in to_be_sent((one.encoder, request.tasks) for one in subjects):
+    subjects = subjects_of(encoder, own_keys, runner.planner, request)
+    bases = [] if base is None else _base(base, own_keys, runner, request)
+    trainings = [training for one in [*subjects, *bases] for training in one.trainings]
+    for line in to_be_sent((training.encoder, request.tasks) for training in trainings):
         say(line)
+    runner.planner.cells_of(replace(request, encoders=[one.source for one in trainings]))
     words = words if vectors is None else vectors_choice(vectors)
-    return Brief(subjects, request, words, scope, runner)
+    return Brief(subjects, next(iter(bases), None), request, words, scope, runner)
+
+
+def _base(given: Any, keys: Sequence[str], runner: Runner, request: Request) -> list[Subject]:
+    """It gets the keys that apply to all models, unless those describe another kind of encoder."""
+    are_anothers = any(key.startswith("encoder=") for key in keys)
+    return subjects_of([given], [] if are_anothers else keys, runner.planner, request)
 
 
 def _within_scope(request: Request, scope: Scope) -> Request:
@@ -173,18 +188,20 @@ def _request(
 def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
     """The first encoder's settings and widths also stand at the top."""
     encoders, vectors = {}, set()
-    for evidence in evidences:
+    for subject, evidence in zip(brief.subjects, evidences, strict=True):
         runs = evidence.runs_as("score")
         setups = {run.model.title: run.result.cell.setup for run in runs if run.result}
         widths = {t: cost["width"] for (m, t), cost in evidence.costs.items() if m.title == ENCODER}
         encoders[evidence.title] = {
             "settings": setups.pop(ENCODER).settings or None,
             "widths": widths,
+            "runs": _names_of_runs(subject),
         }
         vectors |= {setup.vectors_label for setup in setups.values() if setup.vectors}
     return {
         **encoders[evidences[0].title],
         "encoders": encoders,
+        "base": brief.base and {"name": brief.base.title, "runs": _names_of_runs(brief.base)},
         "seeds": list(brief.seeds),
         "data": {task.name: task.fingerprint for task in brief.tasks},
         "synthetic": any(task.is_synthetic for task in brief.tasks),
@@ -194,6 +211,10 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
         "within": brief.scope.within,
         "left_out": _left_out(brief.scope, bool(vectors)) if brief.scope.quick else None,
     }
+
+
+def _names_of_runs(subject: Subject) -> list[str]:
+    return [training.name for training in subject.trainings if training.name]
 
 
 def _left_out(scope: Scope, had_vectors: bool) -> str:

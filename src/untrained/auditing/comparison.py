@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
-from untrained.auditing.intervals import free_share, holm
+from untrained.auditing.intervals import holm, mean_share
 from untrained.auditing.measured import Measured
 from untrained.auditing.pairs import Case, Pair, Record
 from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE
@@ -41,7 +41,9 @@ def _in_each_view(
 
 def _task_rows(cases: Sequence[Case]) -> list[Record]:
     rows = []
-    for case, (p, alpha) in zip(cases, holm([case.best.pair.p for case in cases]), strict=True):
+    corrections = holm([case.best.pair.p for case in cases])
+    for_the_base = holm([case.base.p if case.base else 1.0 for case in cases])
+    for case, (p, alpha), corrected_base in zip(cases, corrections, for_the_base, strict=True):
         kind, rivals = case.resampler.kind, {name: case.best_of(name) for name in _GROUPS}
         row: Record = {"task": case.task, "kind": kind.title, "metric": kind.main_metric}
         row |= {"rows": case.resampler.rows, "baseline": case.best.model.title}
@@ -50,7 +52,7 @@ def _task_rows(cases: Sequence[Case]) -> list[Record]:
         corrected = dict(
             zip(("holm_low", "holm_high"), case.best.pair.interval(alpha), strict=True)
         )
-        rows.append(row | _columns([case], p) | corrected)
+        rows.append(row | _columns([case], p) | corrected | _base(case.base, corrected_base))
     return rows
 
 
@@ -62,18 +64,26 @@ def _kind_rows(cases: Sequence[Case]) -> list[Record]:
 
 
 def _average_row(cases: Sequence[Case]) -> Record:
+    bases = [case.base for case in cases if case.base]
     cases = [case for case in cases if not case.best.pair.doubts] or cases
-    return _columns(cases) | _twins(cases) | {"tasks": len(cases)}
+    row = _columns(cases) | _twins(cases) | {"tasks": len(cases)}
+    return row | _base(Pair.average(bases) if bases else None)
+
+
+def _base(pair: Pair | None, corrected: tuple[float, float] | None = None) -> Record:
+    """On a task, the interval is Holm-corrected like the verdict."""
+    found = {"score": pair.second.mean, **pair.judged(*corrected or [pair.p])} if pair else {}
+    numbers = {f"base_{k}": found.get(k, math.nan) for k in ("score", "gain", "low", "high")}
+    return numbers | {f"base_{k}": found.get(k) for k in ("verdict", "reason")}
 
 
 def _columns(cases: Sequence[Case], corrected_p: float | None = None) -> Record:
     """Of one task, or of the average over several."""
     pair = Pair.average([case.best.pair for case in cases])
-    row = {"score": pair.first.mean, "baseline_score": pair.second.mean}
+    row: Record = {"score": pair.first.mean, "baseline_score": pair.second.mean}
     row |= pair.judged(pair.p if corrected_p is None else corrected_p)
-    free = math.nan, math.nan, math.nan
-    if pair.guess and not pair.doubts:
-        free = free_share(pair.first, pair.second, pair.guess, pair.one_draw)
+    row["guess"] = fmean(case.resampler.guess.mean for case in cases)
+    free = mean_share([case.free for case in cases if case.free])
     row |= zip(("free", "free_low", "free_high"), free, strict=True)
     for name in _GROUPS:
         rivals, near = [case.best_of(name) for case in cases], {}

@@ -26,9 +26,11 @@ def announce(brief: Brief, inquiries: Sequence[Inquiry]) -> None:
         models = {model: None for own in one.blueprints.values() for model in own}
         families = ", ".join(dict.fromkeys(model.family for model in models))
         say(f"{one.subject.title} against {families}: {counted(len(models), 'setting')} in all.")
+        passes = len(one.subject.trainings) + (len(brief.base.trainings) if brief.base else 0)
+        networks = [one.subject.model] * passes
         for task, own in one.blueprints.items():
             cost = one.evidence.costs[one.subject.model, task.name]
-            seconds += _rough_time(task, [one.subject.model, *own], cost, brief.request)
+            seconds += _rough_time(task, [*networks, *own], cost, brief.request)
     tasks, minutes = ", ".join(task.name for task in brief.tasks), max(1, round(seconds / 60))
     say(f"On {tasks}, with protocol={brief.main.label}.")
     say(f"That takes roughly {minutes:,} min in one process, less what the store already has.")

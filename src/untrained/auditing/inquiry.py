@@ -30,7 +30,6 @@ class Inquiry:
         baselines = Baselines(
             subject, planner, brief.vectors, folder / "models", scope.spares_glove
         )
-        planner.cells_of(replace(brief.request, encoders=[subject.source]))
         layers = [*baselines.layers(scope.names)] if scope.layers else []
         return cls(brief, subject, baselines, layers, Evidence(subject.title, brief.seeds))
 

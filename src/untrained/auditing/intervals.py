@@ -17,6 +17,7 @@ _COUNTS_AT_ONCE = 2**22
 _SMALLEST_P = 1e-12
 
 Term = tuple[float, float]  # a variance, and the degrees of freedom of its estimate
+Share = tuple[float, float, float]  # from 0 to 1, then the ends of its interval
 
 
 def bootstrap(resampling: Resampling, predictions: np.ndarray, seed: int) -> np.ndarray:
@@ -142,9 +143,7 @@ class Gain:
         return math.exp(log_p)
 
 
-def free_share(
-    encoder: Resampled, baseline: Resampled, guess: Resampled, one_draw: bool
-) -> tuple[float, float, float]:
+def free_share(encoder: Resampled, baseline: Resampled, guess: Resampled, one_draw: bool) -> Share:
     """f = (baseline - guess) / (encoder - guess) within 0 to 1, and its 95% interval.
 
     The interval is Fieller's: the shares f at which f encoder + (1 - f) guess cannot be told from
@@ -158,6 +157,19 @@ def free_share(
         if Gain.between(mixed, baseline, one_draw).p >= ALPHA:
             kept += [max(0, share - 0.005), min(1, share + 0.005)]  # half a step each way
     return kept[0], min(kept), max(kept)
+
+
+def mean_share(shares: Sequence[Share]) -> Share:
+    """The mean over tasks, each within 0 to 1, so that a baseline's win offsets no other task.
+
+    Where the encoder does not beat the guess, training has added nothing, and all is free. Each
+    end of the interval adds up the tasks' distances to theirs in squares (Zou and Donner, 2008).
+    """
+    if np.isnan(shares).all():
+        return math.nan, math.nan, math.nan
+    share, low, high = np.nan_to_num(np.array(shares), nan=1.0).T
+    below, above = (float(np.linalg.norm(end - share)) / len(share) for end in (low, high))
+    return float(share.mean()), float(share.mean()) - below, float(share.mean()) + above
 
 
 def holm(p_values: Sequence[float]) -> list[tuple[float, float]]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from untrained.auditing.intervals import ALPHA, Gain, Resampled
+from untrained.auditing.intervals import ALPHA, Gain, Resampled, Share, free_share
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import Evidence, Model, Models, Role, Run, best, unfitted
+from untrained.auditing.runs import Evidence, Model, Models, Role, Run, best, by_model, unfitted
 
 NO_VERDICT, NO_DIFFERENCE = "no verdict", "not distinguishable"
 ONE_SEED = "one seed cannot show how much the scores vary"
@@ -120,7 +120,7 @@ class Case:
         """The encoder and any other model."""
         resampled = self.resampler
         doubts = [*resampled.doubts(), *dict.fromkeys(unfitted(self.own, other))]
-        if len(self.evidence.seeds) == 1 and (self.own[0].needs_seeds or other[0].needs_seeds):
+        if any(len(side) == 1 and side[0].needs_seeds for side in (self.own, other)):
             doubts.append(ONE_SEED)
         return Pair(resampled(self.own), resampled(other), doubts=doubts)
 
@@ -135,6 +135,20 @@ class Case:
         if coverages and all(own is not None and own < _LEAST_COVERAGE for own in coverages):
             doubts.append("the baselines' word vectors know almost none of its words")
         return Pair(resampled(self.own), resampled(other), resampled.guess, one_draw, doubts)
+
+    @cached_property
+    def base(self) -> Pair | None:
+        """The encoder and the base model, if there is one."""
+        runs = by_model(self.runs("base"))
+        return self.beside(*runs.values()) if runs else None
+
+    @cached_property
+    def free(self) -> Share | None:
+        """None where the task allows no verdict."""
+        pair = self.best.pair
+        if pair.doubts:
+            return None
+        return free_share(pair.first, pair.second, self.resampler.guess, pair.one_draw)
 
     @cached_property
     def best(self) -> Rival:

@@ -19,18 +19,18 @@ class Model:
 
     title: str
     family: str = ""  # what the settings of one baseline have in common
-    redrawn: bool = False  # whether another seed gives it other features
+    redrawn: bool = False  # whether another seed, or training run, gives it other features
     matched: bool = True  # whether it has the encoder's word vectors or its architecture
     lexical: bool = False  # whether it only counts words or characters
 
 
-ENCODER = "encoder"
+ENCODER, BASE = "encoder", "the base model"
 MAJORITY, CHANCE = Model("majority class", matched=False), Model("chance", matched=False)
 ARCHITECTURE = "architecture"  # the family of the next two
 NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
 
 # What a run is for. A "joined" one has the features of its `model` beside the encoder's.
-Role = Literal["score", "joined", "curve", "layer"]
+Role = Literal["score", "base", "joined", "curve", "layer"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ class Run:
     role: Role = "score"
     at: int = 0  # the training rows of a point on a curve, or the layer
     seeded_classifier: bool = False
+    training: str = ""  # which of the model's training runs, if it has several
 
     @property
     def needs_seeds(self) -> bool:

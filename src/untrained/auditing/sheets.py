@@ -45,6 +45,14 @@ def sheet_of(
     return Sheet(label, title, caption, header, labels + several, lines, notes)
 
 
+def average_label(audit: Tables) -> str:
+    """A task may be called Average too."""
+    label = "Average"
+    while label in set(audit.gains["task"]):
+        label += " of all"
+    return label
+
+
 def with_averages(audit: Tables, standardised: bool) -> Iterator[pd.DataFrame]:
     """For each encoder: its tasks, then each kind's average and that of all, where they differ."""
     for title in audit.titles:
@@ -54,9 +62,11 @@ def with_averages(audit: Tables, standardised: bool) -> Iterator[pd.DataFrame]:
         )
         parts = [gains.assign(low=gains["holm_low"], high=gains["holm_high"])]
         if len(kinds) > 1:
-            parts.append(kinds.assign(task="Average, " + kinds["kind"])[kinds["tasks"] > 1])
+            parts.append(
+                kinds.assign(task=f"{average_label(audit)}, " + kinds["kind"])[kinds["tasks"] > 1]
+            )
         if len(gains) > 1:
-            parts.append(average.assign(task="Average"))
+            parts.append(average.assign(task=average_label(audit)))
         yield pd.concat(parts).fillna({"baseline": "", "matched_baseline": ""})
 
 

@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +20,10 @@ from untrained.auditing.choosing import best_of_each_family, contenders
 from untrained.auditing.forecast import announce
 from untrained.auditing.inquiry import Inquiry
 from untrained.auditing.result import Audit, check_output
-from untrained.auditing.runs import ARCHITECTURE, Model, best
+from untrained.auditing.runs import ARCHITECTURE, BASE, best
 from untrained.auditing.sections import tabulate
 from untrained.auditing.sections.curves import training_rows
+from untrained.auditing.subjects import Subject
 from untrained.errors import InputError, warn
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
@@ -35,6 +38,7 @@ def audit(
     encoder: Any = None,
     tasks: Any = "downstream",
     *,
+    base: Any = None,
     data: str | os.PathLike[str] | None = None,
     vectors: Any = None,
     baselines: str | Sequence[str] | None = None,
@@ -52,7 +56,9 @@ def audit(
     encoder    a model's name or folder, one of ours, any object whose `encode` takes a list of
                strings, or None where `overrides` name it or the tables have a column `embedding`.
                For several, a list or a dict by name, in which a model can also be a dict of
-               `HubEncoder`'s arguments.
+               `HubEncoder`'s arguments. A list in that dict, or a pattern such as "runs/*/final",
+               gives the training runs of one model.
+    base       the model that training began from, or last week's: the gain over it is given too
     tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
                by default the encoder's own table, else GloVe (which `quick` does without)
@@ -69,7 +75,7 @@ def audit(
     scope = Scope(baselines=baselines, quick=quick, curve=curve, layers=layers, within=within)
     if out is not None:
         check_output(Path(out))
-    brief = briefed(encoder, tasks, data, vectors, protocol, store, overrides, scope)
+    brief = briefed(encoder, base, tasks, data, vectors, protocol, store, overrides, scope)
     inquiries = [Inquiry.opened(brief, subject) for subject in brief.subjects]
 
     # 2. Measure. Each line is one sweep, and what the store already has is not computed again.
@@ -79,6 +85,7 @@ def audit(
         bench.check_for_leaks("Checking for leaks")
         bench.score("Trying every baseline", every_baseline, random_layers)
         bench.score("Giving the best baselines every seed", best_baselines)
+        bench.score("Scoring the base model", the_base)
         # Last and together, so that one pass of the encoder serves them all.
         bench.score("Scoring the encoder", the_encoder, trained_layers, bits_added, curves)
         bench.time("Timing the baselines", the_baselines_speed)
@@ -128,13 +135,19 @@ def best_baselines(inquiry: Inquiry) -> Iterator[Wanted]:
                 yield Wanted(model, blueprints[model], task, protocol, brief.seeds[1:])
 
 
+def the_base(inquiry: Inquiry) -> Iterator[Wanted]:
+    brief = inquiry.brief
+    if brief.base is None:
+        return
+    for task, protocol in product(brief.tasks, brief.protocols):
+        for wanted in _every_draw(brief.base, task, protocol, brief.seeds):
+            yield replace(wanted, model=replace(wanted.model, title=BASE), role="base")
+
+
 def the_encoder(inquiry: Inquiry) -> Iterator[Wanted]:
-    brief, subject = inquiry.brief, inquiry.subject
-    for task in brief.tasks:
-        for protocol in brief.protocols:
-            varies = subject.model.redrawn or kind_of(task, protocol).uses_seed
-            seeds = brief.seeds if varies else brief.seeds[:1]
-            yield Wanted(subject.model, subject.source, task, protocol, seeds)
+    brief = inquiry.brief
+    for task, protocol in product(brief.tasks, brief.protocols):
+        yield from _every_draw(inquiry.subject, task, protocol, brief.seeds)
 
 
 def trained_layers(inquiry: Inquiry) -> Iterator[Wanted]:
@@ -158,11 +171,12 @@ def curves(inquiry: Inquiry) -> Iterator[Wanted]:
     for task, blueprints in inquiry.blueprints.items() if brief.scope.curve else ():
         models = inquiry.evidence.finalists(task.name, brief.main.standardise)
         matched = {model: runs for model, runs in models.items() if model.matched}
-        sources: dict[Model, Any] = {subject.model: subject.source}
-        sources |= {model: blueprints[model] for model in (best(models), best(matched or models))}
         for size in _training_sizes(task, brief.main):
-            for model, source in sources.items():
-                yield Wanted(model, source, task, brief.main, brief.seeds, "curve", at=size)
+            point = partial(Wanted, task=task, protocol=brief.main, role="curve", at=size)
+            for one, seeds in subject.draws(brief.seeds, uses_seed=True):
+                yield point(subject.model, one.source, seeds=seeds, training=one.name)
+            for model in dict.fromkeys([best(models), best(matched or models)]):
+                yield point(model, blueprints[model], seeds=brief.seeds)
 
 
 def the_baselines_speed(inquiry: Inquiry) -> Iterator[Timed]:
@@ -174,6 +188,13 @@ def the_baselines_speed(inquiry: Inquiry) -> Iterator[Timed]:
         where = task.name, brief.main.standardise
         for model in best_of_each_family(evidence.baselines(*where), evidence.finalists(*where)):
             yield Timed(model, blueprints[model], task)
+
+
+def _every_draw(
+    subject: Subject, task: Task, protocol: Protocol, seeds: Sequence[int]
+) -> Iterator[Wanted]:
+    for training, own in subject.draws(seeds, kind_of(task, protocol).uses_seed):
+        yield Wanted(subject.model, training.source, task, protocol, own, training=training.name)
 
 
 def _layers(inquiry: Inquiry) -> Iterator[Wanted]:

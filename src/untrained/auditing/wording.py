@@ -3,8 +3,15 @@
 import math
 from typing import Any
 
+from untrained.auditing.pairs import NO_DIFFERENCE
 from untrained.auditing.runs import NEW_TABLE
 from untrained.reporting.sheets import MISSING, number
+
+VERDICTS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    NO_DIFFERENCE: "cannot be told from",
+}
 
 
 def shown(model: str) -> str:

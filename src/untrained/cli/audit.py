@@ -12,14 +12,14 @@ from untrained.cli.options import add_data, add_store, listed
 from untrained.errors import InputError
 
 if TYPE_CHECKING:
-    from untrained.auditing.result import Audit
     from untrained.auditing.subjects import Named
 
 _FAILED = 3  # 1 is an error, and 2 a mistake in the usage
 _EXAMPLES = """\
 examples:
   untrained audit sentence-transformers/all-MiniLM-L6-v2 --tasks CR,TREC,SICK-R,my_reviews.csv
-  untrained audit ./my-model name=Ours intfloat/e5-small-v2 name=E5 "encoder.prefix='query: '"
+  untrained audit ./my-model name=Ours intfloat/e5-small-v2 name=E5 encoder.truncate=128
+  untrained audit 'runs/seed*/final' name=Ours --base intfloat/e5-small-v2   # runs of one model
   untrained audit ./my-model --tasks my_reviews.csv --quick --within 2
   untrained audit encoder=custom encoder._target_=my_module.MyEncoder vectors=hub --tasks CR
   untrained audit encoder=sif --data demo --tasks CR,TREC      # generated tasks, no network
@@ -43,6 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=listed,
         default="downstream",
         help="tasks, suites, tables or their YAML files, with commas (default: the paper's ten)",
+    )
+    parser.add_argument(
+        "--base", metavar="MODEL", help="also compare with this model, such as the one fine-tuned"
     )
     add_data(parser)
     parser.add_argument(
@@ -73,7 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         metavar="POINTS",
         help=f"exit with {_FAILED} on a leak, without a verdict, or if the 95%% interval of an "
-        "encoder's average gain reaches below this",
+        "encoder's average gain reaches below this; with --base, of its gain over that model, on "
+        "average or on any task",
     )
 
 
@@ -81,17 +85,18 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.fail_under is not None and not math.isfinite(arguments.fail_under):
         raise InputError(f"--fail-under {arguments.fail_under} is no number of points.")
 
+    from untrained.auditing.gate import failures
     from untrained.auditing.steps import audit
 
     encoders, shared = _encoders_and_keys(arguments.keys)
-    options = ("data", "baselines", "store", "out", "quick", "curve", "layers", "within")
+    options = ("base", "data", "baselines", "store", "out", "quick", "curve", "layers", "within")
     given = {name: getattr(arguments, name) for name in options}
     result = audit(encoders or None, arguments.tasks, overrides=shared, **given)
     print(f"\n{result}\n\nReport: {arguments.out / 'index.html'}", flush=True)
-    if arguments.fail_under is not None and (reason := _failure(result, arguments.fail_under)):
+    reasons = [] if arguments.fail_under is None else [*failures(result, arguments.fail_under)]
+    for reason in reasons:
         print(f"--fail-under: {reason}", file=sys.stderr)
-        return _FAILED
-    return 0
+    return _FAILED if reasons else 0
 
 
 def _encoders_and_keys(words: Sequence[str]) -> tuple[list["Named"], list[str]]:
@@ -119,15 +124,3 @@ def _encoders_and_keys(words: Sequence[str]) -> tuple[list["Named"], list[str]]:
         else:
             shared.append(word)
     return encoders, shared
-
-
-def _failure(result: "Audit", points: float) -> str | None:
-    if any(finding.is_leak for finding in result.findings):
-        return "the encoder failed a leak check."
-    for row in result.main(result.average).itertuples():
-        whose = f" of {row.encoder}" if len(result.titles) > 1 else ""
-        if row.reason:
-            return f"there is no verdict on the average gain{whose}: {row.reason}."
-        if row.low < points:
-            return f"the average gain{whose} may be as low as {row.low:.2f}, below {points:g}."
-    return None

@@ -9,6 +9,7 @@ from untrained.auditing.measured import Measured
 from untrained.auditing.runs import Evidence
 from untrained.auditing.sections import (
     about,
+    base_model,
     checks,
     classes,
     costs,
@@ -26,6 +27,7 @@ from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
 
 SECTIONS = (
+    base_model.SECTION,
     gains.SECTION,
     ladder.SECTION,
     free.SECTION,

@@ -3,18 +3,13 @@
 from collections.abc import Iterator
 
 from untrained.auditing import comparison
-from untrained.auditing.pairs import NO_DIFFERENCE, NO_VERDICT
+from untrained.auditing.pairs import NO_VERDICT
 from untrained.auditing.sections.section import Section
 from untrained.auditing.sheets import Columns, sheet_of, with_averages
 from untrained.auditing.tables import Tables
-from untrained.auditing.wording import percent, points, share, shown, signed, span
+from untrained.auditing.wording import VERDICTS, percent, points, share, shown, signed, span
 from untrained.reporting.sheets import Sheet, Text, number
 
-_VERDICTS = {
-    "better": "is better than",
-    "worse": "is worse than",
-    NO_DIFFERENCE: "cannot be told from",
-}
 _CHANGES = "†"
 _LEGEND = (
     "Test scores out of 100. The baseline is the best on dev, or on test where a task has no dev "
@@ -49,13 +44,13 @@ def _verdict(audit: Tables, title: str) -> list[str]:
             f"There is no verdict: {row.reason}.",
         ]
     sentences = [
-        f"{where}, {title} {_VERDICTS[row.verdict]} the best untrained baseline: {scores}, "
+        f"{where}, {title} {VERDICTS[row.verdict]} the best untrained baseline: {scores}, "
         f"a gain of {signed(row.gain)} ({span(row.low, row.high)})."
     ]
     if row.free < 1 and row.free_high - row.free_low < 1:
         sentences.append(
-            f"The baseline gets {share(row)} of the way from guessing to the encoder's score: "
-            "that much is free."
+            f"{'On the average task, the' if row.tasks > 1 else 'The'} baseline gets {share(row)} "
+            "of the way from guessing to the encoder's score: that much is free."
         )
     if abs(row.matched_gain - row.gain) >= 0.05:
         sentences.append(

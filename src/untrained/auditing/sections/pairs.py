@@ -7,7 +7,7 @@ from untrained.auditing.intervals import holm
 from untrained.auditing.measured import Measured
 from untrained.auditing.pairs import Pair, Record
 from untrained.auditing.sections.section import Section
-from untrained.auditing.sheets import Columns, sheet_of
+from untrained.auditing.sheets import Columns, average_label, sheet_of
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import signed, span
 from untrained.reporting.sheets import Sheet
@@ -42,7 +42,9 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
         "Interval": lambda row: span(row.low, row.high),
         "Verdict": lambda row: row.verdict,
     }
-    pairs = audit.pairs.fillna({"task": "Average"}).groupby(["encoder", "other"], sort=False)
+    pairs = audit.pairs.fillna({"task": average_label(audit)}).groupby(
+        ["encoder", "other"], sort=False
+    )
     caption = "Paired on the same test rows. All tests and intervals are Holm-corrected together."
     yield sheet_of(
         audit, "pairs", "Between the encoders", caption, [own for _, own in pairs], columns, 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from untrained.auditing.measured import Measured
 from untrained.auditing.pairs import Record
-from untrained.auditing.runs import ENCODER
+from untrained.auditing.runs import BASE, ENCODER
 from untrained.auditing.sections.section import Section
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import shown
@@ -16,10 +16,12 @@ from untrained.results.entries import Entry, footnotes
 
 def _rows(measured: Measured) -> Iterator[Record]:
     for evidence in measured.evidences:
-        for run in sorted(evidence.runs_as("score"), key=lambda run: run.model.title != ENCODER):
+        runs = [*evidence.runs_as("base"), *evidence.runs_as("score")]
+        for run in sorted(runs, key=lambda run: run.model.title != ENCODER):
             yield {
                 **{"encoder": evidence.title, "standardised": run.standardised, "task": run.task},
-                **{"model": run.model.title, "seed": run.seed, "dev": run.dev},
+                **{"model": run.model.title, "run": run.training, "seed": run.seed},
+                "dev": run.dev,
                 "test": math.nan if FAILED_FIT in run.caveat else run.test,
                 "caveat": run.caveat,
                 "cell_id": run.cell_id,
@@ -37,10 +39,11 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
                 entry_text(entries.get(task, Entry()), best=best == model)
                 for task, best in zip(gains["task"], gains["baseline"], strict=True)
             ]
-        blocks = [[lines.pop(ENCODER)], list(lines.values())]
+        trained = [lines.pop(name) for name in (ENCODER, BASE) if name in lines]
+        blocks = [trained, list(lines.values())]
         heading = "Every baseline, standardised" if view else "Every baseline"
         caption = (
-            f"For {title}: test scores ± the standard deviation over seeds. "
+            f"For {title}: test scores ± the standard deviation over seeds or training runs. "
             "Bold: the baseline that it is compared with."
         )
         yield Sheet("scores", heading, caption, ["", *gains["task"]], 1, blocks, footnotes(every))
