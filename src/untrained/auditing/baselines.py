@@ -17,7 +17,7 @@ from untrained.sweeps.choices import Choice, option_names
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.request import AUTOMATIC, Blueprint, vectors_choice
 from untrained.vectors.base import WordVectors, content_of
-from untrained.vectors.hub import HubVectors
+from untrained.vectors.sources import HubVectors
 
 _WITH_TABLE = f"{ARCHITECTURE}-with-table"
 DEFAULT = ("boe", "borep", "randlstm", "esn", "ngrams", ARCHITECTURE, _WITH_TABLE)
