@@ -1,4 +1,4 @@
-"""Multinomial logistic regression, fitted by scikit-learn to the rows x of a scaled matrix:
+"""Multinomial logistic regression, fitted to the rows x of a scaled matrix:
 
     minimise  C * sum(cross-entropy of softmax(W x + b)) + |W|^2 / 2
 
@@ -7,7 +7,7 @@ C is stated for features whose variances add up to 1, so it means the same for e
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -15,18 +15,26 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
 from untrained.probes.blas import threads_for
+from untrained.probes.converged.newton import Objective
+from untrained.probes.converged.products import Products
 from untrained.probes.converged.scaling import VARIANCE, Matrix
 
 MOST_ITERATIONS = 2000
 _BINS = 5
 
 
-class Examples(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Examples:
     x: Matrix
     y: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Examples":
         return Examples(self.x[rows], self.y[rows])
+
+    @cached_property
+    def products(self) -> Products:
+        """For sparse rows, which are fitted many times."""
+        return Products(self.x)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,24 +57,12 @@ class Logistic:
         weights, bias = np.zeros_like(self.weights), np.zeros_like(self.bias)
         if len(seen) == 1:
             return Logistic(weights, bias, counts)
-        x, used, solver = train.x, np.arange(weights.shape[1]), "lbfgs"
-        if sparse.issparse(x) and x.nnz:
-            # Here the weights cost more than the rows. So those of empty columns stay 0, and
-            # L-BFGS, which works through its last ten steps at each step, is the slower solver.
-            used = np.flatnonzero(np.bincount(x.indices))
-            x, solver = x[:, used], "newton-cg"
-        model = LogisticRegression(
-            C=c / VARIANCE, solver=solver, tol=tolerance, max_iter=MOST_ITERATIONS, warm_start=True
-        )
         free = seen[1:] if len(seen) == 2 else seen  # of two classes, the first has logit 0
-        model.coef_, model.intercept_ = self.weights[np.ix_(free, used)], self.bias[free]
-        with threads_for(x.size), warnings.catch_warnings():
-            # A line search that fails has reached float32's precision; running out of iterations
-            # is reported by `converged`; and as many classes as rows are as intended.
-            warnings.simplefilter("ignore")
-            model.fit(x, train.y, shares)
-        weights[np.ix_(free, used)], bias[free] = model.coef_, model.intercept_
-        return Logistic(weights, bias, counts, model.n_iter_.max() < MOST_ITERATIONS)
+        solve = _by_newton if sparse.issparse(train.x) else _by_lbfgs
+        start = self.weights[free], self.bias[free]
+        with threads_for(train.x.size):
+            weights[free], bias[free], converged = solve(train, shares, c, tolerance, *start)
+        return Logistic(weights, bias, counts, converged)
 
     def probabilities(self, x: Matrix) -> np.ndarray:
         """[rows, classes]. A class with no training row gets none."""
@@ -87,6 +83,50 @@ class Logistic:
 
     def _logits(self, x: Matrix) -> np.ndarray:
         return np.where(self.counts > 0, x @ self.weights.T + self.bias, -np.inf)
+
+
+def _by_lbfgs(
+    train: Examples,
+    shares: np.ndarray | None,
+    c: float,
+    tolerance: float,
+    weights: np.ndarray,
+    bias: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    model = LogisticRegression(
+        C=c / VARIANCE, tol=tolerance, max_iter=MOST_ITERATIONS, warm_start=True
+    )
+    model.coef_, model.intercept_ = weights, bias
+    with warnings.catch_warnings():
+        # A line search that fails has reached float32's precision; running out of iterations
+        # is reported by `converged`; and as many classes as rows are as intended.
+        warnings.simplefilter("ignore")
+        model.fit(train.x, train.y, shares)
+    return model.coef_, model.intercept_, model.n_iter_.max() < MOST_ITERATIONS
+
+
+def _by_newton(
+    train: Examples,
+    shares: np.ndarray | None,
+    c: float,
+    tolerance: float,
+    weights: np.ndarray,
+    bias: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Here the weights cost more than the rows, and L-BFGS works through its last ten at each step.
+
+    The weights of empty columns stay 0.
+    """
+    x, shares = train.products, np.ones(len(train.y)) if shares is None else shares
+    labels, total = np.unique(train.y, return_inverse=True)[1], float(shares.sum())
+    objective = Objective(
+        x, labels, (shares / total).astype(np.float32)[:, None], VARIANCE / (c * total)
+    )
+    start = np.ascontiguousarray(np.vstack([weights.T[x.columns], bias]), np.float32)
+    found, converged = objective.minimised(start, tolerance)
+    weights = np.zeros_like(weights)
+    weights[:, x.columns] = found[:-1].T
+    return weights, found[-1], converged
 
 
 @dataclass(frozen=True, eq=False)
