@@ -4,6 +4,7 @@ from .encoders.adapters.endpoint import Endpoint as Endpoint
 from .encoders.adapters.projected import Projected as Projected
 from .encoders.adapters.vectorizer import SentenceVectorizer as SentenceVectorizer
 from .encoders.lexical.bm25 import BM25 as BM25
+from .encoders.lexical.lsa import LSA as LSA
 from .encoders.lexical.ngrams import NGrams as NGrams
 from .encoders.lexical.sif import SIF as SIF
 from .encoders.lexical.tfidf import TFIDF as TFIDF

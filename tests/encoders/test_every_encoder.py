@@ -26,7 +26,18 @@ CASES = {name: ({}, {}) for name in GROUPS} | {
     "randlstm last": ({}, {"pooling": "last"}),
     "sif projected": ({}, {"project_to": 7}),
 }
-UNSEEDED = {"boe", "tfidf", "sif", "hub", "hub max", "precomputed", "endpoint", "ngrams", "bm25"}
+UNSEEDED = {
+    "boe",
+    "tfidf",
+    "sif",
+    "hub",
+    "hub max",
+    "precomputed",
+    "endpoint",
+    "ngrams",
+    "bm25",
+    "lsa",
+}
 ODD = [[], ["qzx", "xzq"], ["собака", "犬", "🐕"]]
 
 

@@ -11,7 +11,7 @@ _KEYS = """\
 keys (a comma sweeps over values; every combination is run; defaults are in brackets):
   experiment  demo, table1 ... table8, figure1
   encoder     boe, borep, randlstm, esn, tfidf, sif, dan, randtransformer, elmo, infersent, hub,
-              ngrams, bm25, custom, precomputed; their own settings are encoder.NAME
+              ngrams, lsa, bm25, custom, precomputed; their own settings are encoder.NAME
   dim         width of the sentence vector (4096)
   init        heuristic, uniform, normal, orthogonal, he, xavier
   pooling     mean, max, sum, min, last, hier (the encoder's own)

@@ -94,7 +94,7 @@ class Encoder(Settings, ABC):
     @property
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments as JSON values, besides the word vectors, seed and device."""
-        given = {name: vars(self)[name] for name in setting_names(type(self))}
+        given = {name: getattr(self, name) for name in setting_names(type(self))}
         return {
             name: str(value) if isinstance(value, Path) else value
             for name, value in given.items()

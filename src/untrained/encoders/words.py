@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import Any, ClassVar, Literal, TypeVar
@@ -13,8 +13,10 @@ from torch import Tensor
 
 from untrained.devices import working_bytes
 from untrained.encoders.base import Allocate, Encoder, Sentences
+from untrained.encoders.centring import mean_over
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.segmenting import Segmenter
+from untrained.errors import InputError
 from untrained.progress import progress
 from untrained.settings import Count
 from untrained.text import Sentence
@@ -42,6 +44,9 @@ class WordEncoder(Encoder):
 
     `unknown_words="recase"` first tries the capitalised and the lower-case form, and `max_tokens`
     cuts sentences short. The paper's code does both.
+
+    `centre` subtracts the mean features of the sentences given to `fit`, and `unit_length` then
+    divides each row by its length.
     """
 
     vectors: WordVectors
@@ -49,6 +54,8 @@ class WordEncoder(Encoder):
     pooling: Pooling = "mean"
     unknown_words: Literal["zeros", "recase"] = "zeros"
     max_tokens: Count | None = None
+    centre: bool = False
+    unit_length: bool = False
 
     _cheap: ClassVar[tuple[str, ...]] = ("pooling",)
     _segments = False  # true once it is built; files and pickles of version 0.1 keep their tokens
@@ -56,6 +63,8 @@ class WordEncoder(Encoder):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._task_vectors, self._segments = self.vectors, True
+        self._corpus: Sequence[Sentence] = ()  # what it is centred on
+        self._means: dict[tuple[Any, ...], Tensor] = {}  # over that, for each variant
 
     @abstractmethod
     def _readers(self, words: Tensor) -> Iterable[Reader]:
@@ -73,6 +82,11 @@ class WordEncoder(Encoder):
         return self.vectors
 
     @property
+    def identity(self) -> dict[str, Any]:
+        later = ("centre", "unit_length")  # they count only when set, so that earlier ids stay
+        return {name: own for name, own in super().identity.items() if name not in later or own}
+
+    @property
     def _splitter(self) -> Segmenter | None:
         if self._segments and isinstance(self.vectors, FileVectors):
             return Segmenter(self.vectors, may_lower=self.unknown_words == "zeros")
@@ -84,10 +98,26 @@ class WordEncoder(Encoder):
         return [*map(segmenter.split, sentences)] if segmenter else sentences
 
     def state(self) -> dict[str, Any]:
-        return {}
+        if not self.centre:
+            return {}
+        return {"mean": self._mean_of(self, [], self._in_memory(0, self._width))}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        if "mean" in state and self.centre:
+            self._means = {self._variant: torch.empty(self._width)}  # which is filled below
+        super().restore(state)
+
+    def fit(self: W, corpus: Sentences) -> W:
+        super().fit(corpus)
+        if self.centre:  # now, so that it need not keep the corpus
+            self._mean_of(self, [], self._in_memory(0, self._width))
+            self._corpus = ()
+        return self
 
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         self._task_vectors = self.vectors.for_vocabulary(list(set(chain(*everything))))
+        if self.centre:  # the mean waits for the features, since most of the corpus is among them
+            self._corpus, self._means = training, {}
 
     def coverage(self, sentences: Sentences) -> float:
         counts = Counter(chain.from_iterable(self._split(self._as_sentences(sentences))))
@@ -106,15 +136,46 @@ class WordEncoder(Encoder):
         self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate
     ) -> Iterator[Tensor]:
         sentences = self._split(sentences)
+        finished = self._finished(variants, sentences, allocate)
+        for variant, features in zip(variants, finished, strict=True):
+            if self.centre:
+                features -= self._mean_of(variant, sentences, features).to(features.device)
+            if self.unit_length:
+                torch.nn.functional.normalize(features, out=features)
+            yield features
+
+    @property
+    def _variant(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in self._cheap)
+
+    def _mean_of(self: W, variant: W, sentences: Sequence[Sentence], features: Tensor) -> Tensor:
+        if variant._variant not in self._means:
+            if not self._corpus:
+                raise InputError(
+                    f"{self.name} is centred on a corpus, but is not fitted. "
+                    "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
+                )
+            self._means[variant._variant] = mean_over(
+                self._split(self._corpus),
+                sentences,
+                features,
+                lambda others: next(self._finished([variant], others, self._in_memory)),
+            )
+        return self._means[variant._variant]
+
+    def _finished(
+        self: W, variants: Sequence[W], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        """Each variant's features before centring and unit length, which may change them."""
         pooled = self._pool(sentences, {variant.pooling for variant in variants}, allocate)
         spare = None
         for index, variant in enumerate(variants):
             needed_again = any(later.pooling == variant.pooling for later in variants[index + 1 :])
             features = pooled[variant.pooling] if needed_again else pooled.pop(variant.pooling)
+            if needed_again and (variant._finishes or self.centre or self.unit_length):
+                spare = allocate(*features.shape) if spare is None else spare
+                features = spare.copy_(features)
             if variant._finishes:
-                if needed_again:
-                    spare = allocate(*features.shape) if spare is None else spare
-                    features = spare.copy_(features)
                 variant._finish(features, sentences)
             yield features
 

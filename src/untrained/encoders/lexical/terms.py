@@ -49,6 +49,7 @@ class Analyser:
     stemmer: str | None
     stop_words: str | None
     languages: dict[str, Language]  # by script, the commonest first; others count as English
+    english_stop_words: str = "english"  # bm25s has a longer list too
 
     def terms(self, texts: Iterable[str]) -> Iterator[list[str]]:
         term_of = cache(self._term)
@@ -88,7 +89,7 @@ class Analyser:
             name = "english" if stemmer in _ENGLISH_NAMES else stemmer
         if stop_words == AUTO:  # German's would take "war" and "die" from English documents
             stop_words = None if has_rival else name
-        if word in stop_list(stop_words):
+        if word in stop_list(self.english_stop_words if stop_words == "en" else stop_words):
             return None
         return _stemmer(name if stemmer == AUTO else stemmer)(word)
 

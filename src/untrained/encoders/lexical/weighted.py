@@ -47,7 +47,7 @@ class WeightedAverage(BOE):
         return self._frequencies
 
     def state(self) -> dict[str, Any]:
-        return {"frequencies": self._fitted._asdict()}
+        return {"frequencies": self._fitted._asdict(), **super().state()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self._frequencies = Frequencies(**state["frequencies"])

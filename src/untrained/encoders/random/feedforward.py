@@ -48,4 +48,4 @@ class FeedForward(WordEncoder):
         return matrix.to(self._device)
 
     def state(self) -> dict[str, Any]:
-        return {str(name): self._weights[name] for name in self._columns}
+        return super().state() | {str(name): self._weights[name] for name in self._columns}

@@ -96,7 +96,7 @@ class RecurrentEncoder(WordEncoder):
         return [self._draw(direction).to(self._device) for direction in _DIRECTIONS]
 
     def state(self) -> dict[str, Any]:
-        return {
+        return super().state() | {
             f"{direction}/{name}": tensor
             for direction, weights in zip(_DIRECTIONS, self._weights, strict=True)
             for name, tensor in weights._asdict().items()
