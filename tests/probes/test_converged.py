@@ -161,9 +161,9 @@ def test_sparse_vectors_score_as_dense_ones(classes, parts, standardise):
 def test_sparse_vectors_are_never_made_dense(classes):
     problem, width = generated(classes, PAIR), 50_000
     vectors = sparse.random(500, width, 2e-4, "csr", np.float32, np.random.default_rng(0))
-    problem = replace(problem, features=replace(problem.features, beside=(problem.features,)))
+    blocks = replace(problem.features, vectors=vectors), problem.features
     tracemalloc.start()
-    run(with_vectors(problem, vectors))
+    run(replace(problem, features=replace(blocks[0], blocks=blocks)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(TRAIN) * width / 2
@@ -183,12 +183,12 @@ def test_nothing_is_fitted_to_the_tested_rows():
     np.testing.assert_allclose(outcome.losses[fold[:20]], expected.losses, atol=1e-5)
 
 
-def test_features_beside_add_their_bits_at_any_scale():
+def test_joined_features_add_their_bits_at_any_scale():
     problem = generated(3)
     noise = replace(problem.features, vectors=torch.randn(500, 9, generator=torch.Generator()))
 
-    def bits(*beside):
-        return run(replace(problem, features=replace(noise, beside=beside))).losses.mean()
+    def bits(*others):
+        return run(replace(problem, features=replace(noise, blocks=(noise, *others)))).losses.mean()
 
     tiny = replace(problem.features, vectors=sparse.csr_matrix(problem.features.vectors / 1e4))
     assert bits() > 1.5 > 1 > bits(problem.features) == pytest.approx(bits(tiny), abs=1e-3)

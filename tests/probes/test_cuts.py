@@ -128,7 +128,7 @@ def test_a_classifier_that_stops_before_it_fits_is_pointed_out(test):
 
 def test_sentevals_classifier_refuses_sparse_and_joined_features():
     problem = problem_of(np.eye(20), np.arange(20) % 2)
-    for change in ({"vectors": sparse.eye(20, format="csr")}, {"beside": (problem.features,)}):
+    for change in ({"vectors": sparse.eye(20, format="csr")}, {"blocks": (problem.features,) * 2}):
         changed = replace(problem, features=replace(problem.features, **change))
         with pytest.raises(UntrainedError, match="need protocol=converged"):
             validate(changed, np.arange(20), None, None, "")

@@ -4,8 +4,8 @@ Each function reads the member of its name, and says what holds without one. A s
 taken for a member, so a subclass may have a setting called `layer_count`.
 """
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -48,32 +48,43 @@ def unseeded(encoder: Encoder) -> Encoder:
     return _member(encoder, "unseeded", lambda: encoder)()
 
 
-# What stands behind it. These ask the innermost encoder, so a projection changes nothing.
+# What stands behind it. These ask the innermost encoders, so a projection changes nothing.
+
+
+def behind(encoder: Encoder) -> list[Encoder]:
+    """The innermost encoder; for a joined one, that of each part."""
+    if not encoder.wrapped:
+        return [encoder]
+    return [one for own in _member(encoder, "inputs", [encoder.wrapped]) for one in behind(own)]
 
 
 def is_costly(encoder: Encoder) -> bool:
     """Whether its vectors are worth caching, and checks should use few texts."""
-    return _member(encoder.innermost, "is_costly", False)
+    return any(_member(one, "is_costly", False) for one in behind(encoder))
 
 
 def is_lookup(encoder: Encoder) -> bool:
     """Whether its vectors were computed elsewhere, out of a leak check's sight."""
-    return _member(encoder.innermost, "is_lookup", False)
+    return any(_member(one, "is_lookup", False) for one in behind(encoder))
 
 
 def is_opaque(encoder: Encoder) -> bool:
     """Whether it is someone else's code or service, which may change without a sign."""
-    return _member(encoder.innermost, "is_opaque", not is_ours(type(encoder.innermost)))
+    return any(_member(one, "is_opaque", not is_ours(type(one))) for one in behind(encoder))
 
 
 def files_have_changed(encoder: Encoder) -> bool:
     """Whether a trained model would now have another identity than it had."""
-    return _member(encoder.innermost, "files_have_changed", lambda: False)()
+    return any(_member(one, "files_have_changed", lambda: False)() for one in behind(encoder))
 
 
-def remembering(encoder: Encoder) -> AbstractContextManager[None]:
+@contextmanager
+def remembering(encoder: Encoder) -> Iterator[None]:
     """A block in which an object with no identity does not change, and so can be cached."""
-    return _member(encoder.innermost, "remembering", nullcontext)()
+    with ExitStack() as stack:
+        for one in behind(encoder):
+            stack.enter_context(_member(one, "remembering", nullcontext)())
+        yield
 
 
 def check_room(encoder: Encoder, sentences: Sequence[Sentence], room: float) -> None:

@@ -19,7 +19,8 @@ _TOLERANCE, _TOLERANCE_IN_HALF_PRECISION = 0.01, 0.05
 def may_change_unseen(encoder: Encoder) -> bool:
     """Whether it is someone else's code or service, and has no version that would show a change."""
     versions = {"version", "own_version"}
-    return optional.is_opaque(encoder) and not encoder.innermost.identity.keys() & versions
+    each = optional.behind(encoder)
+    return any(optional.is_opaque(one) and not one.identity.keys() & versions for one in each)
 
 
 def serves_every_seed(encoder: Encoder) -> bool:

@@ -1,5 +1,6 @@
 """Exact search, a block at a time, among dense or sparse vectors."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,23 +23,24 @@ def nearest(
     `documents` are rows of `features.vectors`.
     """
     asked = [
-        _block(features, queries[start : start + _QUERIES_AT_ONCE])
+        _blocks(features, queries[start : start + _QUERIES_AT_ONCE])
         for start in range(0, len(queries), _QUERIES_AT_ONCE)
     ]
     best: dict[int, tuple[Tensor, Tensor]] = {}
     with progress("Searching", len(documents)) as advance:
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
-            block = _block(features, documents[start : start + _DOCUMENTS_AT_ONCE]).T
-            block = block.tocsr() if features.sparse else block
+            own = documents[start : start + _DOCUMENTS_AT_ONCE]
+            blocks = [b.T if isinstance(b, Tensor) else b.T.tocsr() for b in _blocks(features, own)]
             for number, some in enumerate(asked):
-                values, places = _best(_similarities(features, some, block), count)
+                first, *others = map(partial(_similarities, features.similarity), some, blocks)
+                values, places = _best(sum((one.to(first.device) for one in others), first), count)
                 places += start
                 if number in best:
                     earlier_values, earlier_places = best[number]
                     values, kept = _best(torch.cat([earlier_values, values], 1), count)
                     places = torch.cat([earlier_places, places], 1).gather(1, kept)
                 best[number] = values, places
-            advance(block.shape[1])
+            advance(len(own))
     values, places = (torch.cat(parts).cpu() for parts in zip(*best.values(), strict=True))
     return values.numpy(), places.numpy()
 
@@ -49,20 +51,39 @@ def search_bytes(queries: int, width: int) -> int:
     return blocks + 32 * _QUERIES_AT_ONCE * _DOCUMENTS_AT_ONCE
 
 
-def _similarities(features: Features, queries: Any, documents: Any) -> Tensor:
+def _similarities(similarity: str, queries: Any, documents: Any) -> Tensor:
     """For blocks [queries, width] and [width, documents]."""
-    if power := DISTANCES.get(features.similarity):
-        if features.sparse:
+    is_sparse = not isinstance(queries, Tensor)
+    if power := DISTANCES.get(similarity):
+        if is_sparse:
             queries, documents = (torch.from_numpy(one.toarray()) for one in (queries, documents))
         # Euclid's comes from |u|² + |v|² - 2 u.v, of which float32 would keep too few digits.
         return -torch.cdist(queries.double(), documents.T.double(), power).float()
     products = queries @ documents
-    return torch.from_numpy(products.toarray()) if features.sparse else products
+    return torch.from_numpy(products.toarray()) if is_sparse else products
 
 
-def _block(features: Features, rows: np.ndarray) -> Any:
-    """These vectors, at unit length if their cosine is wanted. Zero stays zero."""
-    is_cosine = features.similarity == "cosine"
+def _blocks(features: Features, rows: np.ndarray) -> list[Any]:
+    """These vectors. A joined encoder's stay apart, as dense columns are slow in a sparse matrix.
+
+    Then each block has the same length, and together they have unit length.
+    """
+    if not features.blocks:
+        return [_block(features, rows, features.similarity == "cosine")]
+    blocks = [_block(own, rows, is_cosine=True) for own in features.blocks]
+    sizes = (
+        abs(one).sum(1).cpu() if isinstance(one, Tensor) else abs(one).sum(1) for one in blocks
+    )
+    filled = np.sum([np.asarray(own).reshape(-1, 1) > 0 for own in sizes], 0)
+    scale = np.maximum(filled, 1).astype(np.float32) ** -0.5
+    return [
+        one.mul_(one.new_tensor(scale)) if isinstance(one, Tensor) else one.multiply(scale).tocsr()
+        for one in blocks
+    ]
+
+
+def _block(features: Features, rows: np.ndarray, is_cosine: bool) -> Any:
+    """At unit length if their cosine is wanted. Zero stays zero."""
     if features.sparse:
         from sklearn.preprocessing import normalize  # slow to import
 

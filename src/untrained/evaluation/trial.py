@@ -23,7 +23,6 @@ class Trial:
     protocol: Protocol
     seed: int  # the classifier's, and the budget's
     budget: Budget = Budget()  # noqa: RUF009
-    beside: "Encoder | None" = None  # the classifier gets its features too
 
 
 @dataclass

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from untrained.encoders.adapters.derived import sources_of
+from untrained.encoders.adapters.joined import Fused
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.kinds.ranked import Ranked
 from untrained.probes.features import SIMILARITIES
 from untrained.probes.protocol import Protocol
 from untrained.raw_text import RawText, Role, role_of
@@ -30,6 +33,25 @@ def as_read(encoder: Encoder, task: Task, sentences: Sequence[Sentence]) -> Sequ
 def share_cut(encoder: Encoder, task: Task) -> float | None:
     """Of the task's different texts."""
     return encoder.share_cut(as_read(encoder, task, list(dict.fromkeys(task.sentences()))))
+
+
+def ranks_documents(task: Task) -> bool:
+    return isinstance(kind_of(task, _ANY_PROTOCOL), Ranked)
+
+
+def check_fusable(task: Task, encoder: Encoder) -> None:
+    if isinstance(encoder, Fused) and not ranks_documents(task):
+        raise InputError(
+            f"Fusion is for retrieval and reranking, and {task.name} ranks no documents. "
+            "To put vectors side by side, use join= or untrained.Joined."
+        )
+
+
+def check_usable(task: Task, encoder: Encoder) -> None:
+    """Refuses, before any work, an encoder whose vectors the task cannot compare."""
+    check_fusable(task, encoder)
+    for source in sources_of(encoder):
+        similarity_in(task, source)
 
 
 def similarity_in(task: Task, encoder: Encoder) -> str:

@@ -26,23 +26,26 @@ PAIR = (Part.DIFFERENCE, Part.PRODUCT)
 INFERENCE = (Part.U, Part.V, Part.PRODUCT, Part.DIFFERENCE)
 
 DISTANCES = {"euclidean": 2, "manhattan": 1}  # their powers; the similarity is minus the distance
-SIMILARITIES = ("cosine", "dot", *DISTANCES)
+SIMILARITIES = ("cosine", "dot", *DISTANCES)  # that a model may ask for
+HAMMING = "hamming"  # for features that are +1 or -1, whose dot product ranks as that does
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
     """Row i is `parts` of u = vectors[first[i]] and v = vectors[second[i]], side by side.
 
-    Rows are built a batch at a time, so a pair task needs memory for its sentences only. Only the
-    converged classifier takes sparse vectors, or further features `beside` these.
+    Rows are built a batch at a time, so a pair task needs memory for its sentences only. A joined
+    or fused encoder has `blocks`, one for each of its parts, and `vectors` is only the first's.
+    Of the classifiers, only the converged one takes blocks.
     """
 
     vectors: "Tensor | csr_matrix"  # [sentences, width], float32
     first: np.ndarray  # [rows]
     second: np.ndarray  # [rows]; the same as `first` for single sentences
     parts: tuple[Part, ...] = SINGLE
-    beside: tuple["Features", ...] = ()  # of the same rows; `width` does not count them
-    similarity: str = "cosine"  # one of `SIMILARITIES`, for kinds that compare vectors
+    similarity: str = "cosine"  # for kinds that compare vectors
+    blocks: tuple["Features", ...] = ()  # with the same `first` and `second`
+    fused: bool = False  # whether the blocks rank apart
 
     @property
     def sparse(self) -> bool:

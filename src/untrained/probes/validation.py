@@ -29,7 +29,7 @@ def validate(
         from untrained.probes.converged.scheme import validate_converged  # slow to import
 
         return validate_converged(problem, train, dev, test, description)
-    if problem.features.sparse or problem.features.beside:
+    if problem.features.sparse or problem.features.blocks:
         raise InputError(
             f"{description}: SentEval's classifier takes one dense vector for each sentence. "
             "Sparse or joined features need protocol=converged."

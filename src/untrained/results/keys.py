@@ -172,9 +172,9 @@ def _title(option: str, model: str) -> str:
     """A model without its owner, or a user's class without its module."""
     if not model:
         return option
-    kind, plus, beside = option.partition("+")
+    kind, plus, others = option.partition("+")
     name = re.split("[.:]" if kind == "custom" else "/", model.rstrip("/"))[-1]
-    return name + plus + beside
+    return name + plus + others
 
 
 def _without_implied(own: pd.DataFrame, keys: list[str]) -> list[str]:

@@ -17,11 +17,12 @@ from untrained.results.cell import BATCHES
 Grid = Mapping[str, Sequence[Any]]  # each setting's values; None also stands for an absent setting
 
 NO_CHOICE = "no other was run"
-PLAIN: Grid = {"pool_padding": [None], "projected_from": [None]}
+_UNUSUAL = ("pool_padding", "projected_from", "truncate", "truncated_from", "precision", "fusion")
+PLAIN: Grid = {name: [None] for name in _UNUSUAL}
 # These make another model, not another setting of one, so no choice on dev crosses them.
 MODEL = (*PLAIN, "model", "revision", "version", "own_version", "checkpoint", "content", "options")
 MODEL += ("weights", "keep_word_embeddings", "beside", "code_hash", "weights_hash", "chat_template")
-MODEL += (BATCHES, "edition", "url")
+MODEL += (BATCHES, "edition", "url", "fused_with")
 
 
 class Stage(NamedTuple):

@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from untrained.encoders.adapters.derived import sources_of
 from untrained.encoders.adapters.foreign import as_encoder
 from untrained.errors import warn
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
+from untrained.evaluation.usage import check_fusable
 from untrained.probes.protocol import SENTEVAL_SEED
 from untrained.progress import say
 from untrained.results.caveats import shown_metrics
@@ -20,7 +22,6 @@ from untrained.results.cell import Cell, Setup
 from untrained.results.store import Result
 from untrained.settings import checked, checked_seed
 from untrained.sweeps.automatic import AUTO, by_protocol, protocol_choice
-from untrained.sweeps.parts import Parts
 from untrained.sweeps.provenance import result_of
 from untrained.sweeps.request import Blueprint, Request
 from untrained.sweeps.sending import to_be_sent
@@ -52,7 +53,8 @@ def evaluate(
     Where SentEval's regression fails to fit, `test` is NaN and `caveat` says "failed fit".
     """
     model, choice = as_encoder(encoder).copy_to_fit(), protocol_choice(protocol)
-    seed = getattr(model, "seed", SENTEVAL_SEED) if seed is None else checked_seed(seed)
+    own_seed = getattr(sources_of(model)[0], "seed", SENTEVAL_SEED)
+    seed = own_seed if seed is None else checked_seed(seed)
     budget = Budget(checked(Budget, "train_size", train_size), checked(Budget, "shots", shots))
     loaded = load_tasks(tasks, data_source(data))
     for line in to_be_sent([(model, loaded)]):
@@ -83,13 +85,13 @@ def _rows(trial: Trial, scores: Scores) -> Iterator[dict[str, Any]]:
 def score_here(*requests: Request) -> list[dict[Trial, Scores]]:
     """For each request, the scores of its encoders that are objects.
 
-    An encoder that several requests name reads each task once.
+    An encoder that several requests name, also compressed or as a first part, reads a task once.
     """
     planned = [_trials(request) for request in requests]
     passes: dict[Any, tuple[Request, list[Trial]]] = {}
     for request, trials in zip(requests, planned, strict=True):
         for trial in trials:
-            key = trial.encoder, request.evaluator.name, request.machine
+            key = sources_of(trial.encoder)[0], request.evaluator.name, request.machine
             passes.setdefault(key, (request, []))[1].append(trial)
     scored: dict[Trial, Scores] = {}
 
@@ -104,14 +106,14 @@ def score_here(*requests: Request) -> list[dict[Trial, Scores]]:
 
 
 def _trials(request: Request) -> list[Trial]:
-    objects, beside = [one for one in request.encoders if not isinstance(one, Blueprint)], None
+    objects = [one for one in request.encoders if not isinstance(one, Blueprint)]
     if not objects:
         return []
     request.check()
-    if request.beside:
-        beside, _ = Parts().encoder(request.beside, request.seeds[0], request.machine.device)
+    for task, encoder in product(request.tasks, objects):
+        check_fusable(task, encoder)
     cases = product(objects, request.tasks, request.protocols, request.seeds, request.budgets)
-    return [Trial(*case, beside) for case in cases]
+    return [Trial(*case) for case in cases]
 
 
 def as_result(trial: Trial, scores: Scores) -> Result:

@@ -14,10 +14,13 @@ import numpy as np
 import torch
 
 from untrained.devices import float32_products
+from untrained.encoders.adapters.compressed import TRUNCATED_FROM
+from untrained.encoders.adapters.derived import sources_of
+from untrained.encoders.adapters.joined import BESIDE, FUSED_WITH, FUSION, UNVERSIONED
 from untrained.encoders.base import Encoder
-from untrained.encoders.sameness import agree, serves_every_seed, telling_sample
+from untrained.encoders.sameness import agree, may_change_unseen, serves_every_seed, telling_sample
 from untrained.evaluation.encoding import fit_to_task
-from untrained.io.files import digest
+from untrained.io.files import canonical_json, digest
 from untrained.progress import console, say
 from untrained.results.cell import BATCHES, Cell, Setup
 from untrained.results.store import Store, pack, unpack
@@ -28,6 +31,11 @@ from untrained.tasks.task import Origin, Task
 
 WITNESS = "witness"  # in a result's details
 _SKETCH_WIDTH = 32
+
+
+def watched_in(encoder: Encoder) -> list[Encoder]:
+    """The sources that may change unseen. A result holds their witnesses, one after another."""
+    return [*filter(may_change_unseen, sources_of(encoder))]
 
 
 def witness_of(encoder: Encoder, task: Task) -> list[str]:
@@ -117,10 +125,14 @@ class Editions:
         if result.witness is None:
             return False
         encoder = self._encoder(work, result.cell.setup.seed)
-        seed = None if serves_every_seed(encoder) else result.cell.setup.seed
+        watched = watched_in(encoder)
+        seed = None if all(map(serves_every_seed, watched)) else result.cell.setup.seed
         if (key := (_model(work.cell.setup), result.cell.content, seed)) not in self._witnesses:
-            self._witnesses[key] = witness_of(encoder, self._parts.task(origin))
-        return agree(encoder, *map(_matrix, (result.witness, self._witnesses[key])))
+            task = self._parts.task(origin)
+            self._witnesses[key] = [row for one in watched for row in witness_of(one, task)]
+        both = result.witness, self._witnesses[key]
+        earlier, now = (np.array_split(_matrix(own), len(watched)) for own in both)
+        return all(map(agree, watched, earlier, now))
 
     def _encoder(self, work: Work, seed: int) -> Encoder:
         # Jobs may have a GPU that the planning machine lacks.
@@ -132,9 +144,16 @@ def _matrix(witness: Iterable[str]) -> np.ndarray:
 
 
 def _model(setup: Setup) -> str:
-    """Equal for all seeds, protocols and editions of one encoder, alone or beside another."""
-    settings = {k: v for k, v in setup.settings.items() if k not in (EDITION, BATCHES, "beside")}
-    return digest([setup.encoder.partition("+")[0], settings, setup.vectors])
+    """Equal for all seeds, protocols and editions of one encoder, also compressed or joined."""
+    settings = {k: v for k, v in setup.settings.items() if k not in (EDITION, BATCHES, FUSION)}
+    if TRUNCATED_FROM in settings and "projected_from" not in settings:
+        settings["dim"] = settings.pop(TRUNCATED_FROM)
+        del settings["truncate"]
+    if settings.get("precision") in ("int8", "binary"):
+        del settings["precision"]
+    further = [settings.pop(key, []) for key in (BESIDE, FUSED_WITH)]
+    watched = [parts for parts in further if UNVERSIONED in canonical_json(parts)]
+    return digest([setup.encoder.partition("+")[0], settings, setup.vectors, watched])
 
 
 def _in_edition(work: Work, edition: int) -> Work:

@@ -4,21 +4,22 @@ import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+from untrained.encoders.adapters.derived import with_sources
 from untrained.encoders.base import Encoder
-from untrained.encoders.sameness import may_change_unseen
+from untrained.encoders.sameness import may_change_unseen, serves_every_seed
 from untrained.errors import UntrainedError, describe
 from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
 from untrained.io.files import digest
 from untrained.progress import say
-from untrained.results.cell import BATCHES, Cell
+from untrained.results.cell import Cell
 from untrained.results.connection import TrackingError
 from untrained.results.store import Result
 from untrained.results.tracking import Tracker
-from untrained.sweeps.editions import WITNESS, witness_of
+from untrained.sweeps.editions import WITNESS, watched_in, witness_of
 from untrained.sweeps.jobfile import Assignment, JobFile, Status
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.provenance import result_of
@@ -71,17 +72,26 @@ class _Job:
         planned, found = assignment.cell, built.cell(task)
         if (found.setup.id, found.content) != (planned.setup.id, planned.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")
-        # The cells of a job with the same settings get the same features.
-        variant = digest(found.setup.settings | {"beside": None, BATCHES: None})
         trial = built.trial(task)
-        return replace(trial, encoder=self.encoders.setdefault(variant, trial.encoder))
+        if not trial.encoder:
+            return trial
+        encoder = with_sources(trial.encoder, partial(self._shared, seed=spec.seed))
+        return replace(trial, encoder=self._shared(encoder, spec.seed))
+
+    def _shared(self, encoder: Encoder, seed: int) -> Encoder:
+        """One object for the job's encoders that give the same features, so that it runs once."""
+        vectors = getattr(encoder.word_vectors, "identity", None)
+        key = [encoder.name, encoder.identity, encoder.width, vectors]
+        drawn_with = None if serves_every_seed(encoder) else seed
+        return self.encoders.setdefault(digest([*key, drawn_with]), encoder)
 
     def _save(self, trial: Trial, scores: Scores) -> None:
         own = self.unfinished[trial]
         config = {**own.config, "task": asdict(own.task)}
         result = result_of(own.cell, trial, scores, sweep=self.file.sweep.name, config=config)
         if trial.encoder and may_change_unseen(trial.encoder):
-            witness = self._witness_of(trial.encoder, trial.task)
+            each = (self._witness_of(one, trial.task) for one in watched_in(trial.encoder))
+            witness = [row for own in each for row in own]
             result = replace(result, details={**result.details, WITNESS: witness})
         if not self.store.read(result.cell.id):  # another sweep may have been quicker
             self.store.write(result)

@@ -1,25 +1,30 @@
 """Builds what a blueprint names, and reads tasks."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
 
 from untrained.credentials import remember
+from untrained.encoders.adapters.compressed import Compressed
 from untrained.encoders.adapters.custom import Builds, Custom
 from untrained.encoders.adapters.foreign import as_encoder
+from untrained.encoders.adapters.joined import Fused, Joined
 from untrained.encoders.adapters.projected import Projected
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.io.files import canonical_json
 from untrained.results.cell import SHARED_SETTINGS
 from untrained.settings import build, setting_names
-from untrained.sweeps.choices import Choice, Config
+from untrained.sweeps.choices import Choice, Config, defaults_of
 from untrained.sweeps.request import Blueprint
 from untrained.tasks.demo import demo_vectors_file
 from untrained.tasks.sources import Reference
 from untrained.tasks.task import Origin, Task
 from untrained.vectors.base import WordVectors
 from untrained.vectors.sources import VectorSource, load_vectors
+
+# Settings that a sweep gives every dense encoder, with their defaults.
+COMPRESSION = defaults_of(Compressed)
 
 
 @dataclass(eq=False)
@@ -50,9 +55,21 @@ class Parts:
     def encoder(
         self, blueprint: Blueprint, seed: int, device: str
     ) -> tuple[Encoder, dict[str, Any]]:
-        """The encoder, and its vectors' identity."""
-        choice, identity = blueprint.encoder, dict[str, Any]()
-        remember(choice.settings)  # before an error can quote them
+        """The encoder, and the identity of its first part's vectors."""
+        encoder, vectors = self._first_part(blueprint, seed, device)
+        for kind, parts in ((Joined, blueprint.join), (Fused, blueprint.fuse)):
+            if parts:
+                others, theirs = zip(*(self.encoder(p, seed, device) for p in parts), strict=True)
+                encoder = kind([encoder, *others], vectors=[vectors, *theirs])
+        return encoder, vectors
+
+    def _first_part(
+        self, blueprint: Blueprint, seed: int, device: str
+    ) -> tuple[Encoder, dict[str, Any]]:
+        """It is truncated, then projected, then quantised."""
+        remember(blueprint.encoder.settings)  # before an error can quote them
+        choice, (truncate, precision) = _without_compression(blueprint.encoder)
+        identity: dict[str, Any] = {}
         offered = {name: getattr(blueprint, name) for name in SHARED_SETTINGS}
         offered |= {"seed": seed, "device": device}
         if choice.is_custom:
@@ -64,8 +81,12 @@ class Parts:
             encoder = as_encoder(choice.make("encoder", **offered))
         else:
             raise InputError(f"Use encoder=custom for {choice.target}.")
+        if truncate is not None:
+            encoder = Compressed(encoder, truncate=truncate)
         if blueprint.project_to:
-            return Projected(encoder, dim=blueprint.project_to, seed=seed), identity
+            encoder = Projected(encoder, dim=blueprint.project_to, seed=seed)
+        if precision != COMPRESSION["precision"]:
+            encoder = Compressed(encoder, precision=precision)
         return encoder, identity
 
     def vectors(self, choice: Choice, seed: int) -> tuple[WordVectors, dict[str, Any]]:
@@ -82,6 +103,14 @@ class Parts:
             identity["stands_for"] = declared
         self._vectors[key] = vectors, identity
         return vectors, identity
+
+
+def _without_compression(choice: Choice) -> tuple[Choice, list[Any]]:
+    """And the values of `COMPRESSION`. A class that has such a setting sees to it by itself."""
+    is_encoder = not choice.is_custom and is_dataclass(choice.kind)
+    own, settings = setting_names(choice.kind) if is_encoder else [], dict(choice.settings)
+    values = [usual if k in own else settings.pop(k, usual) for k, usual in COMPRESSION.items()]
+    return replace(choice, settings=settings), values
 
 
 def _key_of(origin: Origin) -> str:

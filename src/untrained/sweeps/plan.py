@@ -8,6 +8,7 @@ from itertools import chain, product
 from typing import Any
 
 from untrained import defaults
+from untrained.encoders.adapters.joined import Fused, Joined
 from untrained.encoders.base import Encoder
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
@@ -44,7 +45,7 @@ def _automatic_vectors(synthetic: bool) -> Choice:
 
 
 def _takes_default_vectors(blueprint: Blueprint) -> bool:
-    return blueprint.vectors.name == "auto" and reads_word_vectors(blueprint.encoder)
+    return any(x.vectors.name == "auto" and reads_word_vectors(x.encoder) for x in blueprint.each)
 
 
 def _announce_glove() -> None:
@@ -105,6 +106,23 @@ class Planner:
             _announce_glove()
         return self.parts.encoder(with_vectors(blueprint, synthetic), defaults.SEED, "cpu")[0]
 
+    def extended(
+        self,
+        source: Blueprint | Encoder,
+        request: Request,
+        join: Sequence[Blueprint] = (),
+        fuse: Sequence[Blueprint] = (),
+    ) -> Blueprint | Encoder:
+        """With further parts. For an object they are built here, for the request's first seed."""
+        if isinstance(source, Blueprint):
+            return replace(source, join=(*source.join, *join), fuse=(*source.fuse, *fuse))
+        synthetic = all(task.is_synthetic for task in request.tasks)
+        where = request.seeds[0], request.machine.device
+        for kind, parts in ((Joined, join), (Fused, fuse)):
+            built = [self.parts.encoder(with_vectors(one, synthetic), *where)[0] for one in parts]
+            source = kind([source, *built]) if built else source
+        return source
+
     def plan(self, points: Iterable[Config]) -> list[Work]:
         """The distinct cells of a sweep's points."""
         planned: dict[str, Work] = {}
@@ -123,7 +141,7 @@ class Planner:
         evaluator, machine = request.evaluator, request.machine
         cases = product(request.protocols, request.budgets, request.seeds, blueprints)
         specs = (
-            Spec(blueprint, protocol, seed, evaluator, machine, budget, request.beside)
+            Spec(blueprint, protocol, seed, evaluator, machine, budget)
             for protocol, budget, seed, blueprint in cases
         )
         return [work for spec in specs for work in self._on_tasks(spec, request.tasks)]
@@ -142,9 +160,12 @@ class Planner:
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:
     """Says what `vectors=auto` means."""
-    if blueprint.vectors.name != "auto":
-        return blueprint
-    return replace(blueprint, vectors=_automatic_vectors(synthetic))
+    vectors = _automatic_vectors(synthetic) if blueprint.vectors.name == "auto" else None
+    join, fuse = (
+        tuple(with_vectors(part, synthetic) for part in parts)
+        for parts in (blueprint.join, blueprint.fuse)
+    )
+    return replace(blueprint, vectors=vectors or blueprint.vectors, join=join, fuse=fuse)
 
 
 def pack(cells: Iterable[Work]) -> list[list[Work]]:

@@ -1,8 +1,8 @@
 """What to score. Each front end only builds a `Request`."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,8 +17,8 @@ from untrained.evaluation.loop import Machine
 from untrained.initialisers import Init
 from untrained.probes.protocol import Protocol
 from untrained.results.cell import SHARED_SETTINGS
-from untrained.settings import Count, build
-from untrained.sweeps.choices import Choice, Config, option_names
+from untrained.settings import Count, build, checked
+from untrained.sweeps.choices import Choice, Config, defaults_of, option_names
 from untrained.tasks.task import Task
 from untrained.vectors.cache import FileVectors
 from untrained.vectors.keys import name_of
@@ -27,6 +27,7 @@ T = TypeVar("T", Budget, Machine)
 
 SEEDS = (defaults.SEED, 100, 1000, 10000, 100000)  # the paper's five
 FROM_THE_TOP = (*SHARED_SETTINGS, "seed", "device")  # an encoder's settings that are top-level keys
+PARTS = ("join", "fuse")  # the keys that name further encoders
 AUTOMATIC = Choice("auto", None)  # demo vectors for generated tasks, and GloVe for all others
 
 
@@ -40,17 +41,49 @@ class Blueprint:
     init: Init = "heuristic"
     pooling: Pooling | None = None  # the encoder's own
     project_to: Count | None = None  # a width: the features times a random matrix
+    join: Sequence["Blueprint"] = ()  # whose features are put beside those
+    fuse: Sequence["Blueprint"] = ()  # whose rankings are fused with that of all the above
 
     @classmethod
     def from_config(cls, config: Config) -> "Blueprint":
         values = {own.name: config[own.name] for own in fields(cls)}
         for group in ("encoder", "vectors"):
             values[group] = Choice.from_config(values[group])
-        return cls(**values)
+        alone = cls(**values | dict.fromkeys(PARTS, ()))
+        parts: Config = {key: tuple(map(alone._part, _listed(values[key]))) for key in PARTS}
+        return replace(alone, **parts)
+
+    def _part(self, given: Any) -> "Blueprint":
+        """From an encoder's name, or a dict with `encoder` and settings. The rest is inherited."""
+        values = {"encoder": given} if isinstance(given, str) else given
+        if not (isinstance(values, Mapping) and isinstance(values.get("encoder"), str | Mapping)):
+            raise InputError(
+                "join and fuse take an encoder's name, such as ngrams, or its name and settings, "
+                "such as {encoder:boe,pooling:max}, or a list of those."
+            )
+        if isinstance(values["encoder"], Mapping):  # as `as_config` gave it
+            return self.from_config(defaults_of(Blueprint) | dict(values))
+        settings, own = dict(values), dict[str, Any](project_to=None)
+        for key in settings.keys() & {*SHARED_SETTINGS, "project_to"}:
+            own[key] = checked(Blueprint, key, settings.pop(key))
+        if "vectors" in settings:
+            own["vectors"] = vectors_choice(settings.pop("vectors"))
+        encoder = Choice.named("encoder", settings.pop("encoder"), **settings)
+        return replace(self, encoder=encoder, **own)
+
+    @property
+    def each(self) -> list["Blueprint"]:
+        """Itself and all its further parts."""
+        return [self, *(one for part in (*self.join, *self.fuse) for one in part.each)]
 
     def as_config(self) -> Config:
         groups = {"encoder": self.encoder.as_config(), "vectors": self.vectors.as_config()}
-        return {**vars(self), **groups}
+        parts = {key: [one.as_config() for one in getattr(self, key)] or None for key in PARTS}
+        return {**vars(self), **groups, **parts}
+
+
+def _listed(given: Any) -> Sequence[Any]:
+    return given if isinstance(given, list | tuple) else [] if given is None else [given]
 
 
 @dataclass(frozen=True)
@@ -67,7 +100,7 @@ class Request:
     evaluator: Choice = Choice.of(Builtin)  # noqa: RUF009
     machine: Machine = Machine()  # noqa: RUF009
     budgets: Sequence[Budget] = (Budget(),)
-    beside: Blueprint | None = None  # an encoder whose features are joined to each one's
+    beside: Blueprint | None = None  # a part that is joined to each encoder
 
     def check(self) -> None:
         """Refuses, before any work, a task that cannot be scored as it is asked for."""

@@ -1,14 +1,18 @@
 """What a cell is computed from. Planning and jobs both take its id from here, so they agree."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+from untrained.encoders import optional
+from untrained.encoders.adapters.derived import sources_of
+from untrained.encoders.adapters.joined import first_part
 from untrained.encoders.sameness import may_change_unseen, serves_every_seed
 from untrained.evaluation.batching import is_sorted_by_length_alone
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.loop import Machine
 from untrained.evaluation.trial import Trial
+from untrained.evaluation.usage import check_fusable
 from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
 from untrained.results.cell import BATCHES, WITH_TF32, Cell, Setup
@@ -32,7 +36,6 @@ class Spec:
     evaluator: Choice
     machine: Machine
     budget: Budget
-    beside: Blueprint | None = None
     edition: int = 1
 
     def as_config(self) -> Config:
@@ -41,7 +44,6 @@ class Spec:
             **self.blueprint.as_config(),
             "evaluator": self.evaluator.as_config(),
             **vars(self.machine),
-            **({"beside": self.beside.as_config()} if self.beside else {}),
             "protocol": dict(vars(self.protocol)),
             **vars(self.budget),
             "seed": self.seed,
@@ -51,7 +53,8 @@ class Spec:
     @classmethod
     def from_config(cls, stored: Config) -> "Spec":
         config = _with_later_settings(stored)
-        beside = config.get("beside")
+        if "beside" in config:  # a migration: the earlier name of `join`
+            config["join"] = config["beside"]
         return cls(
             Blueprint.from_config(config),
             protocol_in(config),
@@ -59,7 +62,6 @@ class Spec:
             _evaluator_in(config),
             part_of(config, Machine),
             part_of(config, Budget),
-            Blueprint.from_config(_with_later_settings(beside)) if beside else None,
             config.get(EDITION, 1),
         )
 
@@ -78,15 +80,15 @@ def _evaluator_in(stored: Config) -> Choice:
 
 
 class BuiltSpec:
-    """A spec and its encoders, which have no weights yet. It gives a task's cell and trial."""
+    """A spec and its encoder, which has no weights yet. It gives a task's cell and trial."""
 
     def __init__(self, spec: Spec, parts: Parts) -> None:
         self.spec = spec
-        reads_text = spec.evaluator.kind.reads != "task"
-        blueprints = filter(None, [spec.blueprint, spec.beside] if reads_text else [])
-        built = [parts.encoder(one, spec.seed, spec.machine.device) for one in blueprints]
-        self._encoders = [encoder for encoder, _ in built]
-        self._vectors = [vectors for _, vectors in built]
+        self._encoder: Any = None  # where the task alone is read
+        if spec.evaluator.kind.reads != "task":
+            self._encoder, self._vectors = parts.encoder(
+                spec.blueprint, spec.seed, spec.machine.device
+            )
         self._setups: dict[tuple[bool, bool], Setup] = {}
 
     def cell(self, task: Task) -> Cell:
@@ -94,21 +96,21 @@ class BuiltSpec:
         traits = task.is_synthetic, is_sentevals(task)  # all that a setup takes from a task
         if traits not in self._setups:
             self._setups[traits] = self._setup(task)
-        content = content_of(task, self._encoders)
+        check_fusable(task, self._encoder)
+        content = content_of(task, optional.behind(self._encoder) if self._encoder else [])
         return Cell(self._setups[traits], task.name, task.origin.data, content)
 
     def trial(self, task: Task) -> Trial:
         spec = self.spec
-        encoders: list[Any] = [*self._encoders, None, None]  # none, where the task alone is read
-        return Trial(encoders[0], task, spec.protocol, spec.seed, spec.budget, encoders[1])
+        return Trial(self._encoder, task, spec.protocol, spec.seed, spec.budget)
 
     @cached_property
     def job_key(self) -> str:
         """Equal for specs that share their costly encoding."""
         spec = self.spec
-        if not self._encoders:
+        if not self._encoder:
             return spec.evaluator.name
-        encoder, vectors = self._encoders[0], self._vectors[0]
+        encoder, vectors = sources_of(self._encoder)[0], self._vectors
         seed = None if serves_every_seed(encoder) and "init" not in vectors else spec.seed
         shared = [encoder.name, encoder.shared_identity, vectors, seed]
         return digest([shared, spec.evaluator.name, vars(spec.machine)])
@@ -116,27 +118,22 @@ class BuiltSpec:
     @cached_property
     def may_be_stale(self) -> bool:
         """Whether its encoder can change without getting another id."""
-        return any(map(may_change_unseen, self._encoders[:1]))
+        return bool(self._encoder) and may_change_unseen(self._encoder)
 
     def _setup(self, task: Task) -> Setup:
         spec, evaluator = self.spec, self.spec.evaluator
-        if not self._encoders:
+        if not self._encoder:
             return Setup("none", {}, {}, {"name": "paper"}, evaluator.name, 0, task.is_synthetic)
-        encoder, vectors = self._encoders[0], self._vectors[0]
-        settings = {**encoder.identity, "dim": encoder.width}
+        encoder, vectors = self._encoder, self._vectors
+        settings = {**encoder.identity, "dim": first_part(encoder).width}
         if evaluator.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
             settings[BATCHES] = "length"
         if spec.edition > 1:
             settings[EDITION] = spec.edition
         protocol = _protocol_identity(spec.protocol, spec.budget, spec.machine.tf32)
-        setup = Setup(
+        return Setup(
             encoder.name, settings, vectors, protocol, evaluator.name, spec.seed, task.is_synthetic
         )
-        if spec.beside:
-            other = self._encoders[1]
-            joined = {**settings, "beside": {**other.identity, "vectors": self._vectors[1]}}
-            return replace(setup, encoder=f"{encoder.name}+{other.name}", settings=joined)
-        return setup
 
 
 @lru_cache(1024)  # the points of a grid share their protocols

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from untrained.encoders import optional
 from untrained.encoders.base import Allocate, Encoder, Sentences
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.trained.prompts import Prompts, departures, served_prompts
@@ -160,4 +161,4 @@ class Endpoint(CostlyEncoder):
 
 def endpoints_in(encoder: Encoder) -> list[Endpoint]:
     """Those that its texts are sent to."""
-    return [encoder.innermost] if isinstance(encoder.innermost, Endpoint) else []
+    return [one for one in optional.behind(encoder) if isinstance(one, Endpoint)]

@@ -1,6 +1,7 @@
 """Any sentence-transformers or Transformers model, trained or re-initialised."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from heapq import nlargest
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor
 
 from untrained import defaults
+from untrained.encoders.base import Allocate
 from untrained.encoders.batches import batches_of_one_length
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.pooling import Pooling, pool
@@ -291,6 +293,33 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         if self.weights == "trained":
             return model
         return loading.reinitialised(model, self._dtype, self.seed, self.keep_word_embeddings)
+
+    @property
+    def _whole(self) -> "HubEncoder":
+        """Without `truncate`. The cache keeps these vectors, which serve every length."""
+        self._sizes  # noqa: B018  first, so that the copy need not read its files again
+        whole = copy(self)
+        vars(whole)["truncate"] = None
+        return whole
+
+    @property
+    def _cache_name(self) -> str | None:
+        return self._whole._cache_name if self.truncate else super()._cache_name
+
+    def embed_variants(
+        self, variants: Sequence[Any], sentences: Sequence[Sentence], allocate: Allocate
+    ) -> Iterator[Tensor]:
+        keys = [repr(variant._whole.identity) for variant in variants]
+        wholes = {key: variant._whole for key, variant in zip(keys, variants, strict=True)}
+        passes, held = super().embed_variants([*wholes.values()], sentences, allocate), {}
+        for place, (key, variant) in enumerate(zip(keys, variants, strict=True)):
+            features = held.pop(key) if key in held else next(passes)
+            if key in keys[place + 1 :]:
+                held[key] = features
+            if (width := variant.width) < features.shape[1]:
+                features = allocate(len(features), width).copy_(features[:, :width])
+            yield features
+            del features  # so that their memory is free for the next
 
     def _parts(
         self, variants: Sequence["HubEncoder"], sentences: Sequence[Sentence]

@@ -17,6 +17,7 @@ class Bitext(Kind):
     searches = True
     main_metric = "f1"
     unit = "pairs"
+    takes_blocks = True
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         from sklearn.metrics import f1_score  # slow to import

@@ -186,8 +186,6 @@ class FewShot(Classes):
         ]
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
-        if features.beside:
-            raise InputError("protocol=mteb takes one encoder's features. Use protocol=converged.")
         filed, tested = rows.as_filed("train"), rows.as_filed(*self.task.tested)
         targets, rounds = self.task.tested_targets, self._rounds()
         predicted = np.empty((self._plan.draws, len(targets)), int)

@@ -37,6 +37,10 @@ class Fitted(Kind):
         return self.protocol.converged
 
     @property
+    def takes_blocks(self) -> bool:
+        return self.protocol.converged
+
+    @property
     def uses_seed(self) -> bool:
         return self.protocol.uses_seed or bool(self.budget)
 

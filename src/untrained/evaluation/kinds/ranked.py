@@ -1,16 +1,17 @@
 """What the kinds that rank documents for queries have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
+from untrained.evaluation.fusion import Found, fused
 from untrained.evaluation.kinds.base import Kind, Resampling, mean_of_rows
 from untrained.evaluation.kinds.rank_metrics import Query, RankMetric
+from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
-
-Found = tuple[np.ndarray, np.ndarray]  # one query's documents by number, and their similarities
+from untrained.probes.features import DISTANCES, HAMMING, Features
 
 
 class Ranked(Kind):
@@ -35,6 +36,20 @@ class Ranked(Kind):
         assert judgements is not None
         each = np.split(judgements, np.flatnonzero(np.diff(judgements[:, 0])) + 1)
         return [(own[:, 1], own[:, 2]) for own in each]
+
+    @abstractmethod
+    def found(self, rows: Rows, features: Features) -> list[Found]:
+        """For each query, what one encoder ranks."""
+
+    def fuse(self, rankings: Sequence[Found], matching: Sequence[Found]) -> Found:
+        """One query's. `matching` is each ranking without what matches nothing."""
+        return fused(matching, np.concatenate([numbers for numbers, _ in rankings]))
+
+    def score(self, rows: Rows, features: Features, seed: int) -> Scores:
+        if not features.fused:
+            return self.scores_of(self.found(rows, features))
+        each = zip(*(self.found(rows, block) for block in features.blocks), strict=True)
+        return self.scores_of(self.fuse(own, [*map(matches, own, features.blocks)]) for own in each)
 
     def scores_of(self, found: Iterable[Found]) -> Scores:
         from pytrec_eval import RelevanceEvaluator
@@ -66,6 +81,14 @@ class Ranked(Kind):
 
     def resampling(self) -> Resampling:
         return mean_of_rows(len(self.task.splits["test"]), self.task.test_groups)
+
+
+def matches(found: Found, features: Features) -> Found:
+    """Without the documents that share nothing with the query, as when no term is in both."""
+    numbers, similarities = found
+    if features.similarity in (*DISTANCES, HAMMING):  # there 0 is a value like any other
+        return found
+    return numbers[similarities != 0], similarities[similarities != 0]
 
 
 def _for_trec(queries: Iterable[Found]) -> dict[str, dict[str, Any]]:

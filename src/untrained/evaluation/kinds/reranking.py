@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from untrained.evaluation.fusion import Found
 from untrained.evaluation.kinds.ranked import Ranked
 from untrained.evaluation.kinds.similarity import similarities
 from untrained.evaluation.rows import Rows
-from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
 
 
@@ -15,7 +15,7 @@ class Reranking(Ranked):
     title = "reranking"
     metrics = ("map", "ndcg_at_10", "mrr_at_10")
 
-    def score(self, rows: Rows, features: Features, seed: int) -> Scores:
+    def found(self, rows: Rows, features: Features) -> list[Found]:
         queries, documents = (features.first[rows.as_filed(name)] for name in ("test", "documents"))
         candidates = [own[own < len(documents)] for own, _ in self.judged()]
         counts = [len(own) for own in candidates]
@@ -23,7 +23,7 @@ class Reranking(Ranked):
             features, first=np.repeat(queries, counts), second=documents[np.concatenate(candidates)]
         )
         each = np.split(similarities(pairs), np.cumsum(counts)[:-1])
-        return self.scores_of(zip(candidates, each, strict=True))
+        return list(zip(candidates, each, strict=True))
 
     def ranked_count(self, findable: np.ndarray) -> int:
         return len(findable)

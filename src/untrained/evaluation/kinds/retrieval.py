@@ -1,13 +1,15 @@
 """Each query searches the whole corpus."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from untrained.evaluation.fusion import Found
 from untrained.evaluation.kinds.rank_metrics import RankMetric
-from untrained.evaluation.kinds.ranked import Ranked
+from untrained.evaluation.kinds.ranked import Ranked, matches
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.search import nearest, search_bytes
-from untrained.evaluation.trial import Scores
-from untrained.probes.features import DISTANCES, Features
+from untrained.probes.features import Features
 
 _DEPTH = 100
 
@@ -15,8 +17,9 @@ _DEPTH = 100
 class Retrieval(Ranked):
     title = "retrieval"
     metrics = ("ndcg_at_10", "recall_at_10", "recall_at_100", "mrr_at_10")
+    takes_blocks = True
 
-    def score(self, rows: Rows, features: Features, seed: int) -> Scores:
+    def found(self, rows: Rows, features: Features) -> list[Found]:
         queries, documents = (features.first[rows.as_filed(name)] for name in ("test", "documents"))
         barred = self._barred()
         depth = self._depth + max(map(len, barred))
@@ -24,11 +27,15 @@ class Retrieval(Ranked):
         similarities, places = nearest(features, queries, documents[::-1], depth)
         numbers = len(documents) - 1 - places
         allowed = np.array([~np.isin(*own) for own in zip(numbers, barred, strict=True)])
-        # Published scores count what matches nothing, in the ids' order. A distance of 0 matches.
-        if self.task.rules.is_user_table and features.similarity not in DISTANCES:
-            allowed &= similarities != 0
         each = zip(numbers, similarities, allowed, strict=True)
-        return self.scores_of((own[kept], values[kept]) for own, values, kept in each)
+        found = [(own[kept], values[kept]) for own, values, kept in each]
+        # Published scores count what matches nothing, in the ids' order.
+        return [matches(own, features) for own in found] if self.task.rules.is_user_table else found
+
+    def fuse(self, rankings: Sequence[Found], matching: Sequence[Found]) -> Found:
+        """Of each encoder's best hundred, as in MTEB."""
+        best = [(numbers[: self._depth], values[: self._depth]) for numbers, values in matching]
+        return super().fuse(best, best)
 
     def _barred(self) -> list[list[int]]:
         """For each query, the numbers of the documents that it may not find."""

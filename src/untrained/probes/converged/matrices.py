@@ -12,13 +12,14 @@ from untrained.probes.features import SINGLE, Features, Part
 def matrices(features: Features, splits: Sequence[np.ndarray], per_feature: bool) -> list[Matrix]:
     """A matrix for each split's rows, centred and scaled by the first split alone.
 
-    Each part of a pair, and each block `beside`, is scaled by its own number. All get an equal
-    share of the variance.
+    Each part of a pair, and each of `features.blocks`, is scaled by its own number. All get an
+    equal share of the variance.
     """
     blocks = []
-    for block in _blocks(features, splits):
-        scaling = Scaling.of(block[0], per_feature)
-        blocks.append([scaling.apply(matrix) for matrix in block])
+    for own in features.blocks or [features]:
+        for block in _blocks(own, splits):
+            scaling = Scaling.of(block[0], per_feature)
+            blocks.append([scaling.apply(matrix) for matrix in block])
     return [_joined(parts) for parts in zip(*blocks, strict=True)]
 
 
@@ -37,8 +38,6 @@ def _blocks(features: Features, splits: Sequence[np.ndarray]) -> Iterator[list[M
         pairs = [[scaling.apply(vectors[side[rows]]) for side in sides] for rows in splits]
         for part in features.parts:
             yield [_part(part, u, v, scaling) for u, v in pairs]
-    for other in features.beside:
-        yield from _blocks(other, splits)
 
 
 def _part(part: Part, u: Matrix, v: Matrix, scaling: Scaling) -> Matrix:

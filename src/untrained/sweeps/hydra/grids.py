@@ -20,7 +20,8 @@ from untrained.errors import InputError, unknown
 from untrained.settings import checked, setting_names
 from untrained.sweeps.choices import Choice, Config, defaults_of, option_names
 from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS, unknown_option
-from untrained.sweeps.request import FROM_THE_TOP
+from untrained.sweeps.parts import COMPRESSION
+from untrained.sweeps.request import FROM_THE_TOP, PARTS
 
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
 
@@ -38,10 +39,14 @@ def add_defaults(config: Config) -> Config:
 
 def _with_defaults(group: str, option: Config) -> Config:
     choice = Choice.from_config(option)
-    if choice.target and not choice.is_custom:
+    if group == "encoder" and choice.is_custom:
+        return {**option, **COMPRESSION, **option}
+    if choice.target:
         from_top = FROM_THE_TOP if group == "encoder" else ("seed",)
         with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
             own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
+            if group == "encoder" and getattr(choice.kind, "sparse", False) is not True:
+                own = {**own, **COMPRESSION, **own}
             return {"_target_": choice.target, **own, **option}
     return option
 
@@ -82,9 +87,10 @@ class Grids:
                     point = self._point(experiment, dict(zip(axes, values, strict=True)))
                     encoders[point["encoder"]["_name_"]] = point["encoder"]
                     yield point
-        if any(dim != defaults.DIM for dim in self.given.get("dim", ())):
+        alone = not any(part for key in PARTS for part in self.given.get(key, ()))
+        if alone and any(dim != defaults.DIM for dim in self.given.get("dim", ())):
             _check_takes_dim(encoders)
-        if any(self.given.get("pooling", ())):
+        if alone and any(self.given.get("pooling", ())):
             _check_takes_pooling(encoders)
         for key, taken in self._taken.items():
             # An experiment may hold a setting for an option that this sweep does not use.
@@ -225,13 +231,10 @@ def _check_takes_dim(encoders: Mapping[str, Config]) -> None:
         if "dim" in setting_names(choice.kind):
             return
     for name, own in encoders.items():
-        shorter = "".join(
-            f"encoder.{key}=N keeps its first N features, and "
-            for key in ("truncate", "dimensions")
-            if key in own
-        )
+        shorter = " or encoder.dimensions=N" if "dimensions" in own else ""
         raise InputError(
-            f"dim does not apply to encoder={name}, whose width is the model's own. {shorter}"
+            f"dim does not apply to encoder={name}, whose width is the model's own. "
+            f"encoder.truncate=N{shorter} keeps its first N features, and "
             "project_to=N gives a random projection."
         )
 

@@ -20,6 +20,8 @@ from untrained.sweeps.request import Blueprint
 class _Point:
     seed: Natural = defaults.SEED
     tasks: Any = "downstream"
+    join: Any = None  # as they are typed; `Blueprint.from_config` reads these two
+    fuse: Any = None
 
 
 @dataclass(eq=False)

@@ -121,7 +121,8 @@ class Winners:
         runs = runs[runs["protocol"] == expected.astype(str)]
         versions = runs["task"].map({cell.task: cell.content for cell in cells}).astype(str)
         own = runs[(runs["encoder"] == setup.encoder) & (runs["data_id"] == versions)]
-        width = setup.settings.get("projected_from", setup.settings["dim"])
+        widths = (setup.settings.get(key) for key in ("truncated_from", "projected_from", "dim"))
+        width = next(filter(None, widths), 0)
         if width == config["dim"]:  # else it is as wide as its word vectors or its model make it
             # A width with only a few of the settings holds this sweep's own results, not a search.
             counts = own.drop_duplicates(SETTING)["dim"].value_counts()
