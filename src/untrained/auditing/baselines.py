@@ -142,7 +142,7 @@ class Baselines:
         for title, changes in (_TWINS[name] for name in names if name in _TWINS):
             if (twin := optional.random_twin(model)) and changes.keys() <= model.settings.keys():
                 choice = Choice.of(type(model), **model.settings | twin | changes)
-                projection = width if self._subject.encoder.wrapped else None
+                projection = width if "projected_from" in self._subject.encoder.identity else None
                 blueprint = Blueprint(choice, self._vectors, project_to=projection)
                 found[Model(title, ARCHITECTURE, redrawn=True)] = blueprint
         return found

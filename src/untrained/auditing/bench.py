@@ -39,7 +39,6 @@ class Wanted:
     role: Role = "score"
     at: int = 0  # the training rows of a point on a curve, or the layer
     training: str = ""
-    beside: Blueprint | None = None
 
     def request(self, shared: Request) -> Request:
         # Where nothing is trained the protocol plays no part, so one cell serves for all.
@@ -51,7 +50,6 @@ class Wanted:
             protocols=[self.protocol if is_fitted else _ANY_PROTOCOL],
             seeds=self.seeds,
             budgets=[Budget(train_size=self.at if self.role == "curve" else None)],
-            beside=self.beside,
         )
 
     def run(self, result: Result) -> Run:

@@ -28,7 +28,6 @@ from untrained.errors import InputError, warn
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
-from untrained.sweeps.plan import with_vectors
 from untrained.tasks.task import Task
 
 _SMALLEST_SIZE, _SIZE_FACTOR = 32, 4
@@ -161,8 +160,9 @@ def bits_added(inquiry: Inquiry) -> Iterator[Wanted]:
         models = inquiry.evidence.finalists(task.name, brief.main.standardise)
         rival = best(models)
         if (first := models[rival][0].result) and "bits" in first.details:
-            beside = with_vectors(blueprints[rival], task.is_synthetic)
-            yield Wanted(rival, source, task, brief.main, brief.seeds[:1], "joined", beside=beside)
+            on_task = replace(brief.request, tasks=[task])
+            joined = brief.runner.planner.extended(source, on_task, join=[blueprints[rival]])
+            yield Wanted(rival, joined, task, brief.main, brief.seeds[:1], "joined")
 
 
 def curves(inquiry: Inquiry) -> Iterator[Wanted]:

@@ -100,7 +100,6 @@ class Request:
     evaluator: Choice = Choice.of(Builtin)  # noqa: RUF009
     machine: Machine = Machine()  # noqa: RUF009
     budgets: Sequence[Budget] = (Budget(),)
-    beside: Blueprint | None = None  # a part that is joined to each encoder
 
     def check(self) -> None:
         """Refuses, before any work, a task that cannot be scored as it is asked for."""

@@ -1,12 +1,13 @@
 """Another encoder's vectors in fewer bytes: fewer features, or fewer bits for each."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
+from untrained.encoders import optional
 from untrained.encoders.adapters.derived import Derived
 from untrained.encoders.adapters.joined import as_part
 from untrained.encoders.base import Allocate, Encoder, Sentences
@@ -98,6 +99,10 @@ class Compressed(Derived):
 
     def coverage(self, sentences: Sentences) -> float | None:
         return self.encoder.coverage(sentences)
+
+    def unseeded(self) -> Encoder:
+        """For leak checks, not quantised: that would turn rounding noise into whole steps."""
+        return replace(self, encoder=optional.unseeded(self.encoder), precision="float32")
 
     def fit(self, corpus: Sentences) -> "Compressed":
         given = corpus if isinstance(corpus, str) else list(corpus)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import islice, starmap
 
 from hydra import compose
@@ -78,11 +77,6 @@ class Runner:
 
     def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:
         """Each request's results: those of blueprints from the store, once their jobs have run."""
-        extended = self.planner.extended
-        requests = [
-            replace(r, encoders=[extended(e, r, [r.beside]) for e in r.encoders]) if r.beside else r
-            for r in requests
-        ]
         planned = [self.planner.cells_of(request) for request in requests]
         checked = iter(self._editions.checked([work for own in planned for work in own]))
         planned = [[*islice(checked, len(own))] for own in planned]
