@@ -158,7 +158,9 @@ def test_the_codes_are_those_of_sentence_transformers(name, precision, demo_vect
         )
     small = Compressed(encoder, truncate=16, precision=precision)
     np.testing.assert_allclose([*vectors_of(small, task).values()], read, atol=1e-6)
-    (ours,), (expected,) = (scores(task, x) for x in (small, Table(dict(zip(vectors, read, strict=True)))))
+    (ours,), (expected,) = (
+        scores(task, x) for x in (small, Table(dict(zip(vectors, read, strict=True))))
+    )
     np.testing.assert_allclose(ours.predictions, expected.predictions, atol=1e-5)
 
 
