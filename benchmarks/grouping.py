@@ -30,7 +30,7 @@ def seconds_and_largest(rows: int, write: Callable[[random.Random], str]) -> tup
     frame = pd.DataFrame({"text": texts, "label": every % 2, "customer_id": every // 4})
     table = read_frame(frame, options)
     start = time.process_time()
-    grouping = group_rows([table], {"train": every}, "classes", options)
+    grouping = group_rows([table], {"train": every}, table.columns.kind, options)
     sizes = np.unique(grouping.groups[grouping.rows["train"]], return_counts=True)[1]
     return time.process_time() - start, int(sizes.max())
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from untrained.errors import InputError
+from untrained.probes.cuts import strata_of
 from untrained.settings import Count
 
 
@@ -40,6 +41,10 @@ class Budget:
         """Some of `rows`, ascending. Each class comes once first, and then by its share."""
         order = np.random.default_rng(seed).permutation(len(rows))
         rows, labels = rows[order], labels[order]
+        if labels.ndim == 2 and self.shots:  # the first rows with each label, and with none
+            marks = np.column_stack([labels, ~labels.any(1)])
+            return np.sort(rows[(marks & (marks.cumsum(0) <= self.shots)).any(1)])
+        labels = strata_of(labels)
         counts = np.bincount(labels)
         place = np.empty(len(rows), int)  # among the rows of its class
         place[np.argsort(labels, kind="stable")] = np.concatenate([*map(np.arange, counts)])

@@ -26,6 +26,7 @@ def folds(
     """
     from sklearn.model_selection import KFold, StratifiedKFold  # slow to import
 
+    labels = None if labels is None else strata_of(labels)
     firsts, group_of = as_they_appear(rows if groups is None else groups)
     if len(firsts) < count:
         raise InputError(
@@ -43,8 +44,16 @@ def folds(
 
 def most_folds(labels: np.ndarray, groups: np.ndarray | None) -> int:
     """How many stratified folds are possible: the number of groups in the largest class."""
-    counted = labels if groups is None else labels[as_they_appear(groups)[0]]
+    counted = strata_of(labels)[slice(None) if groups is None else as_they_appear(groups)[0]]
     return int(np.unique(counted, return_counts=True)[1].max())
+
+
+def strata_of(labels: np.ndarray) -> np.ndarray:
+    """Each row's class; or for 0s and 1s [rows, labels], its rarest label, or that it has none."""
+    if labels.ndim == 1:
+        return labels
+    by_rarity = np.argsort(labels.sum(0), kind="stable")
+    return np.where(labels.any(1), by_rarity[labels[:, by_rarity].argmax(1)], labels.shape[1])
 
 
 def hold_out(rows: np.ndarray, share: float, seed: int, groups: np.ndarray) -> Cut:

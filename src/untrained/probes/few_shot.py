@@ -57,15 +57,16 @@ def few_shot_predictions(
     draws: list[np.ndarray],
     test: np.ndarray,
     standardise: bool,
+    classifier: Any = None,
 ) -> np.ndarray:
-    """[draws, test rows], for the training rows of each draw."""
+    """[draws, test rows], for each draw's training rows; by default, from logistic regression."""
     from sklearn.exceptions import ConvergenceWarning  # slow to import
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     scaling = [StandardScaler(with_mean=not features.sparse)] if standardise else []
-    model = make_pipeline(*scaling, LogisticRegression(max_iter=_MOST_STEPS))
+    model = make_pipeline(*scaling, classifier or LogisticRegression(max_iter=_MOST_STEPS))
     tested = _matrix(features, test)
     with threads_for(len(draws[0]) * tested.shape[1]), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the limit is part of the protocol

@@ -22,6 +22,7 @@ BINS = 5  # a relatedness score is predicted as a distribution over 1..5
 NO_ROWS = np.empty(0, np.int64)
 
 Metric = Literal["accuracy", "macro_f1"]
+OwnMetric = Callable[[np.ndarray, np.ndarray], float]  # of predictions and targets, from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,10 @@ class Trained:
 
 @dataclass(eq=False)
 class Problem:
-    """All that the fits of one task have in common. With no `classes`, targets are scores."""
+    """All that the fits of one task have in common. With no `classes`, targets are scores.
+
+    The converged classifier also takes targets [rows, classes] of 0 and 1, with an `OwnMetric`.
+    """
 
     features: Features
     targets: np.ndarray
@@ -62,10 +66,10 @@ class Problem:
     protocol: Protocol
     seed: int
     groups: np.ndarray | None = None  # a number for each row; no fold or cut divides a group
-    metric: Metric = "accuracy"  # for classes
+    metric: Metric | OwnMetric = "accuracy"  # for classes
 
     def __post_init__(self) -> None:
-        if self.metric not in get_args(Metric):
+        if not callable(self.metric) and self.metric not in get_args(Metric):
             raise unknown("metric", self.metric, get_args(Metric))
         self.seed %= 2**32  # all that NumPy's legacy generator takes
         self._shuffles: dict[tuple[int, int], tuple[np.random.RandomState, list[np.ndarray]]] = {}
@@ -144,6 +148,8 @@ class Problem:
         targets = self.targets[rows]
         if not self.classes:
             return float(np.nan_to_num(pearson(predictions, targets)))
+        if callable(self.metric):
+            return self.metric(predictions, targets)
         if self.metric == "macro_f1":
             return macro_f1(predictions, targets)
         return np.count_nonzero(predictions == targets) / len(rows)

@@ -38,11 +38,15 @@ class Result:
 
 
 def pack(values: np.ndarray | None) -> str:
+    """Spaces part the rows, and commas the values of a row that has several."""
+    if values is not None and values.ndim == 2:
+        return " ".join(pack(row).replace(" ", ",") for row in values)
     return "" if values is None else " ".join(f"{value:.7g}" for value in values.tolist())
 
 
 def unpack(values: str) -> np.ndarray:
-    return np.array(values.split(), float)
+    rows = values.split()
+    return np.array([row.split(",") for row in rows] if "," in values else rows, float)
 
 
 class Store:

@@ -16,7 +16,8 @@ def relabel(result: Result, classes: Sequence[str], store: Store) -> bool:
     if not names or names == wanted or not (whole := store.read(result.cell.id)):
         return False
     if len(names) < len(wanted):  # a class that is neither tested nor predicted has no score
-        present = np.union1d(unpack(whole.targets), unpack(whole.predictions))
+        both = np.concatenate([unpack(whole.targets), unpack(whole.predictions)])
+        present = np.unique(both) if both.ndim == 1 else np.flatnonzero(both.any(0))
         wanted = [wanted[int(number)] for number in present]
     if names == wanted or len(names) != len(wanted):
         return False

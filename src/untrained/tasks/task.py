@@ -34,7 +34,7 @@ class Split:
     """Rows in file order: one column of sentences, or two for pairs, and a target for each."""
 
     columns: tuple[list[Sentence], ...]
-    targets: np.ndarray  # class numbers (int64) or scores (float64)
+    targets: np.ndarray  # class numbers (int64), scores (float64), or [rows, labels] of 0 and 1
     # For queries: rows of a query's number, a document's number and its relevance, by query.
     # For a user's documents: rows of a query's number and a document that it may not find.
     judgements: np.ndarray | None = None
@@ -134,7 +134,7 @@ class Task:
         if self.rules.unsorted:
             return np.arange(len(split))
         lengths = [np.array([*map(length_of, column)]) for column in split.columns]
-        keys = [*lengths, split.targets]
+        keys = [*lengths, *np.atleast_2d(split.targets.T)]
         if self.rules.inference:
             keys = [*reversed(lengths), np.array(self.classes)[split.targets]]
         return np.lexsort(keys[::-1])

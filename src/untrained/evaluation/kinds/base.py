@@ -18,7 +18,7 @@ from untrained.raw_text import Role
 from untrained.tasks.task import Task
 
 # From how often each row is drawn [draws, rows], predictions [runs, rows] and targets [rows],
-# to scores [draws, runs].
+# to scores [draws, runs]. Where a row has several values, they are a last dimension of both.
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from untrained.errors import InputError
+from untrained.probes.converged.labelwise import Labelwise
 from untrained.probes.converged.matrices import matrices
 from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.converged.search import inner_cuts, tune
-from untrained.probes.cuts import Cut, folds, in_row_order, places
+from untrained.probes.cuts import Cut, folds, in_row_order, places, strata_of
 from untrained.probes.fitting import Problem
 from untrained.probes.schemes import Outcome, percent
 from untrained.progress import progress
@@ -45,7 +46,7 @@ def validate_converged(
 def _outer_cuts(problem: Problem, rows: np.ndarray, description: str) -> list[Cut]:
     groups = problem.groups_of(rows)
     labels = problem.targets[rows] if problem.classes else None
-    largest_class = len(rows) if labels is None else int(np.bincount(labels).max())
+    largest_class = len(rows) if labels is None else int(np.bincount(strata_of(labels)).max())
     if (possible := min(len(np.unique(groups)), largest_class)) < 2:
         raise InputError(
             f"{description} has too few different texts to cross-validate. "
@@ -67,13 +68,7 @@ def _tested(
         held_out = [train[held] for _, held in cuts]
     else:
         trials, held_out = [(training, developing[0])], [dev]
-    width = training.x.shape[1]
-    blank: Any = (
-        Logistic.blank(problem.classes, width)
-        if problem.classes
-        else Binned.blank(training.y, width)
-    )
-    tuned = tune(blank, training, trials)
+    tuned = tune(_blank(problem, training), training, trials)
     predictions = tuned.model.predict(testing.x)
     return Outcome(
         _score(problem, tuned.held_out, held_out) if trials else None,
@@ -82,6 +77,15 @@ def _tested(
         losses=tuned.model.losses(testing) if problem.classes else None,
         warnings=tuned.warnings,
     )
+
+
+def _blank(problem: Problem, training: Examples) -> Any:
+    width = training.x.shape[1]
+    if training.y.ndim == 2:
+        return Labelwise.blank(training.y, width)
+    if problem.classes:
+        return Logistic.blank(problem.classes, width)
+    return Binned.blank(training.y, width)
 
 
 def _score(

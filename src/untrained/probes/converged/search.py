@@ -7,11 +7,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from untrained.probes.converged.labelwise import Labelwise
 from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.cuts import Cut, folds, most_folds
 from untrained.probes.failures import NOT_CONVERGED
 
-Model = TypeVar("Model", Logistic, Binned)
+Model = TypeVar("Model", Logistic, Binned, Labelwise)
 
 _BASE = 4.0  # the search walks over C = _BASE ** step
 _FIRST_STEP = 1
