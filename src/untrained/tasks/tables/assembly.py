@@ -74,10 +74,14 @@ def _assemble(name: str, by_option: dict[str, UserTable], options: Options) -> T
         announce_columns(table)
         check_unused(table, options)
         join_columns(table)
+    builder = import_module(f"{builders.__name__}.{kind.name}")
+    if hasattr(builder, "prepare"):
+        builder.prepare(tables, options)
+    for table in tables:
         keep_usable_rows(table, options)
     marks = np.array([mark for key, table in by_option.items() for mark in _marks(key, table)])
     draft = Draft(name, kind, tables, marks, options)
-    task = import_module(f"{builders.__name__}.{kind.name}").build(draft)
+    task = builder.build(draft)
     return task if kind.trains else with_groups(task, draft.tested, kind, options)
 
 

@@ -62,11 +62,17 @@ class Columns:
     lists: bool = False  # a query's positives and perhaps negatives, several in a field
     ids: tuple[int, ...] = ()  # the column that `group` names, or else those that might be it
     joined: tuple[int, ...] = ()  # those that make up the last sentence, if there are several
-    watched: tuple[int, ...] = ()  # others whose first fields could be splits or relevance
+    watched: tuple[int, ...] = ()  # others whose first fields could be splits or targets
+    indicators: tuple[int, ...] = ()  # those that `label` lists, with a yes or no in each
 
     @property
     def lacks_relevance(self) -> bool:
         return self.kind.is_search and self.target is None and not self.lists
+
+    @property
+    def lacks_labels(self) -> bool:
+        """Then any column of yeses and noes is one."""
+        return self.kind.target == "labels" and self.target is None and not self.indicators
 
     @property
     def negatives(self) -> int | None:
@@ -79,7 +85,9 @@ class Columns:
     @property
     def read(self) -> list[int]:
         """With the columns that may be blank or have another role too."""
-        return list(dict.fromkeys([*self.places, *self.joined, *self.ids, *self.watched]))
+        return list(
+            dict.fromkeys([*self.places, *self.joined, *self.indicators, *self.ids, *self.watched])
+        )
 
 
 def key_of(name: object) -> str:
@@ -99,16 +107,17 @@ class Header:
 
     def columns(self, options: Options) -> Columns:
         columns = self._of_search(options) if self._is_search(options) else self._of_texts(options)
-        joined = self._joined(options.text or options.document)
-        ids = self._ids(options, [*columns.places, *joined])
-        if len(set(roles := [*columns.places, *joined[1:]])) < len(roles):
+        joined = self._listed(options.text or options.document, "text")
+        indicators = self._listed(options.label or None, "label")
+        ids = self._ids(options, [*columns.places, *joined, *indicators])
+        if len(set(roles := [*columns.places, *joined[1:], *indicators])) < len(roles):
             raise InputError(f"{self._source}: one column is given two roles.")
-        return replace(columns, joined=joined, ids=tuple(ids))
+        return replace(columns, joined=joined, indicators=indicators, ids=tuple(ids))
 
-    def _joined(self, names: Name | list[Name] | None) -> tuple[int, ...]:
+    def _listed(self, names: Name | list[Name] | None, option: str) -> tuple[int, ...]:
         found = [self._named(name) for name in names] if isinstance(names, list) else []
         for places in found:
-            self._one([(place,) for place in places], "the text", "`text`")
+            self._one([(place,) for place in places], f"the {option}", f"`{option}`")
         return tuple(places[0] for places in found)
 
     def _ids(self, options: Options, taken: Sequence[int]) -> list[int]:
@@ -196,6 +205,8 @@ class Header:
     def _targets(self, options: Options) -> dict[int, Literal["label", "score"]]:
         if options.label is False:
             raise InputError(f"{self._source}: `label: false` is for queries and documents.")
+        if isinstance(options.label, list):
+            return {}
         if options.label is not None:
             return dict.fromkeys(self._named(options.label), "label")
         if options.score is not None:
@@ -203,6 +214,8 @@ class Header:
         labels, scores = self._usual(_LABELS), self._usual(_SCORES)
         if kind := options.named_kind:
             labels = labels or self._usual(kind.target_names)
+        if kind and kind.target == "labels":
+            return dict.fromkeys(labels, "label")
         if not labels and not scores:
             other = "translations, set `kind: bitext`"
             if self._usual(_QUERIES) and self._usual(_DOCUMENTS):

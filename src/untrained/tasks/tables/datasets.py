@@ -38,7 +38,7 @@ def read_dataset(data: Any, options: Options) -> dict[str, UserTable]:
             warn(f"{source} is left out: it lacks a column that another split has.")
             continue
         target = table.columns.target
-        if target is not None and all(field in (None, -1) for field in table.fields(target)):
+        if target is not None and all(field in (None, -1, []) for field in table.fields(target)):
             warn(f"{source} is left out: its labels are hidden.")
         else:
             tables[split] = table
@@ -60,6 +60,8 @@ def _read(data: Any, source: str, options: Options) -> UserTable:
         if most and not _is_small(feature):
             return []
         values = arrow.select_columns(names[place])[:most].column(0).to_pylist()
+        if named := getattr(getattr(feature, "feature", None), "names", None):  # lists of classes
+            return [None if own is None or -1 in own else [named[n] for n in own] for own in values]
         if not hasattr(feature, "names"):
             return values
         labels = feature.names if most else _labels(feature.names, source, options)

@@ -55,7 +55,7 @@ def parse_options(values: Mapping[Any, Any]) -> Options:
         plain[name] = os.fspath(value) if isinstance(value, os.PathLike) else value
         if name == "drop_labels" and value is not None:
             plain[name] = list(value) if isinstance(value, list | tuple) else [value]
-        elif name in ("text", "document") and isinstance(value, list | tuple):
+        elif name in ("text", "document", "label") and isinstance(value, list | tuple):
             plain[name] = list(value)
         elif not isinstance(plain[name], str | int | float | None):
             raise InputError(f"The task setting `{name}` should be one value.")

@@ -82,7 +82,7 @@ class SentenceParser:
 
 def parse_label(field: Any) -> str:
     """Labels are text. Only 1.0 becomes 1, which is what pandas makes of a column with a gap."""
-    if isinstance(field, list | tuple) and field:
+    if isinstance(field, list | tuple):
         texts = [*map(as_plain_text, field)]
         return parse_label(texts[0]) if len(texts) == 1 else str(texts)
     text = as_plain_text(field)

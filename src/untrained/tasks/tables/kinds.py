@@ -11,7 +11,7 @@ from typing import Any, Literal
 class TableKind:
     name: str
     # What a row has besides its texts. An answer is a yes or no, or in a search a grade.
-    target: Literal["class", "score", "answer", None]
+    target: Literal["class", "score", "answer", "labels", None]
     trains: bool = False
     is_search: bool = False  # it has queries and documents
     has_candidates: bool = False  # each query has its own, and some must be irrelevant

@@ -22,4 +22,5 @@ LINE = Limit(1_000_000, "characters")
 SENTENCE = Limit(100_000, "characters")
 TOKENS = Limit(20_000, "tokens")
 WORD = Limit(5_000, "characters without a space")  # Moses is quadratic in some long words
+ANSWERS = Limit(50_000_000, "rows times labels")
 ROWS_ABOVE_HEADER = 50

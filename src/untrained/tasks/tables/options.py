@@ -38,7 +38,8 @@ class Options(Settings):
     document: Name | list[Name] | None = None  # or a candidate
     positives: Name | None = None
     negatives: Name | None = None
-    label: Name | Literal[False] | None = None  # false: every document is relevant to its query
+    # false: every document is relevant to its query. A list: a column of 0 and 1 for each label.
+    label: Name | list[Name] | Literal[False] | None = None
     score: Name | None = None
     split: Name | Literal[False] | None = None  # false ignores a split column
     group: Name | Literal[False] | None = None  # false ignores id columns
@@ -49,6 +50,7 @@ class Options(Settings):
     tokenised: bool = False
     skip_incomplete: bool = False
     keep_copies: bool | None = None  # as in a published task: only equal texts share a fold
+    separator: str | None = None  # between the labels in one field
     combine_labels: bool | None = None  # several labels in one field are one class
     drop_labels: list[str | StrictInt | StrictFloat | StrictBool] | None = None
 
@@ -66,8 +68,8 @@ class Options(Settings):
             raise InputError("Give either `path` or `train`, `dev` and `test` files, not both.")
         if len(self.given(["sentence1", "sentence2"])) == 1:
             raise InputError("A pair needs both `sentence1` and `sentence2`; for one, use `text`.")
-        if [] in (self.text, self.document):
-            raise InputError("A list of columns to join may not be empty.")
+        if [] in (self.text, self.document, self.label):
+            raise InputError("A list of columns may not be empty.")
         self._check_kind()
         lists = (["document", "positives"], ["document", "negatives"])
         for rivals in (["text", "sentence1"], ["label", "score"], *lists):
@@ -88,6 +90,12 @@ class Options(Settings):
         unused = self.given(["text", "sentence1"] if searches else SEARCH_COLUMNS)
         unused += ["tokenised"] if searches and self.tokenised else []
         unused += self.given(["label", "score"]) if kind and not kind.target else []
+        if kind and kind.target == "labels":
+            unused += self.given(["score", "combine_labels"])
+        elif isinstance(self.label, list) or self.separator is not None:
+            raise InputError(
+                "`separator`, and a list of columns in `label`, are for `kind: multilabel`."
+            )
         if unused:
             task = f"`kind: {self.kind}`" if self.kind else "queries and documents"
             raise InputError(f"The option `{unused[0]}` does not apply to {task}.")

@@ -93,7 +93,9 @@ def from_columns(
 
 
 def _unused(names: Sequence[object], columns: Columns, options: Options) -> list[int]:
-    used = columns.read if options.group else [*columns.places, *columns.joined]
+    used = (
+        columns.read if options.group else [*columns.places, *columns.joined, *columns.indicators]
+    )
     return [place for place in range(len(names)) if place not in used]
 
 
@@ -103,6 +105,8 @@ def _watching(columns: Columns, unused: dict[int, Sequence[Any]]) -> Columns:
     def could_matter(sample: Sequence[Any]) -> bool:
         values = [str(field).strip().casefold() for field in sample if not is_blank(field)]
         if columns.lacks_relevance and 0 < len(set(values)) <= _MOST_GRADES:
+            return True
+        if columns.lacks_labels and sample and len(set(values)) <= _MOST_GRADES:
             return True
         return 4 * sum(value in SPLIT_NAMES for value in values) > len(values)
 
