@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from untrained.probes.converged.labelwise import Labelwise
 from untrained.probes.converged.models import Binned, Examples, Logistic
 from untrained.probes.cuts import Cut, folds, most_folds
 from untrained.probes.failures import NOT_CONVERGED
+from untrained.progress import progress
 
 Model = TypeVar("Model", Logistic, Binned, Labelwise)
 
@@ -21,6 +23,7 @@ STEPS = range(-8, 11)
 _SMALLEST_GAIN = 1e-4  # in held-out loss. Noise and separable classes end on a plateau.
 _NOTHING_TO_GAIN = 0.01  # a loss so low that a penalty at the edge needs no warning
 
+_USUAL_FITS = 6  # for each trial
 _INNER_FOLDS = 3
 _ENOUGH_HELD_OUT = 2000  # rows, after which further inner folds are not fitted
 _FEWEST_SCORES_IN_A_FOLD = 3  # for a correlation
@@ -52,16 +55,30 @@ def tune(
     blank: Model, train: Examples, trials: Sequence[tuple[Examples, Examples]]
 ) -> Tuned[Model]:
     """Each trial is some of the training rows, and rows held out from those."""
+    with progress("Fitting the classifier", 1) as advance:
+        # How many fits the search takes is not known, so the bar slows down as it nears its end.
+        share = 1 / (1 + _USUAL_FITS * len(trials) / 2)
+        steps = (share * (1 - share) ** done for done in count())
+        return _tuned(blank, train, trials, lambda: advance(next(steps)))
+
+
+def _tuned(
+    blank: Model,
+    train: Examples,
+    trials: Sequence[tuple[Examples, Examples]],
+    after_a_fit: Callable[[], None],
+) -> Tuned[Model]:
     fitted: dict[float, list[Model]] = {}
 
     def fit(step: float, tolerance: float) -> list[Model]:
         nearest = min(fitted, key=lambda known: abs(known - step), default=None)
         starts = [blank] * len(trials) if nearest is None else fitted[nearest]
-        fitted[step] = [
-            start.refitted(kept, _BASE**step, tolerance)
-            for start, (kept, _) in zip(starts, trials, strict=True)
-        ]
-        return fitted[step]
+        models = []
+        for start, (kept, _) in zip(starts, trials, strict=True):
+            models.append(start.refitted(kept, _BASE**step, tolerance))
+            after_a_fit()
+        fitted[step] = models
+        return models
 
     @cache
     def loss(step: int) -> float:
