@@ -13,7 +13,6 @@ from untrained.cli import main
 from untrained.errors import UntrainedWarning
 from untrained.results.cell import CHECK, Cell, Setup
 from untrained.results.connection import TrackingError, server_address, tracking_uri
-from untrained.results.records import run_name
 from untrained.results.store import Result, Store
 from untrained.results.table import results_table
 from untrained.results.tracking import Tracker
@@ -223,12 +222,17 @@ def test_a_moved_store_writes_only_to_its_new_folder(tracker, database, tmp_path
     assert [place.startswith(moved.folder.as_uri()) for place in places] == [True, True]
 
 
-def test_runs_that_differ_in_anything_have_different_names():
-    settings = {"dim": 8, "sparsity": 0.5, "concat_input": False, "activation": "relu"}
-    name = run_name(replace(SETUP, encoder="esn", settings=settings))
-    assert name.startswith("esn 8 seed 1 activation=relu sparsity=0.5 #")
-    others = [SETUP, replace(SETUP, vectors={"name": "demo"}), replace(SETUP, evaluator="senteval")]
-    assert len(set(map(run_name, others))) == 3
+def test_the_winner_on_dev_is_tagged_until_a_better_setting_comes(tracker):
+    def log(init, dev):
+        setup = replace(SETUP, settings={"dim": 8, "init": init})
+        metrics = [{"name": "accuracy", "dev": dev, "test": 100 - dev}]
+        tracker.sync([Result(Cell(setup, "CR", "senteval", "c0"), metrics)])
+        tracker.label_runs()
+        return {run.info.run_name.split()[0]: run.data.tags.get("winner") for run in tracker.runs()}
+
+    assert log("he", 60) == {"borep": None}
+    assert log("normal", 50) == {"he": "CR", "normal": None}
+    assert log("xavier", 70) == {"he": None, "normal": None, "xavier": "CR"}
 
 
 @pytest.mark.parametrize("name", ["a b", "été", "100%20", "#1", "a=b&c", "why?"])

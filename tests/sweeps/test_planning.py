@@ -31,9 +31,8 @@ def plan(tmp_path, capsys):
     def counts(keys):
         capsys.readouterr()
         assert main(["run", "--dry-run", f"store={tmp_path}/store", *keys.split()]) == 0
-        return tuple(
-            int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", capsys.readouterr().out)
-        )
+        line = capsys.readouterr().out.splitlines()[0]
+        return tuple(int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", line))
 
     return counts
 

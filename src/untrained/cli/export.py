@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from untrained.cli.options import add_mlflow, add_store, stored_results
+from untrained.cli.options import add_mlflow, add_store, stored_results, with_stored_names
 from untrained.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
         sources = [(str(arguments.out), earlier), ("the store", table)]
         table = merged(dict(sources[::-1] if arguments.prefer == "store" else sources), on_conflict)
         added = f"; {table['cell_id'].nunique() - earlier['cell_id'].nunique():,} of them are new"
+    table = with_stored_names(arguments, table)
     write_text(arguments.out, _replacement(arguments, table) if exists else as_csv(table))
     print(f"Wrote {counted(table['cell_id'].nunique(), 'cell')} to {arguments.out}{added}")
     return 0

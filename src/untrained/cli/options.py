@@ -49,7 +49,16 @@ def stored_results(arguments: argparse.Namespace, may_be_empty: bool) -> "pd.Dat
 
     remote = arguments.mlflow and server_address()
     store = Store(arguments.store) if remote else Store.existing(arguments.store)
-    table = results_table(Tracker(store).results() if arguments.mlflow else store.results())
+    table = Tracker(store).table() if arguments.mlflow else results_table(store.results())
     if table.empty and not may_be_empty:
         raise InputError(f"{'MLflow' if arguments.mlflow else store.folder} holds no results.")
     return table
+
+
+def with_stored_names(arguments: argparse.Namespace, table: "pd.DataFrame") -> "pd.DataFrame":
+    """The store's names are the latest, also for results that only an export holds."""
+    from untrained.results.names import stored_names, with_names
+    from untrained.results.store import Store
+
+    is_read = arguments.store is not None and not arguments.mlflow
+    return with_names(table, stored_names(Store(arguments.store))) if is_read else table

@@ -18,10 +18,12 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.sweeps.activity import Activity
 
     store = Store.existing(arguments.store)
-    tracker, is_expected = Tracker(store), Activity.of(store).expects
+    is_expected = Activity.of(store).expects
     with progress("Logging to MLflow", None):
         results = [without_rows(result) for result in store.results() if result.metrics]
+        tracker = Tracker(store, (result.cell for result in results))
         new = tracker.sync(results, is_expected=is_expected)
         tracker.close_abandoned_runs(is_expected)
+        tracker.label_runs()
     print(f"Logged {new:,} results; MLflow already had {len(results) - new:,}.")
     return 0

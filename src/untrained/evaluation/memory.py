@@ -82,6 +82,11 @@ def room_for_a_model(device: torch.device, limit_gb: float | None) -> float:
     return _limit_of(device, limit_gb) - (_RUNTIME_BYTES if device == _HOST else 0)
 
 
+def host_bytes(working: float, features: float) -> float:
+    """The least limit under which a `Workspace` on the host keeps `features` bytes in memory."""
+    return _RUNTIME_BYTES + working + features / _SHARE_FOR_FEATURES
+
+
 class Workspace:
     """Hands out feature matrices: on the GPU, else in the host's memory, else in a file."""
 

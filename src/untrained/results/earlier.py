@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from untrained.errors import InputError
+from untrained.results.names import names_in, stored_names, with_names
 from untrained.results.store import Result, Store
 from untrained.results.table import read_exports, results_table
 
@@ -34,4 +35,5 @@ class Earlier:
     def beside(self, results: Iterable[Result], cell_ids: Collection[str]) -> pd.DataFrame:
         """A table of `results` and of these earlier cells."""
         known = [self.table[self.table["cell_id"].isin(cell_ids)]] if cell_ids else []
-        return pd.concat([results_table(results), *known], ignore_index=True)
+        table = pd.concat([results_table(results), *known], ignore_index=True)
+        return with_names(table, {**names_in(table), **stored_names(self._store)})

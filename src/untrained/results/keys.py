@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from os.path import commonprefix
 from typing import Any
 
 import pandas as pd
@@ -16,9 +17,12 @@ from untrained.results.table import SETTING
 from untrained.results.tuning import MODEL, PLAIN, as_typed
 
 ALL_ROWS = "all rows"  # the value of train_size and shots where neither limits the training set
+# The `args` of a user's encoder may choose a training run. Under a name they are never tuned.
+NAMED_ARGS = "encoder.args"
 BEST_OF = "best of"  # heads the number of settings that a row was chosen from
 
 _DESCRIBING = [*SETTING, "vectors_settings", "protocol_settings", "evaluator", "computation"]
+_DESCRIBING += ["name"]
 _HASH = re.compile(r"[0-9a-f]{16,}")
 _LONGEST_VALUE = 40
 _PUBLISHED_VECTORS = {"glove": "GloVe", "fasttext": "fastText"}
@@ -41,18 +45,20 @@ def keys_of(table: pd.DataFrame) -> pd.DataFrame:
 def _keys(values: tuple[Any, ...]) -> dict[str, str]:
     row = dict(zip(_DESCRIBING, values, strict=True))
     settings, vectors = json.loads(row["settings"]), json.loads(row["vectors_settings"])
-    settings |= {f"args.{name}": value for name, value in settings.pop("args", {}).items()}
+    args = settings.pop("args", {})
+    settings |= {f"args.{name}": value for name, value in args.items()}
     protocol = protocol_keys(row["protocol_settings"])
     name = protocol["protocol"]
     return {
         **{name: str(row[name] or "") for name in ("encoder", "dim", "init", "pooling")},
         **_under("encoder", settings),
+        **({NAMED_ARGS: digest(args)} if args and row["name"] else {}),
         "vectors": vectors.pop("name", ""),
         **_under("vectors", vectors),
         **_under("protocol", vars(Protocol.named(name)) if name in NAMED else {}),
         **{"tf32": "false"} | protocol,
         **{name: protocol.get(name, ALL_ROWS) for name in SAMPLING},
-        **{name: str(row[name]) for name in ("evaluator", "computation")},
+        **{name: str(row[name]) for name in ("evaluator", "computation", "name")},
     }
 
 
@@ -72,7 +78,7 @@ def protocol_keys(protocol_settings: str) -> dict[str, str]:
 def is_tunable(key: str) -> bool:
     """Whether dev scores may choose its value: a setting of one model, at one width."""
     own = key.startswith("encoder.") and key.rpartition(".")[2] not in MODEL
-    return own or key in ("init", "pooling")
+    return (own and key != NAMED_ARGS) or key in ("init", "pooling")
 
 
 def is_hash(value: str) -> bool:
@@ -125,7 +131,7 @@ def labelled(
 
 
 def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
-    """For distinct rows of keys: the encoder or its model, and only what differs between them."""
+    """For distinct rows of keys: the encoder's name or model, and only what differs between them."""
     encoder, settings = _named(rows, "encoder")
     labels = pd.DataFrame({"encoder": encoder})
     for name in ("dim", "init", "pooling"):
@@ -135,7 +141,7 @@ def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
         title, differences = _named(rows, group)
         labels[group] = (title + " " + differences).str.strip()
     for name in rows:
-        if "." not in name and name not in labels:
+        if "." not in name and name not in (*labels, "name"):
             labels[name] = rows[name]
     telling = [name for name in labels if _tells(labels[name], encoder)]
     return labels[list(dict.fromkeys(["encoder", *telling]))]
@@ -151,11 +157,14 @@ def _named(rows: pd.DataFrame, group: str) -> tuple[pd.Series, pd.Series]:
     """Each row's name in a config group, and the settings that set it apart from its namesakes."""
     blank = pd.Series("", rows.index, dtype=object)
     options, models = rows.get(group, blank), rows.get(f"{group}.model", blank)
-    titles = pd.Series(list(map(_title, options, models)), rows.index, dtype=object)
+    titles = pd.Series(list(map(model_title, options, models)), rows.index, dtype=object)
     titles = titles.where(models.groupby(titles).transform("nunique") == 1, models)
     if f"{group}.stands_for" in rows:
         declared = rows[f"{group}.stands_for"]
         titles = titles.where(declared == "", declared.map(declared_vectors))
+    if group == "encoder" and "name" in rows:
+        for name, own in titles.groupby(rows["name"]):
+            titles[own.index] = _under_one_name(str(name), own) if name else own
     keys = [key for key in rows if key.startswith(f"{group}.") and key != f"{group}.model"]
     differences = blank.copy()
     for _, own in rows[keys].groupby(titles):
@@ -168,7 +177,15 @@ def _named(rows: pd.DataFrame, group: str) -> tuple[pd.Series, pd.Series]:
     return titles, differences
 
 
-def _title(option: str, model: str) -> str:
+def _under_one_name(name: str, titles: pd.Series) -> pd.Series | str:
+    """Several models, such as training runs, stay apart: `Ours (seed1/final)`."""
+    if titles.nunique() == 1:
+        return name
+    folder = "".join(commonprefix(titles.tolist()).rpartition("/")[:2])
+    return f"{name} (" + titles.str.removeprefix(folder) + ")"
+
+
+def model_title(option: str, model: str) -> str:
     """A model without its owner, or a user's class without its module."""
     if not model:
         return option

@@ -19,6 +19,7 @@ from untrained.results.store import Result
 FORMAT = 1
 CELL, ERROR, _PROVENANCE = "cell.", "error.", "provenance."
 _WARNING, _CAVEAT = "warning.", "caveat."
+NAME, WINNER = "name", "winner"  # what `name=` calls its model; the tasks on which it won on dev
 PLANNED = "planned_cells"  # how many the run will hold when its job has ended
 _SECONDS = "seconds_"
 _LONGEST_NAMES = 4000  # characters
@@ -54,15 +55,6 @@ def cell_tag(cell: Cell) -> str:
 
 def error_tag(cell: Cell) -> str:
     return ERROR + _key(cell.task)
-
-
-def run_name(setup: Setup, number: int = 1) -> str:
-    """The main settings, and the start of the setup's id for all that they leave out."""
-    name = f"{setup.describe()} seed {setup.seed}{setup.describe_own_settings()}"
-    if setup.synthetic:
-        name = f"[synthetic] {name}"
-    name = f"{name[:230]} #{setup.id[:6]}"
-    return name if number == 1 else f"{name} ({number})"
 
 
 def run_tags(setup: Setup, sweep: str) -> dict[str, str]:
@@ -125,12 +117,16 @@ def result_tags(result: Result) -> dict[str, str]:
     return {**tags, cell_tag(cell): canonical_json({**record, "metrics": names})}
 
 
+def setup_in(tags: Mapping[str, str]) -> Setup:
+    check_format("A run in MLflow", int(tags["format"]), FORMAT)
+    return Setup(**json.loads(tags["setup"]))
+
+
 def results_in(tags: Mapping[str, str], values: Mapping[str, float]) -> Iterator[Result]:
     """The results that a run holds. Someone else's run holds none."""
     if "setup_id" not in tags:
         return
-    check_format("A run in MLflow", int(tags["format"]), FORMAT)
-    setup = Setup(**json.loads(tags["setup"]))
+    setup = setup_in(tags)
     for record in (json.loads(text) for name, text in tags.items() if name.startswith(CELL)):
         task = record["task"]
         scores = [

@@ -17,6 +17,7 @@ from untrained.io.files import canonical_json, write_text
 from untrained.probes.protocol import Protocol
 from untrained.results import caveats
 from untrained.results.cell import DATA, GUESS, SAMPLING, SHARED_SETTINGS, WITH_TF32
+from untrained.results.names import names_in, with_names
 from untrained.results.old_exports import with_later_columns
 from untrained.results.old_secrets import cleaned, with_true_ids
 from untrained.results.store import Result
@@ -161,6 +162,7 @@ def merged(
     """Each cell once, as the first source has it. `on_conflict` is told where they disagree."""
     table = pd.concat([own.assign(source=name) for name, own in sources.items()], ignore_index=True)
     table = caveats.with_caveats_shared(with_true_ids(table, table))
+    table = with_names(table, names_in(table))
     table[GUESS] = table.groupby(["cell_id", "metric"])[GUESS].transform("first")
     table = table.drop_duplicates(["cell_id", "metric", "dev", "test"])
     if len(disputed := table[table.duplicated(["cell_id", "metric"], keep=False)]):

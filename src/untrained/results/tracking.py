@@ -5,13 +5,19 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import pandas as pd
 
 from untrained.errors import warn
 from untrained.results import records
 from untrained.results.cell import Cell, Setup
 from untrained.results.connection import Connection, TrackingError, first_line, server_address
-from untrained.results.store import Result
+from untrained.results.names import Names, model_id, stored_names, with_names
+from untrained.results.run_labels import renamed, run_names, winning_cells
+from untrained.results.store import Result, Store
+from untrained.results.table import results_table
 
 __all__ = ["Tracker", "TrackingError", "server_address"]
 
@@ -51,6 +57,19 @@ class _Run:
 
 class Tracker(Connection):
     _takes_artifacts = True
+
+    def __init__(self, store: Store, cells: Iterable[Cell] = ()) -> None:
+        """A new run gets a name that tells it from the other runs of `cells`."""
+        super().__init__(store)
+        self._setups = {cell.setup.id: cell.setup for cell in cells}
+
+    @cached_property
+    def _names(self) -> Names:
+        return stored_names(self._store)
+
+    @cached_property
+    def _run_names(self) -> dict[str, str]:
+        return run_names(self._setups.values(), self._names)
 
     def sync(
         self,
@@ -109,16 +128,45 @@ class Tracker(Connection):
                 if setup_id := run.data.tags.get("setup_id"):
                     self._settle(_Run.of(run), is_expected(setup_id))
 
+    def label_runs(self) -> None:
+        """Brings each run's name, and its tags `name` and `winner`, in line with all the others."""
+        from mlflow.entities import RunTag
+
+        with self.session():
+            runs = self._our_runs()
+            setups = [records.setup_in(run.data.tags) for run in runs]
+            held = [_results_in([run]) for run in runs]
+            names = {**_names_in(runs), **stored_names(self._store)}
+            table = results_table(result for own in held for result in own)
+            winners, wanted = winning_cells(with_names(table, names)), run_names(setups, names)
+            for run, setup, own in zip(runs, setups, held, strict=True):
+                run_id, run_name = run.info.run_id, run.info.run_name
+                won = sorted(result.cell.task for result in own if result.cell.id in winners)
+                tags = {
+                    "mlflow.runName": renamed(run_name, wanted[setup.id], setup.id),
+                    records.NAME: names.get(model_id(setup), ""),
+                    records.WINNER: ", ".join(won)[:4000],
+                }
+                changed = {key: v for key, v in tags.items() if v != run.data.tags.get(key, "")}
+                if given := [RunTag(key, value) for key, value in changed.items() if value]:
+                    self.client.log_batch(run_id, tags=given)
+                for key in (key for key, value in changed.items() if not value):
+                    self.client.delete_tag(run_id, key)
+
     def results(self) -> list[Result]:
         """What MLflow holds, without predictions."""
         with self.session():
-            runs = list(self.runs())
-        found = {
-            result.cell.id: result
-            for run in runs
-            for result in records.results_in(run.data.tags, run.data.metrics)
-        }
-        return list(found.values())
+            runs = self._our_runs()
+        return _results_in(runs)
+
+    def table(self) -> pd.DataFrame:
+        """The results table of what MLflow holds."""
+        with self.session():
+            runs = self._our_runs()
+        return with_names(results_table(_results_in(runs)), _names_in(runs))
+
+    def _our_runs(self) -> list[Any]:
+        return [run for run in self.runs() if "setup_id" in run.data.tags]
 
     def experiment_id(self) -> str:
         with self.session():
@@ -139,14 +187,20 @@ class Tracker(Connection):
         alike = runs[cell.setup.id]
         holders = [run.holder(cell) for run in alike]
         if cell.id not in holders and None not in holders:
-            tags = records.run_tags(cell.setup, sweep)
-            name = records.run_name(cell.setup, len(alike) + 1)
-            created = self.client.create_run(self.experiment, int(1000 * start), tags, name)
+            created = self._create_run(cell.setup, len(alike) + 1, sweep, start)
             alike.append(_Run.of(created))
             holders.append(None)
         run = alike[holders.index(cell.id if cell.id in holders else None)]
         run.claims[cell.task] = cell.id
         return run
+
+    def _create_run(self, setup: Setup, number: int, sweep: str, start: float) -> Any:
+        tags = records.run_tags(setup, sweep)
+        if self._names and (name := self._names.get(model_id(setup))):
+            tags[records.NAME] = name
+        run_name = self._run_names.get(setup.id) or run_names([setup], self._names)[setup.id]
+        run_name += f" ({number})" if number > 1 else ""
+        return self.client.create_run(self.experiment, int(1000 * start), tags, run_name)
 
     def _log_missing(self, runs: dict[str, list[_Run]], results: Sequence[Result]) -> int:
         """Logs each run's new results in one go, which is several times quicker than one by one."""
@@ -197,6 +251,16 @@ class Tracker(Connection):
         end = run.start + sum(round(1000 * seconds) for seconds in run.seconds.values())
         if (run.status, run.end) != (status, end):
             self.client.set_terminated(run.id, status, end)
+
+
+def _results_in(runs: Iterable[Any]) -> list[Result]:
+    held = (records.results_in(run.data.tags, run.data.metrics) for run in runs)
+    return list({result.cell.id: result for own in held for result in own}.values())
+
+
+def _names_in(runs: Iterable[Any]) -> Names:
+    named = (run.data.tags for run in runs if records.NAME in run.data.tags)
+    return {model_id(records.setup_in(tags)): tags[records.NAME] for tags in named}
 
 
 def _params(setup: Setup) -> list[Any]:

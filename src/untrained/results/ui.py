@@ -13,8 +13,9 @@ import psutil
 from untrained.credentials import without_secrets
 from untrained.errors import InputError, UntrainedError
 from untrained.progress import progress
-from untrained.results.connection import Connection, TrackingError, server_address, tracking_uri
+from untrained.results.connection import TrackingError, server_address, tracking_uri
 from untrained.results.store import Store
+from untrained.results.tracking import Tracker
 from untrained.results.view import save_view
 
 _HOST = "127.0.0.1"
@@ -24,10 +25,12 @@ def serve(store: Store, port: int) -> int:
     """Prints the link to the runs once they can be opened, and serves until it is interrupted."""
     if not 0 < port < 2**16:
         raise InputError(f"--port {port} is not from 1 to 65535.")
-    connection = Connection(store)
+    connection = Tracker(store)
     with connection.session():
         page = f"/#/experiments/{connection.experiment}/runs?workflowType=machine_learning"
-    with suppress(TrackingError):  # someone who may only read gets MLflow's own columns
+    # Someone who may only read gets the runs as they are, in MLflow's own columns.
+    with suppress(TrackingError), progress("Arranging the runs", None):
+        connection.label_runs()
         page += f"&{save_view(connection)}"
     if address := server_address():
         place = f"at {without_secrets(address).rstrip('/')}{page}"

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from untrained.results.connection import Connection
+from untrained.results.records import WINNER
+from untrained.results.run_labels import DOT
 
 _KEY = "untrained"
 _RUN_NAME = "attributes.`Run Name`"
@@ -15,6 +17,7 @@ _LONGEST_COLUMNS = 1400
 _MOST_SETTINGS = 12
 _FIRST_SETTINGS = ("encoder", "dim", "pooling", "init", "seed")
 _PIXELS_FOR_A_LETTER, _PIXELS_AROUND, _LONGEST_TEXT = 7, 40, 56
+_PIXELS_FOR_ICONS, _WIDEST_WINNER = 40, 160
 
 
 def save_view(connection: Connection) -> str:
@@ -42,7 +45,11 @@ def _view(runs: Sequence[Any]) -> dict[str, Any]:
         if len(json.dumps(columns)) < _LONGEST_COLUMNS:
             columns[f"metrics.`{name}`"] = _width([name])
     order = sorted(columns, key=lambda column: column.startswith("params"))  # scores first
-    name_width = _width([run.info.run_name for run in runs])
+    if won := [run.data.tags[WINNER] for run in runs if WINNER in run.data.tags]:
+        order.insert(0, f"tags.`{WINNER}`")
+        columns[order[0]] = min(_width([WINNER, *won]), _WIDEST_WINNER)
+    # What tells a run from the others comes before the dot.
+    name_width = _width([run.info.run_name.partition(DOT)[0] for run in runs]) + _PIXELS_FOR_ICONS
     return {
         "selectedColumns": order,
         "columnOrder": [_RUN_NAME, "duration", *order],  # MLflow sets only these widths

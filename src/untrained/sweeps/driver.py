@@ -58,7 +58,7 @@ class Driver:
     def run(self, launcher: Launcher, catch_up: bool = True) -> dict[Cell, str]:
         """Returns the cells that are left without a result, each with its error.
 
-        With nothing to run, it only brings MLflow up to date, and only if `catch_up` is set.
+        `catch_up` also brings the rest of MLflow up to date, even with nothing to run.
         """
         for work in self.cells:
             result = self.watcher.results.get(work.cell.id)
@@ -89,6 +89,8 @@ class Driver:
         if self.watcher.sync(failures) and self._has_scores:
             with suppress(UntrainedError):  # only tidying; `untrained sync` does it too
                 self.watcher.tracker.close_abandoned_runs(Activity.of(self.store).expects)
+                if catch_up:
+                    self.watcher.tracker.label_runs()
         return failures
 
     def _missing(self) -> list[Work]:

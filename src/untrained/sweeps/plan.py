@@ -37,6 +37,7 @@ class Work:
     job_key: str  # equal for cells that share their costly encoding
     may_be_stale: bool = False  # its encoder can change without getting another id
     classes: tuple[str, ...] = ()  # their names, which are no part of the cell
+    name: str | None = None  # its model's, which is none either
 
 
 @cache
@@ -88,6 +89,7 @@ class Planner:
                 Choice.from_config(config["evaluator"]),
                 part_of(config, Machine),
                 [budget],
+                config["name"],
             )
             for protocol, tasks in self._stretches[scored]
         ]
@@ -144,18 +146,18 @@ class Planner:
             Spec(blueprint, protocol, seed, evaluator, machine, budget)
             for protocol, budget, seed, blueprint in cases
         )
-        return [work for spec in specs for work in self._on_tasks(spec, request.tasks)]
+        return [work for spec in specs for work in self._on_tasks(spec, request)]
 
-    def _on_tasks(self, spec: Spec, tasks: Iterable[Task]) -> Iterator[Work]:
+    def _on_tasks(self, spec: Spec, request: Request) -> Iterator[Work]:
         built: dict[bool, BuiltSpec] = {}
-        for task in tasks:
+        for task in request.tasks:
             if (synthetic := task.is_synthetic) not in built:
                 blueprint = with_vectors(spec.blueprint, synthetic)
                 built[synthetic] = BuiltSpec(replace(spec, blueprint=blueprint), self.parts)
             own = built[synthetic]
             assert task.origin, "a job can read only a task that is on disk"
-            cell = own.cell(task)
-            yield Work(cell, own.spec, task.origin, own.job_key, own.may_be_stale, task.classes)
+            labels = task.classes, request.name
+            yield Work(own.cell(task), own.spec, task.origin, own.job_key, own.may_be_stale, *labels)
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

@@ -1,12 +1,20 @@
-"""Renaming a table's labels moves no score, so its results are renamed and not computed again."""
+"""Renaming a model or a table's labels moves no score, so nothing is computed again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from untrained.evaluation.kinds.classes import CLASS_F1
+from untrained.results.names import give_names, model_id
 from untrained.results.store import Result, Store, unpack
+from untrained.sweeps.plan import Work
+
+
+def name_models(cells: Iterable[Work], store: Store) -> bool:
+    """Keeps the names that were asked for, the first for each model. True if any is new."""
+    named = [(work.cell.setup, work.name) for work in cells if work.name is not None]
+    return give_names(store, {model_id(setup): name for setup, name in dict(named[::-1]).items()})
 
 
 def relabel(result: Result, classes: Sequence[str], store: Store) -> bool:

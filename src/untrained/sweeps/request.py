@@ -100,6 +100,7 @@ class Request:
     evaluator: Choice = Choice.of(Builtin)  # noqa: RUF009
     machine: Machine = Machine()  # noqa: RUF009
     budgets: Sequence[Budget] = (Budget(),)
+    name: str | None = None  # of the blueprints' models in the store; an empty one removes theirs
 
     def check(self) -> None:
         """Refuses, before any work, a task that cannot be scored as it is asked for."""

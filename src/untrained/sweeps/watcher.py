@@ -23,8 +23,8 @@ _SECONDS_AFTER_FAILED_SYNC = 60
 
 class Watcher:
     def __init__(self, store: Store, cells: Iterable[Cell], sweep: str) -> None:
-        self.store, self.sweep, self.tracker = store, sweep, Tracker(store)
         self.cells = {cell.id: cell for cell in cells}
+        self.store, self.sweep, self.tracker = store, sweep, Tracker(store, self.cells.values())
         self.results: dict[str, Result] = {}
         self.errors: dict[str, str] = {}
         self._jobs: dict[JobFile, list[str]] = {}

@@ -73,6 +73,8 @@ def prepared(argument: str) -> str:
         raise unknown("key", key, KEYS)
     if key in _PATHS:
         value = _quoted(value) if key == "store" or Path(value).exists() else _quoted_items(value)
+    elif key == "name":  # any text, commas too
+        value = _quoted(value)
     elif key == "known" and value not in ("", "null"):  # commas make a list here, not a sweep
         listed = _quoted(value) if Path(value).exists() else _quoted_items(value.strip("[]"))
         value = f"[{listed}]"

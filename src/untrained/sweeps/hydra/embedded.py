@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice, starmap
+from contextlib import contextmanager, suppress
+from itertools import chain, islice, starmap
 
 from hydra import compose
 from hydra.core.config_loader import ConfigLoader
@@ -11,6 +11,7 @@ from hydra.core.config_loader import ConfigLoader
 from untrained.errors import CellsFailed, InputError, UntrainedError
 from untrained.progress import say
 from untrained.results.store import Result, Store
+from untrained.results.tracking import Tracker, TrackingError
 from untrained.sweeps import terminal
 from untrained.sweeps.choices import Choice, Config, config_folder
 from untrained.sweeps.direct import as_result, score_here
@@ -21,6 +22,7 @@ from untrained.sweeps.hydra.grids import Grids
 from untrained.sweeps.launchers.base import launcher_of
 from untrained.sweeps.launchers.handover import own_hydra
 from untrained.sweeps.plan import Planner
+from untrained.sweeps.relabel import name_models
 from untrained.sweeps.request import Request
 
 ENCODER_KEYS = ("encoder", "dim", "init", "pooling", "seed", "project_to", "join", "fuse")
@@ -81,6 +83,9 @@ class Runner:
         checked = iter(self._editions.checked([work for own in planned for work in own]))
         planned = [[*islice(checked, len(own))] for own in planned]
         cells = list({work.cell.id: work for own in planned for work in own}.values())
+        if name_models(chain.from_iterable(planned), self.store):
+            with suppress(TrackingError):  # the driver warns of that
+                Tracker(self.store).label_runs()
         if cells:
             driver = Driver(cells, self.store, name)
             say(driver.plan())

@@ -20,6 +20,7 @@ from untrained.sweeps.request import Blueprint
 class _Point:
     seed: Natural = defaults.SEED
     tasks: Any = "downstream"
+    name: str | None = None
     join: Any = None  # as they are typed; `Blueprint.from_config` reads these two
     fuse: Any = None
 

@@ -26,7 +26,8 @@ from untrained.sweeps.hydra.grids import WINNERS, Grids
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.request import Blueprint
 
-_NOT_FOR_THE_SEARCH = ("experiment", "encoder", "dim", "dry_run", "hydra.sweeper.show_status")
+_NOT_FOR_THE_SEARCH = ["experiment", "encoder", "dim", "name"]
+_NOT_FOR_THE_SEARCH += ["dry_run", "hydra.sweeper.show_status"]
 
 
 @dataclass(eq=False)

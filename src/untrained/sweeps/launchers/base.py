@@ -39,6 +39,10 @@ class Launcher(Settings, ABC):
         """What a job gets, once `prepare` has settled what the cells leave to the launcher."""
         return machine
 
+    def requested(self) -> list[str]:
+        """For a dry run: what each job would ask a scheduler for."""
+        return []
+
     @abstractmethod
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
         """Returns when the jobs have ended or are queued, with any cells' errors that it knows."""

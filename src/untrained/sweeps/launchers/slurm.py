@@ -31,6 +31,10 @@ _OPTIONS = {
 # Other ways to ask for the same thing, which sbatch does not take together with ours.
 _RIVALS = {"cpus": {"cpus_per_gpu"}, "memory_gb": {"mem", "mem_per_cpu", "mem_per_gpu"}}
 _GPU_OPTIONS = {"gpus", "gpus_per_node", "gpus_per_socket", "gpus_per_task"}
+# How sbatch writes those of submitit's options that it has under other names.
+_FLAGS = {"mem_gb": "--mem={}G", "timeout_min": "--time={}", "tasks_per_node": "--ntasks-per-node={}"}
+_NOT_ASKED_FOR = {"setup", "additional_parameters", "max_num_timeout", "array_parallelism", "name"}
+_NOT_ASKED_FOR |= {"submitit_folder", "signal_delay_s", "stderr_to_stdout", "srun_args"}
 _SETUP = [
     "export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}",
     # In SLURM 22.05, srun does not take this over from sbatch.
@@ -59,6 +63,19 @@ class Slurm(Launcher):
         has_gpus = self.gpus or _GPU_OPTIONS & given.keys() or "gpu" in str(given.get("gres"))
         if not has_gpus and any(device.startswith("cuda") for device in devices_of(machines)):
             raise InputError("A job that uses cuda needs launcher.gpus=1.")
+
+    def requested(self) -> list[str]:
+        given = self._given()
+        options = given | self._merged_with(given)
+        flags = [
+            _FLAGS.get(name, f"--{name.replace('_', '-')}={{}}").format(value)
+            for name, value in options.items()
+            if value is not None and name not in _NOT_ASKED_FOR
+        ]
+        return [
+            f"SLURM: each job asks for {' '.join(flags)}, and is requeued at that limit up to "
+            f"{options['max_num_timeout']} times. Up to {options['array_parallelism']} run at once."
+        ]
 
     def run(self, jobs: Sequence[JobFile]) -> dict[str, str]:
         arrays = Arrays(self.hydra, jobs[0].sweep, self._options)
