@@ -50,7 +50,7 @@ def published(options: argparse.Namespace) -> None:
     scores = {
         (setup.encoder, setup.protocol["name"], result.cell.task): result.metrics[0]["test"]
         for result in Store(options.store).results()
-        if (setup := result.cell.setup).has_scores and _is_default(setup.settings)
+        if _is_default((setup := result.cell.setup).settings) and result.metrics
     }
     for encoder, protocol, task, expected, tolerance in PUBLISHED:
         if (ours := scores.get((encoder, protocol, task))) is not None:

@@ -11,7 +11,7 @@ import sqlalchemy
 
 from untrained.cli import main
 from untrained.errors import UntrainedWarning
-from untrained.results.cell import CHECK, Cell, Setup
+from untrained.results.cell import Cell, Setup
 from untrained.results.connection import TrackingError, server_address, tracking_uri
 from untrained.results.store import Result, Store
 from untrained.results.table import results_table
@@ -108,10 +108,12 @@ def test_abandoned_runs_are_closed_and_taken_up_again(tracker):
     assert statuses(tracker) == ["FINISHED", "RUNNING"]
 
 
-def test_a_check_without_scores_gets_no_run(tracker):
-    cell = Cell(replace(SETUP, evaluator=f"{CHECK}leaks"), "CR", "senteval", "c0")
-    assert tracker.open_runs([cell], "sweep") == {}
-    assert tracker.sync([Result(cell, [])], {cell: "a failure"}) == 0
+def test_a_check_that_an_earlier_release_kept_as_a_result_is_no_score(tracker, tmp_path):
+    cell = Cell(replace(SETUP, evaluator="check for leaks"), "a sample", "file", "c0")
+    Store(tmp_path).write(Result(cell, [], details={"findings": []}))
+    (stored,) = Store(tmp_path).results()
+    assert results_table([stored]).empty
+    assert tracker.sync([stored]) == 0
     assert statuses(tracker) == []
 
 

@@ -1,13 +1,14 @@
 """Runs what an audit's steps want, as one sweep for each stage, and files the results."""
 
-import socket
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TypeVar
 
 from untrained.auditing import checks
 from untrained.auditing.brief import Brief
+from untrained.auditing.findings import Finding
 from untrained.auditing.inquiry import Inquiry
 from untrained.auditing.runs import Model, Role, Run
 from untrained.auditing.subjects import Source
@@ -18,11 +19,12 @@ from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
 from untrained.results.store import Result, unpack
-from untrained.sweeps.choices import Choice
+from untrained.sweeps.checks import Check, Found
 from untrained.sweeps.plan import with_vectors
 from untrained.sweeps.request import Blueprint, Request
-from untrained.tasks.sources import on_disk
 from untrained.tasks.task import Task
+
+T = TypeVar("T")
 
 _ANY_PROTOCOL = Protocol()
 
@@ -84,58 +86,69 @@ class Bench(ExitStack):
             for wanted in step(inquiry)
             if wanted.seeds
         ]
-        found = self._sweep(title, [wanted.request(self._once) for _, wanted in asked])
+        requests = [wanted.request(self._named(wanted.source)) for _, wanted in asked]
+        found = self._stage(title, requests, self._brief.runner.run)
         for (inquiry, wanted), results in zip(asked, found, strict=True):
             inquiry.evidence.runs += map(wanted.run, results)
 
+    def _named(self, source: Source) -> Request:
+        """A model's name goes with its own cells, and not with a layer's or a join's."""
+        for model in self._brief.models:
+            if any(source is training.source for training in model.trainings):
+                return replace(self._once, name=model.name)
+        return self._once
+
     def time(self, title: str, step: Callable[[Inquiry], Iterable[Timed]]) -> None:
-        # A timing holds for one machine, so it is stored under that name.
-        launcher, device = self._brief.runner.launcher_name, self._once.machine.device
-        name = f"{checks.Cost.name} on {socket.gethostname()} {device} {launcher}"
-        evaluator = replace(Choice.of(checks.Cost), name=name)
         asked = [(inquiry, timed) for inquiry in self._inquiries for timed in step(inquiry)]
-        requests = [self._asking(one.source, evaluator, tasks=[one.task]) for _, one in asked]
-        for (inquiry, timed), (result,) in zip(asked, self._sweep(title, requests), strict=True):
-            inquiry.evidence.costs[timed.model, timed.task.name] = result.details
+        requests = [self._asking(one.source, [one.task]) for _, one in asked]
+        found = self._check(title, checks.Cost, requests)
+        for (inquiry, timed), cost in zip(asked, found, strict=True):
+            inquiry.evidence.costs[timed.model, timed.task.name] = cost
 
     def check_for_leaks(self, title: str) -> None:
         tasks = self._brief.tasks
-        sample = on_disk(checks.sample_of(tasks), self._brief.runner.store.folder / "tables")
         is_synthetic, asked = all(task.is_synthetic for task in tasks), []
         for inquiry in self._inquiries:
             source = inquiry.subject.source
             source = with_vectors(source, is_synthetic) if isinstance(source, Blueprint) else source
-            request = self._asking(source, Choice.of(checks.LeakCheck), tasks=[sample])
-            asked.append((inquiry, request))
-        self._find(title, asked)
+            asked.append((inquiry, self._asking(source, tasks)))
+        self._find(title, checks.LeakCheck, asked)
 
     def weigh_leaks(self, title: str) -> None:
-        self._find(title, [*self._leaks_to_weigh()])
+        self._find(title, checks.LeakWorth, [*self._leaks_to_weigh()])
 
     def _leaks_to_weigh(self) -> Iterator[tuple[Inquiry, Request]]:
         for inquiry in self._inquiries:
             if any(finding.is_leak for finding in inquiry.evidence.findings):
-                yield inquiry, self._asking(inquiry.subject.source, Choice.of(checks.LeakWorth))
+                for task in self._brief.tasks:
+                    yield inquiry, self._asking(inquiry.subject.source, [task])
 
-    def _find(self, title: str, asked: Sequence[tuple[Inquiry, Request]]) -> None:
-        found = self._sweep(title, [request for _, request in asked])
-        for (inquiry, _), results in zip(asked, found, strict=True):
-            for finding in checks.findings_in(results):
+    def _find(
+        self, title: str, check: type[Check], asked: Sequence[tuple[Inquiry, Request]]
+    ) -> None:
+        found = self._check(title, check, [request for _, request in asked])
+        for (inquiry, _), own in zip(asked, found, strict=True):
+            for finding in (Finding(**fields) for fields in own["findings"]):
                 if finding.kind == "not finite":
                     raise InputError(
                         f"{inquiry.subject.title}: {finding} Such an encoder cannot be scored."
                     )
                 inquiry.evidence.findings.append(finding)
 
-    def _asking(self, source: Source, evaluator: Choice, **changes: Any) -> Request:
-        return replace(self._once, encoders=[source], evaluator=evaluator, **changes)
+    def _asking(self, source: Source, tasks: Sequence[Task]) -> Request:
+        return replace(self._once, encoders=[source], tasks=tasks)
 
-    def _sweep(self, title: str, requests: Sequence[Request]) -> list[list[Result]]:
+    def _check(self, title: str, check: type[Check], requests: Sequence[Request]) -> list[Found]:
+        return self._stage(title, requests, partial(self._brief.runner.checker.run, check))
+
+    def _stage(
+        self, title: str, requests: Sequence[Request], run: Callable[..., list[T]]
+    ) -> list[T]:
         if not requests:
             return []
         say(f"{title}.", "bold")
         try:
-            return self._brief.runner.run(requests, "audit")
+            return run(requests, "audit")
         finally:  # it is also the true cause of the failures that it leads to
             for model in self._brief.models:
                 model.check_unchanged()

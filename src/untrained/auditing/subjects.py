@@ -45,6 +45,7 @@ class Subject:
 
     title: str
     trainings: Sequence[Training]
+    name: str | None = None  # the title, if the user gave it; the store keeps it
 
     @property
     def source(self) -> Source:
@@ -94,13 +95,14 @@ def subjects_of(
         own = [key for key in named.keys if not key.startswith("encoder=") and len(listed) > 1]
         own = [key for key in own if not is_secret(*key.split("=", 1))]
         described = redacted(f"{name} ({' '.join(own)})" if own else name)
-        title = title or named.title or described
+        given_name = title or named.title or None
+        title = given_name or described
         if title in subjects:
             raise InputError(
                 f"Two of the encoders are called {title}. "
                 "Give each its own name=, or in Python a dict of names and encoders."
             )
-        subjects[title] = Subject(title, trainings)
+        subjects[title] = Subject(title, trainings, given_name)
         subjects[title].check_unchanged()  # which settles the files that it stands for
     return list(subjects.values())
 

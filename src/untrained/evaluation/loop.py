@@ -68,25 +68,13 @@ class Loop:
         """The trials' first sources must have one `shared_identity`. One does the shared work."""
         for group in _by_sentences(trials):
             with self.guard(group), torch.no_grad(), float32_products(self.machine.tf32):
-                if self.evaluator.reads != "task":
-                    self._check(group)
-                if self.evaluator.reads == "features":
-                    with self._holding_for_classifiers(trials[0]):
-                        self._encode_and_score(group, _source(trials[0]))
-                    continue
-                for trial in group:
-                    with _encoding_with(*filter(None, [trial.encoder])):
+                if self.evaluator.reads == "task":
+                    for trial in group:
                         self.done(trial, self.evaluator.score(trial, Rows(trial.task), None))
-
-    def _check(self, group: Sequence[Trial]) -> None:
-        """Refuses an encoder that cannot do these tasks, before it loads its weights."""
-        for encoder, task in dict.fromkeys((trial.encoder, trial.task) for trial in group):
-            check_usable(task, encoder)
-        encoder = _source(group[0])
-        device = encoder.torch_device
-        with holding(device):  # other jobs leave the GPU when their turn ends
-            room = room_for_a_model(device, self.machine.memory_gb)
-        optional.check_room(encoder, list(group[0].task.sentences()), room)
+                    continue
+                _check(group, self.machine)
+                with self._holding_for_classifiers(trials[0]):
+                    self._encode_and_score(group, _source(trials[0]))
 
     @property
     def _probe_device(self) -> torch.device:
@@ -198,6 +186,26 @@ class Loop:
             coverage=min((share for share in coverages if share is not None), default=None),
             cut=max((share for share in cuts if share is not None), default=None),
         )
+
+
+def _check(group: Sequence[Trial], machine: Machine) -> None:
+    """Refuses an encoder that cannot do these tasks, before it loads its weights."""
+    for encoder, task in dict.fromkeys((trial.encoder, trial.task) for trial in group):
+        check_usable(task, encoder)
+    encoder = _source(group[0])
+    device = encoder.torch_device
+    with holding(device):  # other jobs leave the GPU when their turn ends
+        room = room_for_a_model(device, machine.memory_gb)
+    optional.check_room(encoder, list(group[0].task.sentences()), room)
+
+
+@contextmanager
+def using(trials: Sequence[Trial], machine: Machine) -> Iterator[None]:
+    """For work that calls the trials' one encoder by itself, under the loop's conditions."""
+    with torch.no_grad(), float32_products(machine.tf32):
+        _check(trials, machine)
+        with _encoding_with(trials[0].encoder):
+            yield
 
 
 @contextmanager

@@ -46,12 +46,11 @@ class Scores:
 class Evaluator(Settings, ABC):
     """A value of `evaluator=`.
 
-    One that `reads` only the task has cells that depend on nothing else. One that reads the
-    encoder calls it by itself. Neither gets features.
+    One that `reads` only the task gets no features, and its cells depend on nothing else.
     """
 
     name: ClassVar[str]
-    reads: ClassVar[Literal["features", "encoder", "task"]] = "features"
+    reads: ClassVar[Literal["features", "task"]] = "features"
     thread_safe: ClassVar[bool] = False  # whether it may score several trials at once
 
     def check(self, task: Task, protocol: Protocol, budget: Budget) -> None:

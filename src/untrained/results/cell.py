@@ -10,7 +10,6 @@ from untrained.io.files import digest
 # Raise this when a change to the code moves scores, so that stores compute their cells again.
 COMPUTATION = 1
 DATA = ("demo", "senteval", "mteb", "file", "probing")  # where a task's rows come from
-CHECK = "check "  # starts the name of an evaluator that gives findings in place of scores
 SHARED_SETTINGS = ("dim", "init", "pooling")  # set at the top of the config, not under `encoder`
 SAMPLING = ["train_size", "shots"]  # among a protocol's settings, where they limit the training set
 GUESS = "test_by_guessing"  # a column of the export
@@ -49,11 +48,6 @@ class Setup:
         renamed = _IN_IDS.get(self.encoder, {}).items()
         earlier = {key: old for (key, new), old in renamed if self.settings.get(key) == new}
         return digest(self.as_json() | {"settings": self.settings | earlier})
-
-    @property
-    def has_scores(self) -> bool:
-        """False for an audit's checks of an encoder, which go to no table and no MLflow run."""
-        return not self.evaluator.startswith(CHECK)
 
     @property
     def vectors_label(self) -> str:

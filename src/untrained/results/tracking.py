@@ -82,8 +82,8 @@ class Tracker(Connection):
 
         A run stays running while `is_expected` says that more cells of its setup will come.
         """
-        scored = [result for result in results if result.metrics]
-        failures = {cell: why for cell, why in (failures or {}).items() if cell.setup.has_scores}
+        # A migration: earlier releases kept an audit's checks as results with no metrics.
+        scored, failures = [result for result in results if result.metrics], failures or {}
         if not scored and not failures:
             return 0
         by_setup = defaultdict(list)
@@ -104,7 +104,7 @@ class Tracker(Connection):
 
     def open_runs(self, cells: Iterable[Cell], sweep: str) -> dict[str, str]:
         """Creates runs ahead of the jobs that will log to them. Returns each cell's run."""
-        cells = [cell for cell in cells if cell.setup.has_scores]
+        cells = list(cells)
         with self.session():
             runs = self._runs_of(cells)
             opened = {cell.id: self._run_for(runs, cell, sweep, time.time()).id for cell in cells}

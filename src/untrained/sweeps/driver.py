@@ -1,12 +1,7 @@
 """Runs the cells of a plan that have no result yet."""
 
-import re
-import time
-import uuid
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 
 from untrained.errors import UntrainedError, warn
 from untrained.io.drafts import clear_abandoned
@@ -17,10 +12,10 @@ from untrained.results.store import Store
 from untrained.results.tracking import TrackingError, server_address
 from untrained.results.tuning import counted
 from untrained.sweeps.activity import Activity
-from untrained.sweeps.jobfile import JobFile
+from untrained.sweeps.jobfile import JobFile, new_sweep
 from untrained.sweeps.launchers.base import Launcher
 from untrained.sweeps.plan import Work, pack
-from untrained.sweeps.queue import Queue, queued_jobs, slurm_folder, submitted_mark
+from untrained.sweeps.queue import Queue, queued_jobs, slurm_folder, submitted_mark, why_unreported
 from untrained.sweeps.relabel import relabel
 from untrained.sweeps.watcher import Watcher
 
@@ -29,12 +24,9 @@ class Driver:
     def __init__(self, cells: Sequence[Work], store: Store, name: str, known: int = 0) -> None:
         """`known` counts the sweep's other cells, which exports already hold."""
         self.cells, self.store, self._known = cells, store, known
-        label = re.sub(r"[^\w-]", "-", name, flags=re.ASCII)[:40]
-        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-        self.sweep = store.folder / "sweeps" / f"{label}-{stamp}"
+        self.sweep = new_sweep(store, name)
         self.watcher = Watcher(store, (work.cell for work in cells), self.sweep.name)
         self._job_count = 0
-        self._has_scores = any(work.cell.setup.has_scores for work in cells)
         # Jobs that an earlier driver left in SLURM are followed, not submitted again.
         missing = {work.cell.id for work in self._missing()}
         self._adopted = {
@@ -86,7 +78,7 @@ class Driver:
                 say("The jobs that SLURM already has go on. To stop them, use scancel.")
             raise
         failures = {work.cell: self.watcher.errors[work.cell.id] for work in self._missing()}
-        if self.watcher.sync(failures) and self._has_scores:
+        if self.watcher.sync(failures):
             with suppress(UntrainedError):  # only tidying; `untrained sync` does it too
                 self.watcher.tracker.close_abandoned_runs(Activity.of(self.store).expects)
                 if catch_up:
@@ -102,7 +94,7 @@ class Driver:
         jobs = self._write_jobs(cells, launcher) if cells else []
         if not jobs and not adopted:
             return
-        if launcher.runs_here and self._has_scores:
+        if launcher.runs_here:
             # The watcher's thread would import it, while jobs use what it has half imported.
             import_mlflow()
         with self.watcher.watching():
@@ -112,12 +104,11 @@ class Driver:
         self.watcher.errors |= errors
         for job in [*jobs, *adopted]:
             for cell in job.cells():
-                self.watcher.errors.setdefault(cell.id, _unreported(job))
+                self.watcher.errors.setdefault(cell.id, why_unreported(job))
 
     def _write_jobs(self, cells: Sequence[Work], launcher: Launcher) -> list[JobFile]:
         launcher.prepare({work.spec.machine for work in cells}, len(pack(cells)))
-        placed = cache(lambda spec: replace(spec, machine=launcher.placed(spec.machine)))
-        packed = pack(replace(work, spec=placed(work.spec)) for work in cells)
+        packed = pack(launcher.placed_cells(cells))
         runs = {}
         if server_address():
             try:
@@ -131,9 +122,3 @@ class Driver:
             jobs.append(job)
             self._job_count += 1
         return jobs
-
-
-def _unreported(job: JobFile) -> str:
-    if (logs := slurm_folder(job.sweep)).exists():
-        return f"Its job left SLURM unfinished: cancelled, or out of memory or time. Logs: {logs}"
-    return "Its job ended without a result."

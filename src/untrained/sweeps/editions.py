@@ -81,6 +81,10 @@ class Editions:
         }
         return [_in_edition(work, editions.get(work, 1)) for work in works]
 
+    def bears_out(self, work: Work, witness: list[str] | None) -> bool:
+        """Whether the cell's encoder still gives this witness on its task."""
+        return self._bears_out(work, _Stored(work.cell, {}, witness), work.task)
+
     def _read_new_results(self) -> None:
         for result in self._store.results(leave_out=self._read):
             cell, setup = result.cell, result.cell.setup

@@ -1,4 +1,4 @@
-"""Runs one job: the loop over its unfinished cells, with the store behind it."""
+"""Runs one job: the loop over its unfinished cells, or its checks, with the store behind it."""
 
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,18 +9,18 @@ from typing import Any
 
 from untrained.encoders.adapters.derived import with_sources
 from untrained.encoders.base import Encoder
-from untrained.encoders.sameness import may_change_unseen, serves_every_seed
+from untrained.encoders.sameness import serves_every_seed
 from untrained.errors import UntrainedError, describe
 from untrained.evaluation.loop import Loop
 from untrained.evaluation.trial import Scores, Trial
 from untrained.io.files import digest
 from untrained.progress import say
-from untrained.results.cell import Cell
+from untrained.results.checks import CheckRecord, read_check, write_check
 from untrained.results.connection import TrackingError
 from untrained.results.store import Result
 from untrained.results.tracking import Tracker
 from untrained.sweeps.editions import WITNESS, watched_in, witness_of
-from untrained.sweeps.jobfile import Assignment, JobFile, Status
+from untrained.sweeps.jobfile import Assignment, CheckAssignment, JobFile, Status
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.provenance import result_of
 from untrained.sweeps.spec import BuiltSpec, Spec
@@ -57,15 +57,27 @@ class _Job:
             self.file.set_status(Status(ended, self.errors))
 
     def run(self) -> None:
+        for check in self.file.checks():
+            if not read_check(self.store, check.id):
+                with self._guarding([check.id]):
+                    write_check(self.store, check.id, self._checked(check))
         spec = None
         for assignment in self.file.assignments():
             if not self.store.read(assignment.cell.id):
-                with self._guarding([assignment.cell]):
+                with self._guarding([assignment.cell.id]):
                     spec = _spec_of(assignment)
                     self.unfinished[self._open(spec, assignment)] = assignment
         if spec and self.unfinished:  # a job's cells have one evaluator and one machine
             loop = Loop(spec.evaluator.make("evaluator"), spec.machine, self._save, self._guard)
             loop.run(list(self.unfinished))
+
+    def _checked(self, assignment: CheckAssignment) -> CheckRecord:
+        specs = [*map(_spec_of, assignment.cells)]
+        trials = [*map(self._open, specs, assignment.cells)]
+        found = assignment.check.kind().on(trials, specs[0].machine)
+        encoder, tasks = assignment.cells[0].cell.setup.describe(), [t.task.name for t in trials]
+        witness = self._witness(trials[0])
+        return CheckRecord(assignment.check.name, encoder, tasks, assignment.place, found, witness)
 
     def _open(self, spec: Spec, assignment: Assignment) -> Trial:
         task, built = self.parts.task(assignment.task), BuiltSpec(spec, self.parts)
@@ -89,14 +101,16 @@ class _Job:
         own = self.unfinished[trial]
         config = {**own.config, "task": asdict(own.task)}
         result = result_of(own.cell, trial, scores, sweep=self.file.sweep.name, config=config)
-        if trial.encoder and may_change_unseen(trial.encoder):
-            each = (self._witness_of(one, trial.task) for one in watched_in(trial.encoder))
-            witness = [row for own in each for row in own]
+        if witness := self._witness(trial):
             result = replace(result, details={**result.details, WITNESS: witness})
         if not self.store.read(result.cell.id):  # another sweep may have been quicker
             self.store.write(result)
             self._log(own.run, result)
         del self.unfinished[trial]
+
+    def _witness(self, trial: Trial) -> list[str] | None:
+        watched = watched_in(trial.encoder) if trial.encoder else []
+        return [row for one in watched for row in self._witness_of(one, trial.task)] or None
 
     def _log(self, run: str | None, result: Result) -> None:
         if run and self.tracker:
@@ -106,16 +120,16 @@ class _Job:
                 self.tracker = None  # the driver or `untrained sync` catches up
 
     def _guard(self, trials: Sequence[Trial]) -> Any:
-        return self._guarding(self.unfinished[t].cell for t in trials if t in self.unfinished)
+        return self._guarding(self.unfinished[t].cell.id for t in trials if t in self.unfinished)
 
     @contextmanager
-    def _guarding(self, cells: Iterable[Cell]) -> Iterator[None]:
-        """Records a failure for `cells`, which are not looked at before it."""
+    def _guarding(self, ids: Iterable[str]) -> Iterator[None]:
+        """Records a failure for these cells or checks, which are not looked at before it."""
         try:
             yield
         except (Exception, SystemExit) as error:
             if not isinstance(error, UntrainedError | OSError):
                 say(traceback.format_exc())  # a bug, ours or in the user's encoder
-            for cell in cells:
-                self.errors.setdefault(cell.id, describe(error))
+            for failed in ids:
+                self.errors.setdefault(failed, describe(error))
             self.report(ended=False)

@@ -7,7 +7,10 @@ STORE/sweeps/SWEEP/logs/N.log      its output, under `launcher=local`
 
 import json
 import os
+import re
 import socket
+import time
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -19,11 +22,14 @@ import psutil
 from untrained.errors import check_format
 from untrained.io.files import write_text
 from untrained.results.cell import Cell
+from untrained.results.checks import read_check
 from untrained.results.store import Store
 from untrained.sweeps.carried import split_off_secrets, with_secrets
+from untrained.sweeps.choices import Choice
 from untrained.tasks.task import Origin
 
 if TYPE_CHECKING:
+    from untrained.sweeps.checks import PlannedCheck
     from untrained.sweeps.plan import Work
 
 FORMAT = 1
@@ -32,7 +38,7 @@ FORMAT = 1
 @dataclass
 class Status:
     ended: bool = False
-    errors: dict[str, str] = field(default_factory=dict)  # by cell
+    errors: dict[str, str] = field(default_factory=dict)  # by the id of a cell or a check
     host: str = field(default_factory=socket.gethostname)
     pid: int = field(default_factory=os.getpid)
     started: float = field(default_factory=lambda: psutil.Process().create_time())
@@ -71,6 +77,34 @@ class Assignment:
         return cls(**values | parsed)
 
 
+@dataclass(frozen=True, eq=False)
+class CheckAssignment:
+    """A check of a job, with the cells whose encoder and tasks it looks at."""
+
+    id: str
+    check: Choice
+    place: str
+    cells: Sequence[Assignment]
+
+    def as_json(self) -> dict[str, Any]:
+        cells = [cell.as_json() for cell in self.cells]
+        return {**vars(self), "check": self.check.as_config(), "cells": cells}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "CheckAssignment":
+        cells = [*map(Assignment.from_json, values["cells"])]
+        return cls(values["id"], Choice.from_config(values["check"]), values["place"], cells)
+
+
+def _assigned(cells: Sequence["Work"], runs: Mapping[str, str]) -> list[Assignment]:
+    split = cache(lambda spec: split_off_secrets(spec.as_config()))
+    return [
+        Assignment(work.cell, work.task, config, secrets, runs.get(work.cell.id))
+        for work in cells
+        for config, secrets in [split(work.spec)]
+    ]
+
+
 @dataclass(frozen=True)
 class JobFile:
     path: Path
@@ -80,14 +114,20 @@ class JobFile:
         cls, sweep: Path, number: int, cells: Sequence["Work"], runs: Mapping[str, str]
     ) -> "JobFile":
         """`runs` has the MLflow run of each cell that the job should log by itself."""
-        split = cache(lambda spec: split_off_secrets(spec.as_config()))
-        entries = [
-            Assignment(work.cell, work.task, config, secrets, runs.get(work.cell.id)).as_json()
-            for work in cells
-            for config, secrets in [split(work.spec)]
-        ]
+        return cls._written(sweep, number, cells=[one.as_json() for one in _assigned(cells, runs)])
+
+    @classmethod
+    def of_checks(cls, sweep: Path, number: int, checks: Sequence["PlannedCheck"]) -> "JobFile":
+        assigned = (
+            CheckAssignment(one.id, Choice.of(one.check), one.place, _assigned(one.cells, {}))
+            for one in checks
+        )
+        return cls._written(sweep, number, cells=[], checks=[one.as_json() for one in assigned])
+
+    @classmethod
+    def _written(cls, sweep: Path, number: int, **content: Any) -> "JobFile":
         job = cls(sweep / "jobs" / f"{number}.json")
-        write_text(job.path, json.dumps({"format": FORMAT, "cells": entries}))
+        write_text(job.path, json.dumps({"format": FORMAT, **content}))
         return job
 
     @property
@@ -102,10 +142,21 @@ class JobFile:
     def log(self) -> Path:
         return self.sweep / "logs" / f"{self.path.stem}.log"
 
-    def assignments(self) -> list[Assignment]:
+    def _content(self) -> dict[str, Any]:
         content = json.loads(self.path.read_bytes())
         check_format(self.path, content["format"], FORMAT)
-        return [*map(Assignment.from_json, content["cells"])]
+        return content
+
+    def assignments(self) -> list[Assignment]:
+        return [*map(Assignment.from_json, self._content()["cells"])]
+
+    def checks(self) -> list[CheckAssignment]:
+        return [*map(CheckAssignment.from_json, self._content().get("checks", []))]
+
+    def unfinished(self) -> list[str]:
+        """The ids of its cells that have no result, and of its checks that have no record."""
+        cells = [cell.id for cell in self.cells() if not self.store.read(cell.id)]
+        return cells + [one.id for one in self.checks() if not read_check(self.store, one.id)]
 
     def cells(self) -> list[Cell]:
         return [assignment.cell for assignment in self.assignments()]
@@ -118,6 +169,13 @@ class JobFile:
 
     def set_status(self, status: Status) -> None:
         write_text(self.sweep / "status" / self.path.name, json.dumps(asdict(status)))
+
+
+def new_sweep(store: Store, name: str) -> Path:
+    """The folder for a new sweep's jobs. It is not made yet."""
+    label = re.sub(r"[^\w-]", "-", name, flags=re.ASCII)[:40]
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    return store.folder / "sweeps" / f"{label}-{stamp}"
 
 
 def started_jobs(sweep: Path) -> list[JobFile]:

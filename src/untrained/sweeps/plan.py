@@ -157,7 +157,9 @@ class Planner:
             own = built[synthetic]
             assert task.origin, "a job can read only a task that is on disk"
             labels = task.classes, request.name
-            yield Work(own.cell(task), own.spec, task.origin, own.job_key, own.may_be_stale, *labels)
+            yield Work(
+                own.cell(task), own.spec, task.origin, own.job_key, own.may_be_stale, *labels
+            )
 
 
 def with_vectors(blueprint: Blueprint, synthetic: bool) -> Blueprint:

@@ -35,6 +35,13 @@ def submitted_mark(sweep: Path) -> Path:
     return slurm_folder(sweep) / "submitted"
 
 
+def why_unreported(job: JobFile) -> str:
+    """The error of what a job has left without a result and without an error."""
+    if (logs := slurm_folder(job.sweep)).exists():
+        return f"Its job left SLURM unfinished: cancelled, or out of memory or time. Logs: {logs}"
+    return "Its job ended without a result."
+
+
 def array_name(first: JobFile) -> str:
     return f"untrained.{first.sweep.name}.{first.path.stem}"
 

@@ -13,6 +13,7 @@ from untrained.progress import say
 from untrained.results.store import Result, Store
 from untrained.results.tracking import Tracker, TrackingError
 from untrained.sweeps import terminal
+from untrained.sweeps.checker import Checker
 from untrained.sweeps.choices import Choice, Config, config_folder
 from untrained.sweeps.direct import as_result, score_here
 from untrained.sweeps.driver import Driver
@@ -75,7 +76,7 @@ class Runner:
             self._launcher = launcher_of(config, self.planner.parts)
         self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
         self._editions = Editions(self.store, self.planner.parts)
-        self.launcher_name = type(self._launcher).__name__.lower()
+        self.checker = Checker(self.store, self.planner, self._launcher, self._editions)
 
     def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:
         """Each request's results: those of blueprints from the store, once their jobs have run."""

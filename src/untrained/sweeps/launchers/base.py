@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, ClassVar
 
 from hydra.experimental.callback import Callback
@@ -16,6 +17,7 @@ from untrained.sweeps.job import run_job
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.handover import Hydra
 from untrained.sweeps.parts import Parts
+from untrained.sweeps.plan import Work
 
 
 def devices_of(machines: Iterable[Machine]) -> set[str]:
@@ -38,6 +40,10 @@ class Launcher(Settings, ABC):
     def placed(self, machine: Machine) -> Machine:
         """What a job gets, once `prepare` has settled what the cells leave to the launcher."""
         return machine
+
+    def placed_cells(self, cells: Iterable[Work]) -> list[Work]:
+        placed = cache(lambda spec: replace(spec, machine=self.placed(spec.machine)))
+        return [replace(work, spec=placed(work.spec)) for work in cells]
 
     def requested(self) -> list[str]:
         """For a dry run: what each job would ask a scheduler for."""

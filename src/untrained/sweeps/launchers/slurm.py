@@ -32,7 +32,11 @@ _OPTIONS = {
 _RIVALS = {"cpus": {"cpus_per_gpu"}, "memory_gb": {"mem", "mem_per_cpu", "mem_per_gpu"}}
 _GPU_OPTIONS = {"gpus", "gpus_per_node", "gpus_per_socket", "gpus_per_task"}
 # How sbatch writes those of submitit's options that it has under other names.
-_FLAGS = {"mem_gb": "--mem={}G", "timeout_min": "--time={}", "tasks_per_node": "--ntasks-per-node={}"}
+_FLAGS = {
+    "mem_gb": "--mem={}G",
+    "timeout_min": "--time={}",
+    "tasks_per_node": "--ntasks-per-node={}",
+}
 _NOT_ASKED_FOR = {"setup", "additional_parameters", "max_num_timeout", "array_parallelism", "name"}
 _NOT_ASKED_FOR |= {"submitit_folder", "signal_delay_s", "stderr_to_stdout", "srun_args"}
 _SETUP = [

@@ -62,7 +62,7 @@ class Supervisor:
                 try:
                     errors |= worker.run(job) if _claim(job) else {}
                 except OSError as error:
-                    errors |= dict.fromkeys((cell.id for cell in job.cells()), describe(error))
+                    errors |= dict.fromkeys(job.unfinished(), describe(error))
             worker.retire()
         finally:
             worker.kill()
@@ -119,9 +119,8 @@ class _Worker:
 def _record_crash(job: JobFile, status: Status, code: int) -> None:
     how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with {code}"
     hint = ", perhaps for lack of memory" if code == -9 else ""
-    for cell in job.cells():
-        if not job.store.read(cell.id):
-            status.errors.setdefault(cell.id, f"Its worker {how}{hint}. Log: {job.log}")
+    for unfinished in job.unfinished():
+        status.errors.setdefault(unfinished, f"Its worker {how}{hint}. Log: {job.log}")
     status.ended = True
     with suppress(OSError):
         job.set_status(status)
