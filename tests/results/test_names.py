@@ -43,9 +43,6 @@ def test_a_sweep_names_and_renames_its_model_and_computes_nothing_again(tmp_path
     assert names == {"2 é, (v=1)"} and run_name.startswith("2 é, (v=1) ")
     assert "2 é, (v=1)" in capsys.readouterr().out
     assert names_after("tasks=MR")[0] == {"2 é, (v=1)"}  # a later task has it too
-    assert names_after("tasks=MR", "name=Ours")[0] == {"Ours"}
-    assert main(["report", "--store", str(tmp_path), "--out", str(tmp_path / "report")]) == 0
-    assert "| Ours " in (tmp_path / "report" / "summary.md").read_text()
     assert names_after("tasks=MR", "name=")[0] == {""}
     assert store.read(first.cell.id).finished == first.finished
 

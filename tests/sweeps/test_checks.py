@@ -67,7 +67,7 @@ def test_a_check_is_made_once_until_the_encoder_changes(check, tmp_path, monkeyp
 
 def test_after_a_failure_only_the_rest_is_checked(check, monkeypatch):
     monkeypatch.setenv("FAILS_ON", "demo/MR")
-    with pytest.raises(CellsFailed, match="noting failed on .*demo/MR: .*it broke"):
+    with pytest.raises(CellsFailed, match=r"noting failed on .*demo/MR: .*it broke"):
         check()
     monkeypatch.delenv("FAILS_ON")
     assert check() == ([1, 2], 3)

@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from os.path import commonprefix
 from typing import Any
 
 import pandas as pd
@@ -131,7 +130,7 @@ def labelled(
 
 
 def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
-    """For distinct rows of keys: the encoder's name or model, and only what differs between them."""
+    """For distinct rows of keys: the encoder, its model or name, and what differs between them."""
     encoder, settings = _named(rows, "encoder")
     labels = pd.DataFrame({"encoder": encoder})
     for name in ("dim", "init", "pooling"):
@@ -181,8 +180,9 @@ def _under_one_name(name: str, titles: pd.Series) -> pd.Series | str:
     """Several models, such as training runs, stay apart: `Ours (seed1/final)`."""
     if titles.nunique() == 1:
         return name
-    folder = "".join(commonprefix(titles.tolist()).rpartition("/")[:2])
-    return f"{name} (" + titles.str.removeprefix(folder) + ")"
+    while all("/" in title for title in titles) and titles.str.partition("/")[0].nunique() == 1:
+        titles = titles.str.partition("/")[2]  # without the folders that they share
+    return f"{name} (" + titles + ")"
 
 
 def model_title(option: str, model: str) -> str:
