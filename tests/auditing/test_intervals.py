@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 from untrained.auditing.intervals import ALPHA, DRAWS, Gain, Resampled, bootstrap, free_share, holm
 from untrained.auditing.pairs import Case
 from untrained.auditing.resampler import Resampler
-from untrained.auditing.runs import ENCODER, Evidence, Model, Run
+from untrained.auditing.runs import BASE, ENCODER, Evidence, Model, Run
 from untrained.evaluation.kinds.base import Resampling
 from untrained.evaluation.kinds.classes import accuracy, macro_f1
 from untrained.evaluation.kinds.correlations import pearson
@@ -70,6 +70,57 @@ REGIMES = {
 @pytest.mark.parametrize("regime", REGIMES)
 def test_with_no_true_difference_at_most_6_in_100_are_called_different(regime):
     pairs = [simulated(trial, **REGIMES[regime]) for trial in range(TRIALS)]
+    assert not any(pair.doubts for pair in pairs)
+    called = np.mean([pair.p < ALPHA for pair in pairs])
+    print(f"{regime}: {called:.1%}")
+    assert called <= 0.06
+
+
+def chosen(trial, trainings=1, rivals=1, dev=False, group=1, rows=200):
+    """An encoder, a base model and many baselines, all with the same expected accuracy.
+
+    Rows of a group are of one difficulty for a model. Each training run has its own luck.
+    """
+    draw, targets = np.random.default_rng(trial), np.arange(rows) % 4
+    groups = np.arange(rows) // group
+    test = Split(([(str(trial), str(row)) for row in range(rows)],), targets, groups=groups)
+    splits = {"train": Split(([("x",)],), targets[:1], groups=np.array([rows])), "test": test}
+    task = Task("task", "classes", splits, tuple("abcd"), Rules(is_user_table=True))
+
+    def errors():
+        return 0.6 * draw.normal(size=rows // group)[groups] + 0.3 * draw.normal(size=rows)
+
+    def run(model, own, luck=0.0, **part):
+        guesses = np.where(shared + own + luck > -1, targets, (targets + 1) % 4)
+        on_dev = draw.normal(80, 2) if dev else None
+        return Run(
+            model, "task", False, 0, on_dev, 100 * np.mean(guesses == targets), guesses, **part
+        )
+
+    shared, own, spread = draw.normal(size=rows), errors(), 0.3 * (trainings > 1)
+    encoder = Model(ENCODER, redrawn=trainings > 1)
+    runs = [run(encoder, own, draw.normal(0, spread), training=str(n)) for n in range(trainings)]
+    runs += [run(Model(str(n)), errors()) for n in range(rivals)]
+    # Luck of either sign lowers the mean accuracy a little, as noise on each row does.
+    runs.append(run(Model(BASE), errors(), draw.normal(0, spread, rows), role="base"))
+    return Case(Evidence("e", range(5), runs), Resampler(task, CONVERGED, runs), False)
+
+
+CHOICES = {
+    "three training runs against their base": ({"trainings": 3}, "base"),
+    "five training runs against their base": ({"trainings": 5}, "base"),
+    "groups of five rows": ({"group": 5}, "base"),
+    "the best of twelve baselines on dev": ({"rivals": 12, "dev": True}, "best"),
+    "the best of twelve baselines on test": ({"rivals": 12}, "best"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("regime", CHOICES)
+def test_nor_with_training_runs_groups_or_a_choice_of_baselines(regime):
+    settings, rival = CHOICES[regime]
+    cases = (chosen(trial, **settings) for trial in range(TRIALS))
+    pairs = [case.base if rival == "base" else case.best.pair for case in cases]
     assert not any(pair.doubts for pair in pairs)
     called = np.mean([pair.p < ALPHA for pair in pairs])
     print(f"{regime}: {called:.1%}")
