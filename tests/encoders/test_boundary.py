@@ -9,6 +9,7 @@ import untrained
 
 SOURCE = Path(untrained.__file__).parent
 INSIDE = set((SOURCE / "encoders").rglob("*.py"))
+INSIDE |= {SOURCE / "pickling.py", SOURCE / "old_pickles.py"}  # which take encoders apart
 
 
 def is_private(name):

@@ -82,6 +82,8 @@ def test_only_an_overlong_text_is_cut_and_only_near_the_limit(endpoint):
     (cut,) = set(endpoint.texts) - set(TEXTS)
     assert long.startswith(cut) and 90 <= len(cut.split()) <= 100
     np.testing.assert_array_equal(features, expected([*TEXTS[:20], cut]))
+    with pytest.warns(UntrainedWarning, match="too long"):  # from the cache
+        served(endpoint).encode([long])
     asked = [RawText(text) for text in (*TEXTS[:3], long)]
     assert encoder.share_cut(asked) == served(endpoint).share_cut(asked) == 0.25
 

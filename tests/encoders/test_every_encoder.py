@@ -1,5 +1,6 @@
 """What must hold for every file in conf/encoder."""
 
+import pickle
 import random
 
 import numpy as np
@@ -10,6 +11,7 @@ import yaml
 from tests.commands import ROOT
 from tests.encoders.own import Hashing
 from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
+from tests.encoders.test_pickles import layout_in
 from tests.endpoint import endpoint_fixture  # noqa: F401
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.request import Blueprint
@@ -73,7 +75,7 @@ def make(case, request, sentences, precomputed_files):
         group |= {"url": server.url, "model": server.model}
     vectors = {"_name_": "demo", "_target_": "untrained.sweeps.parts.DemoVectors"}
     config = {"encoder": group, "vectors": vectors, "dim": 16}
-    config |= dict.fromkeys(["init", "pooling", "project_to"])
+    config |= dict.fromkeys(["init", "pooling", "project_to", "join", "fuse"])
 
     def build(seed=10, device="cpu"):
         return Parts().encoder(Blueprint.from_config(config | top), seed, device)[0].fit(sentences)
@@ -104,6 +106,16 @@ def test_the_seed_alone_decides_the_weights(case, make, sentences):
     assert global_state() == before
     np.testing.assert_array_equal(first, again)
     assert np.allclose(first, other, atol=1e-4) == (case in UNSEEDED)
+
+
+def test_a_pickle_gives_the_same_vectors_and_holds_none_of_the_layout(case, make, sentences):
+    encoder = make()
+    expected, stored = encoded(encoder, sentences), pickle.dumps(encoder)
+    again = pickle.loads(stored)
+    np.testing.assert_array_equal(encoded(again, sentences), expected)
+    assert again.identity == encoder.identity
+    if case not in ("custom", "precomputed"):  # which only sweeps make
+        assert layout_in(stored) == set()
 
 
 def test_no_dependence_on_batch_or_order(make, sentences):

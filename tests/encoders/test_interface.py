@@ -47,12 +47,11 @@ def test_a_model_in_memory_is_saved_for_jobs(tiny_bert, tmp_path):
     saved = encoder.for_jobs(tmp_path)
     assert saved.random_twin and saved.embedding_table["model"].startswith(str(tmp_path))
     np.testing.assert_allclose(saved.encode(["a b"]), encoder.encode(["a b"]), atol=1e-6)
+    assert [folder.stat().st_mode & 0o077 for folder in tmp_path.iterdir()] == [0]
     assert as_encoder(encoder.model.half()).weight_types == {torch.float16}
 
 
-def test_it_says_whether_the_seed_changes_the_features(
-    demo_vectors, tiny_bert, sentences
-):
+def test_it_says_whether_the_seed_changes_the_features(demo_vectors, tiny_bert, sentences):
     for make in [
         lambda seed: BOE(demo_vectors),
         lambda seed: SIF(demo_vectors),

@@ -13,6 +13,7 @@ import untrained
 from untrained import HubEncoder
 from untrained.encoders.adapters.custom import Custom
 from untrained.encoders.adapters.foreign import as_encoder
+from untrained.encoders.optional import for_jobs
 from untrained.encoders.trained import suitability
 from untrained.encoders.trained.prompts import family_of, names_of, prompts_of
 from untrained.errors import InputError
@@ -101,7 +102,7 @@ def test_a_prefix_replaces_a_familys_prompts_and_keeps_its_id(bert, tmp_path):
 
 def test_the_saved_copy_of_an_object_keeps_its_familys_prompts(bert, tmp_path):
     encoder = as_encoder(opened(shutil.copytree(bert, tmp_path / "e5-base")))
-    copy = encoder.for_jobs(tmp_path / "store")
+    copy = for_jobs(encoder, tmp_path / "store")
     assert isinstance(copy, HubEncoder)
     np.testing.assert_allclose(vectors(copy, *ROLES), vectors(encoder, *ROLES), atol=1e-5)
 
@@ -197,7 +198,7 @@ def test_a_router_sends_queries_their_own_way(bert, tmp_path, encoder_of, place)
     assert encoder.prompt_for("query") != encoder.prompt_for("document")
     asked = [RawText(TEXT, "query"), RawText(TEXT, "document")]
     assert encoder.share_cut(asked) == (0.5 if place == "first" else 0)
-    assert isinstance(encoder, Custom) or encoder.for_jobs(tmp_path / "store").embedding_table
+    assert isinstance(encoder, Custom) or for_jobs(encoder, tmp_path / "store").embedding_table
 
 
 CROSS = {"architectures": ["BertForSequenceClassification"], "id2label": {"0": "LABEL_0"}}
@@ -243,7 +244,7 @@ def test_an_object_with_trusted_code_is_scored_and_lends_its_table(bert, tmp_pat
     inner.__class__ = type("Own", (type(inner),), {"__module__": __name__})
     encoder = as_encoder(model)
     np.testing.assert_allclose(encoder.encode([TEXT]), model.encode([TEXT]), atol=1e-6)
-    assert encoder.for_jobs(tmp_path) is encoder
+    assert for_jobs(encoder, tmp_path) is encoder
     assert encoder.embedding_table["model"].startswith(str(tmp_path))
     assert "No baseline has the architecture" in capsys.readouterr().err
 
@@ -335,5 +336,7 @@ def test_a_released_pickle_keeps_the_features_that_a_classifier_was_fitted_on(be
     for name in "truncate", "max_length", "dtype", "_makers_prompts":
         del vars(encoder)[name]
     vars(encoder)["_sizes"] = type(encoder._sizes)(*encoder._sizes[:8])
-    found = pickle.loads(pickle.dumps(encoder)).encode([TEXT])
+    released = object.__new__(HubEncoder)
+    released.__setstate__(encoder.__getstate__())
+    found = pickle.loads(pickle.dumps(released)).encode([TEXT])
     np.testing.assert_allclose(found, opened(bert).encode([TEXT]), atol=1e-5)

@@ -38,6 +38,22 @@ def test_a_factory_gets_dim_because_it_asks():
     assert built("tests.encoders.own.of_width", "dim=5").encode(["a"]).shape == (1, 5)
 
 
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [
+        ("Hashing", 1),
+        ("of_width encoder.args.dim=3", 1),
+        ("of_width", 0),
+        ("of_width,{}Hashing", 0),
+    ],
+)
+def test_a_dim_that_reaches_no_encoder_stops_the_sweep(keys, code, tmp_path, capsys):
+    chosen = ("encoder=custom encoder._target_={}" + keys).format(*["tests.encoders.own."] * 2)
+    sweep = ["run", "--dry-run", f"store={tmp_path}", "tasks=[TREC]", "dim=5", *chosen.split()]
+    assert main(sweep) == code
+    assert ("dim does not apply" in capsys.readouterr().err) == bool(code)
+
+
 def test_no_state_passes_from_one_task_to_the_next():
     encoder = built("tests.encoders.own.Counting", "project_to=4")
     assert encoder.identity["projected_from"] == 0

@@ -13,8 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from untrained import old_pickles
 from untrained.devices import check_device_name, find_device, float32_products
-from untrained.errors import InputError
+from untrained.errors import InputError, NotFitted
+from untrained.pickling import PickledByName
 from untrained.raw_text import SEARCH_ROLES, Role
 from untrained.settings import Settings, setting_names
 from untrained.text import Sentence, as_sentences, distinct
@@ -32,7 +34,7 @@ E = TypeVar("E", bound="Encoder")
 
 
 @dataclass(eq=False, kw_only=True)
-class Encoder(Settings, ABC):
+class Encoder(Settings, PickledByName, ABC):
     """Maps sentences to vectors. Making one is cheap: weights are built on first use.
 
     Users call `fit` and `encode`. Sweeps and audits use the other public members, and those in
@@ -192,7 +194,7 @@ class Encoder(Settings, ABC):
         for name in self._rebuilt if self._device.type == "cuda" else ():
             vars(self).pop(name, None)
 
-    # Saving.
+    # Saving and pickling.
 
     def state(self) -> dict[str, Any]:
         """The tensors that it computes with, and fitted statistics as JSON values, by name."""
@@ -204,6 +206,31 @@ class Encoder(Settings, ABC):
         for name, value in self.state().items():
             if isinstance(value, Tensor):
                 value.copy_(state[name].view(value.shape))
+
+    def _pickled(self) -> dict[str, Any] | None:
+        arguments = {name: vars(self)[name] for name in setting_names(type(self))}
+        try:
+            return {"arguments": arguments, "state": self._pickled_state()}
+        except NotFitted:
+            return {"arguments": arguments, "state": None}
+        except InputError:  # it has no state(), so only its attributes are sure to be whole
+            return None
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        type(self).__init__(self, **content["arguments"])
+        if content["state"] is not None:
+            self._unpickle_state(content["state"])
+
+    def _pickled_state(self) -> dict[str, Any] | None:
+        """Written anew where `state()` cannot give it. None stands for a new encoder's."""
+        state = self.state().items()
+        return {name: own.cpu() if isinstance(own, Tensor) else own for name, own in state}
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        self.restore(state)
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(old_pickles.upgraded(type(self), attributes))
 
     # For subclasses.
 

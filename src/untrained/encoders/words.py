@@ -16,7 +16,7 @@ from untrained.encoders.base import Allocate, Encoder, Sentences
 from untrained.encoders.centring import mean_over
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.segmenting import Segmenter
-from untrained.errors import InputError
+from untrained.errors import NotFitted
 from untrained.progress import progress
 from untrained.settings import Count
 from untrained.text import Sentence
@@ -114,6 +114,21 @@ class WordEncoder(Encoder):
             self._corpus = ()
         return self
 
+    def _pickled(self) -> dict[str, Any] | None:
+        if self._task_vectors is not self.vectors:  # drawn for a vocabulary, and in no state()
+            return None
+        return (content := super()._pickled()) and content | {"segments": self._segments}
+
+    def _unpickle(self, content: dict[str, Any]) -> None:
+        super()._unpickle(content)
+        self._segments = content["segments"]
+
+    def _pickled_state(self) -> dict[str, Any] | None:
+        """Weights that have never been drawn are not drawn for a worker, which may need others."""
+        is_unused = self._rebuilt and vars(self).keys().isdisjoint(self._rebuilt)
+        is_never_fitted = type(self).prepare is WordEncoder.prepare and not self.centre
+        return None if is_unused and is_never_fitted else super()._pickled_state()
+
     def prepare(self, training: Sequence[Sentence], everything: Sequence[Sentence]) -> None:
         self._task_vectors = self.vectors.for_vocabulary(list(set(chain(*everything))))
         if self.centre:  # the mean waits for the features, since most of the corpus is among them
@@ -151,7 +166,7 @@ class WordEncoder(Encoder):
     def _mean_of(self: W, variant: W, sentences: Sequence[Sentence], features: Tensor) -> Tensor:
         if variant._variant not in self._means:
             if not self._corpus:
-                raise InputError(
+                raise NotFitted(
                     f"{self.name} is centred on a corpus, but is not fitted. "
                     "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
                 )

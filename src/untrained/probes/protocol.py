@@ -1,6 +1,7 @@
 """The classifier's settings, under SentEval's names."""
 
 import inspect
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Annotated, Any, Literal
@@ -114,9 +115,8 @@ def parse_optimiser(text: str) -> tuple[Any, dict[str, float]]:
 
 
 def _optimiser(name: str) -> Any:
-    from torch import optim  # slow to import, and a bare name can be checked without it
-
-    return getattr(optim, _OPTIMISERS[name])
+    # Only now: torch is slow to import, and reports read protocols without it.
+    return pkgutil.resolve_name(f"torch.optim:{_OPTIMISERS[name]}")
 
 
 def _checked_optimiser(text: str) -> tuple[str, dict[str, float]]:

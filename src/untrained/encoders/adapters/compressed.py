@@ -1,6 +1,6 @@
 """Another encoder's vectors in fewer bytes: fewer features, or fewer bits for each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
@@ -116,6 +116,12 @@ class Compressed(Derived):
         if self.precision == "int8":
             texts, _ = distinct(training)
             self._ranges = ranges_of(self.encoder.embed_variants(self.inputs, texts, torch.empty))
+
+    def _pickled_state(self) -> dict[str, Any] | None:
+        return {"ranges": self._ranges and tuple(own.cpu() for own in self._ranges)}
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        self._ranges = state["ranges"]
 
     def _derive(self, features: Sequence[Tensor], allocate: Allocate) -> Tensor:
         return self.compress(features[0], self._ranges, allocate)

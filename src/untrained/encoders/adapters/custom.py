@@ -3,7 +3,7 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -240,6 +240,11 @@ class Custom(CostlyEncoder):
         # By sentences, or a model that draws a vector for each new word would repeat them.
         with globally_seeded(self.seed, list(sentences)):
             yield from self._model._parts(variants, sentences)
+
+
+def takes_dim(factory: Callable[..., Any], args: Mapping[str, Any]) -> bool:
+    """Whether the sweep's `dim` reaches it."""
+    return "dim" in inspect.signature(factory).parameters and "dim" not in args
 
 
 def _vectors_of(

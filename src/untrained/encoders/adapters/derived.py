@@ -114,6 +114,9 @@ class Derived(Encoder):
     def _working_bytes(self, sentences: Sequence[Sentence]) -> int:
         return max(one._working_bytes(sentences) for one in self.inputs)
 
+    def _pickled_state(self) -> dict[str, Any] | None:
+        return None  # its inputs are among its arguments, and have their own
+
     def release(self) -> None:
         for one in self.inputs:
             one.release()

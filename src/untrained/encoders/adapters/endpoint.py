@@ -1,6 +1,6 @@
 """A model behind an OpenAI-compatible `/v1/embeddings`, as vLLM, TEI and Ollama serve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
@@ -81,8 +81,14 @@ class Endpoint(CostlyEncoder):
         return {torch.bfloat16}  # it does not say, and most servers compute in half precision
 
     def encode(self, sentences: Sentences) -> np.ndarray:
-        """A float32 row for each sentence. Through the cache, since each text may be paid for."""
-        (vectors,) = self.embed_variants([self], self._as_sentences(sentences), self._in_memory)
+        """A float32 row for each sentence. Through the cache, since each text may be paid for.
+
+        As with a hub model, a text that is too long gets the vector of its beginning.
+        """
+        given = self._as_sentences(sentences)
+        (vectors,) = self.embed_variants([self], given, self._in_memory)
+        if self.share_cut(given):  # also when their vectors came from the cache
+            self._warn_of_cuts()
         return vectors.numpy()
 
     def embed_variants(
@@ -102,6 +108,12 @@ class Endpoint(CostlyEncoder):
             prompts = dict.fromkeys(ROLES, self.prefix if self.prefix.strip() else "")
         given = {"query": self.query_prompt, "document": self.document_prompt}
         return prompts | {role: prompt for role, prompt in given.items() if prompt is not None}
+
+    def _pickled_state(self) -> dict[str, Any]:
+        return {"prompts": self._prompts}  # a later release may know more families
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        vars(self)["_prompts"] = state["prompts"]
 
     @property
     def _device(self) -> torch.device:
@@ -144,9 +156,12 @@ class Endpoint(CostlyEncoder):
                 yield own, [torch.from_numpy(vectors)] * len(variants)
                 advance(len(places))
 
+    def _warn_of_cuts(self) -> None:
+        warn(f"{self.title} refuses some texts as too long, so their ends are cut off.")
+
     def _note_cut(self, keys: np.ndarray) -> None:
         """Beside the cached vectors too, since only a refusal shows that a text is too long."""
-        warn(f"{self.title} refuses some texts as too long, so their ends are cut off.")
+        self._warn_of_cuts()
         self._cut.append(keys)
         if cache := self._cache:
             cache.marks.add("cut", keys, np.empty((len(keys), 0), np.float32))

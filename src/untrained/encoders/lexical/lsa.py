@@ -14,7 +14,7 @@ from untrained import defaults
 from untrained.encoders.base import Allocate, TextEncoder
 from untrained.encoders.lexical.languages import Language, languages_of
 from untrained.encoders.lexical.terms import AUTO, Analyser
-from untrained.errors import InputError, warn
+from untrained.errors import NotFitted, warn
 from untrained.progress import progress
 from untrained.settings import Count
 from untrained.text import Sentence, as_text
@@ -58,7 +58,7 @@ class LSA(TextEncoder):
     @property
     def _fitted(self) -> _Space:
         if not self._space:
-            raise InputError(
+            raise NotFitted(
                 "lsa takes its directions from a corpus, but is not fitted. "
                 "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
             )

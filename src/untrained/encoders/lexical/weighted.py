@@ -9,7 +9,7 @@ import numpy as np
 
 from untrained.encoders.pooling import Pooling
 from untrained.encoders.random.boe import BOE
-from untrained.errors import InputError
+from untrained.errors import InputError, NotFitted
 from untrained.text import Sentence
 
 
@@ -40,7 +40,7 @@ class WeightedAverage(BOE):
     @property
     def _fitted(self) -> Frequencies:
         if self._frequencies is None:
-            raise InputError(
+            raise NotFitted(
                 f"{self.name} weights words by their frequency, but is not fitted. "
                 "Call its fit(corpus) first, or give `untrained encode` --fit FILE."
             )

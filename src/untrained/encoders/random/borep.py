@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -33,13 +32,8 @@ class BOREP(FeedForward):
     def _columns(self) -> dict[str, int]:
         return {"input": self.vectors.dim}
 
-    @cached_property
-    def _projection(self) -> Tensor:
-        """Pickles of version 0.1.0 hold W under this name."""
-        return self._weights["input"]
-
     def _readers(self, words: Tensor) -> Iterator[Reader]:
-        for weight in self._projection.split(_COLUMNS_AT_ONCE):
+        for weight in self._weights["input"].split(_COLUMNS_AT_ONCE):
             yield self._reader(words, weight)
 
     def _reader(self, words: Tensor, weight: Tensor) -> Reader:

@@ -23,7 +23,7 @@ class FeedForward(WordEncoder):
     normal_std: Positive = 1.0  # for init="normal"
 
     _label: ClassVar[str]  # of a matrix's generator, with {} for the matrix's name
-    _rebuilt = ("_weights", "_projection")
+    _rebuilt = ("_weights",)
 
     @property
     @abstractmethod

@@ -1,11 +1,11 @@
 """Any sentence-transformers or Transformers model, trained or re-initialised."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property, partial
-from heapq import nlargest
+from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -13,24 +13,20 @@ from torch import Tensor
 
 from untrained import defaults
 from untrained.encoders.base import Allocate
-from untrained.encoders.batches import batches_of_one_length
 from untrained.encoders.costly import CostlyEncoder, Part
 from untrained.encoders.pooling import Pooling, pool
 from untrained.encoders.trained import fitting, loading, pretrained, suitability
 from untrained.encoders.trained.base import TrainedEncoder
+from untrained.encoders.trained.feeding import Feed
 from untrained.encoders.trained.prompts import departures, names_of
-from untrained.encoders.trained.readers import TOKENS_AT_ONCE, Reader, readable
+from untrained.encoders.trained.readers import Reader
 from untrained.errors import InputError, UntrainedError
 from untrained.io.snapshots import Snapshot, find_snapshot, tokeniser_folder
 from untrained.progress import progress, say
-from untrained.raw_text import SEARCH_ROLES, Role, by_role
+from untrained.raw_text import Role
 from untrained.settings import Count
-from untrained.text import Sentence, as_text
+from untrained.text import Sentence
 from untrained.vectors.sources import HubVectors
-
-_SENTENCES_AT_ONCE = 32768
-_LONGEST_MEASURED = 64  # so many texts are tokenised to find the most tokens,
-_FEW_TOKENS = 512  # unless they can have no more than these
 
 
 @dataclass(eq=False)
@@ -75,9 +71,26 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         """Without the weights: Transformers' hooks on them cannot be pickled."""
         return {name: value for name, value in vars(self).items() if name != "_model"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle lacks the settings that came after it."""
-        vars(self).update({"truncate": None, "max_length": None, "dtype": "float32"} | state)
+    def _pickled_state(self) -> dict[str, Any] | None:
+        """Which files it has read, and how: a name may come to stand for others."""
+        if "_snapshot" not in vars(self):
+            return None
+        folder, model, revision = self._snapshot
+        readers = {role: own and tuple(own) for role, own in self._sizes.readers.items()}
+        about = {
+            "sizes": self._sizes._asdict() | {"readers": readers},
+            "prompts": self._makers_prompts,
+        }
+        return about | {"folder": str(folder), "model": model, "revision": revision}
+
+    def _unpickle_state(self, state: Mapping[str, Any]) -> None:
+        snapshot = Snapshot(Path(state["folder"]), state["model"], state["revision"])
+        if not snapshot.folder.exists():  # as on another machine
+            commit = snapshot.revision if snapshot.revision == snapshot.folder.name else None
+            with loading.opening(self.model):
+                snapshot = snapshot._replace(folder=find_snapshot(self.model, commit).folder)
+        sizes = pretrained.Sizes(**state["sizes"])
+        vars(self).update(_snapshot=snapshot, _sizes=sizes, _makers_prompts=state["prompts"])
 
     # What it is.
 
@@ -208,22 +221,14 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         given = {"query": self.query_prompt, "document": self.document_prompt}
         return {role: prompt for role, prompt in given.items() if prompt is not None}
 
-    def _prompt_and_prefix(self, role: str) -> tuple[str, str]:
-        """A model may leave a prompt out of its pooling, but a prefix is part of the text."""
+    @property
+    def _feed(self) -> Feed:
         prompts = ({} if self.prefix else self._makers_prompts) | self._given_prompts
-        return (prompts[role], "") if role in prompts else (prompts.get("", ""), self.prefix)
-
-    def _route(self, role: str) -> str | None:
-        return self._sizes.routes.get(role if role in SEARCH_ROLES else "")
+        return Feed(self._sizes, prompts, self.prefix, self.max_length, self._tokeniser)
 
     def prompt_for(self, role: Role) -> str:
-        return "\0".join([*self._prompt_and_prefix(role), self._route(role) or ""]).rstrip("\0")
-
-    def _reader(self, role: str) -> Reader | None:
-        if not (fields := self._sizes.readers.get(role if role in SEARCH_ROLES else "")):
-            return None
-        reader = Reader(*fields)
-        return reader._replace(limit=self.max_length or reader.limit)
+        feed = self._feed
+        return "\0".join([*feed.prompt_and_prefix(role), feed.route(role) or ""]).rstrip("\0")
 
     def _tokeniser(self, reader: Reader) -> Any:
         if "_model" in vars(self):
@@ -232,22 +237,8 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         folder = tokeniser_folder(self._snapshot.folder, reader.route)
         return loading.tokeniser_of(self._snapshot, folder)
 
-    def _texts(self, role: str, sentences: Iterable[Sentence]) -> tuple[list[str], list[str]]:
-        """Without their prompt, and with it."""
-        prompt, prefix = self._prompt_and_prefix(role)
-        texts = [readable(prefix + as_text(sentence)) for sentence in sentences]
-        return texts, [prompt + text for text in texts]
-
     def share_cut(self, sentences: Sequence[Sentence]) -> float | None:
-        if not (sentences and self._sizes.every_reader):
-            return None
-        count = 0
-        for role, places in by_role(sentences, _SENTENCES_AT_ONCE):
-            if reader := self._reader(role):
-                _, whole = self._texts(role, (sentences[place] for place in places))
-                with loading.in_use:
-                    count += reader.count_cut(partial(self._tokeniser, reader), whole)
-        return count / len(sentences)
+        return self._feed.share_cut(sentences)
 
     # Its memory.
 
@@ -259,22 +250,8 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
         return self._need(sentences).working_bytes(self._dtype)
 
     def _need(self, sentences: Sequence[Sentence]) -> fitting.Need:
-        longest = []
-        for role, places in by_role(sentences, max(1, len(sentences))):
-            if reader := self._reader(role):
-                own = (sentences[place] for place in places)
-                some = nlargest(_LONGEST_MEASURED, own, key=lambda one: len(as_text(one)))
-                _, whole = self._texts(role, some)
-                length = min(reader.limit, max(map(reader.most_tokens, whole)))
-                if length > _FEW_TOKENS:
-                    length = max(self._lengths(reader, whole))
-                longest.append((reader, length))
-        weights = self._sizes.weight_bytes // 4
+        weights, longest = self._sizes.weight_bytes // 4, self._feed.longest(sentences)
         return fitting.Need(weights, longest, self._device, not self._has_own_pooling)
-
-    def _lengths(self, reader: Reader, texts: Sequence[str]) -> list[int]:
-        with loading.in_use:
-            return [min(n, reader.limit) for n in reader.lengths(self._tokeniser(reader), texts)]
 
     def check_room(self, sentences: Sequence[Sentence], room: float) -> None:
         self._need(sentences).check(self.title, self._dtype, room)
@@ -326,14 +303,14 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
     ) -> Iterator[Part]:
         widths = [variant._width for variant in variants]
         readouts = [None if variant._has_own_pooling else variant._pool for variant in variants]
-        model, width = self._model, self._sizes.width
+        model, width, feed = self._model, self._sizes.width, self._feed
         try:
             with (
                 progress(f"Encoding with {self.title}", len(sentences)) as advance,
                 loading.quietly(),
             ):
-                for role, rows, texts in self._batches(sentences):
-                    how = self._prompt_and_prefix(role)[0], self._route(role), self.max_length
+                for role, rows, texts in feed.batches(sentences, self._dtype, self._device):
+                    how = feed.prompt_and_prefix(role)[0], feed.route(role), self.max_length
                     with loading.in_use:
                         loading.move(model, self._device)
                         found = pretrained.read_out(model, texts, *how, width, readouts)
@@ -347,21 +324,6 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
                 f"{self.title} ran out of memory on {self._device}. Free the GPU of other "
                 "programs, or set encoder.dtype=bfloat16 or a lower encoder.max_length."
             ) from None
-
-    def _batches(self, sentences: Sequence[Sentence]) -> Iterator[tuple[str, list[int], list[str]]]:
-        """A role, rows and their texts. A text without a token is left out, and so stays zero."""
-        for role, places in by_role(sentences, _SENTENCES_AT_ONCE):
-            texts, whole = self._texts(role, (sentences[place] for place in places))
-            if reader := self._reader(role):
-                lengths = self._lengths(reader, whole)
-                size = partial(reader.rows_at_once, dtype=self._dtype, device=self._device)
-                batches = batches_of_one_length(lengths, size)
-            else:
-                lengths = [len(text.split()) for text in whole]
-                batches = batches_of_one_length(lengths, TOKENS_AT_ONCE[self._device.type])
-            for rows in batches:
-                if lengths[rows[0]]:
-                    yield role, [places[row] for row in rows], [texts[row] for row in rows]
 
     def _pool(self, layers: Sequence[Tensor]) -> Tensor:
         states = layers[self._layer].float()

@@ -58,10 +58,10 @@ class ConvergedClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         return self._scaling.apply(validate_data(self, X, reset=False, **_AS_OWN_MATRIX))
 
     def _pickled(self) -> dict[str, Any]:
-        content = dict(vars(self))  # scikit-learn's conventions name all but two
-        if "_model" in content:
-            content["scaling"] = vars(content.pop("_scaling"))
-            content["model"] = vars(content.pop("_model"))
+        own = vars(self).items()  # scikit-learn's conventions name all but two
+        content = {name: one for name, one in own if not isinstance(one, Scaling | Logistic)}
+        if hasattr(self, "C_"):
+            content |= {"scaling": vars(self._scaling), "model": vars(self._model)}
         return content
 
     def _unpickle(self, content: dict[str, Any]) -> None:

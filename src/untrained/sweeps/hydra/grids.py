@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ from omegaconf import OmegaConf
 from untrained import defaults
 from untrained.credentials import without_secrets
 from untrained.devices import check_device_name
+from untrained.encoders.adapters.custom import takes_dim
 from untrained.errors import InputError, unknown
 from untrained.settings import checked, setting_names
 from untrained.sweeps.choices import Choice, Config, defaults_of, option_names
@@ -78,7 +79,7 @@ class Grids:
                 raise InputError(f"{key} cannot be swept: it applies to the sweep as a whole.")
 
     def points(self) -> Iterator[Config]:
-        encoders = {}
+        encoders, targets = {}, {}
         for experiment in self.experiments or [None]:
             for grid in self._grids(experiment):
                 axes = {**grid, **self.given} | {k: grid[k] for k in ("encoder",) if k in grid}
@@ -86,10 +87,11 @@ class Grids:
                 for values in itertools.product(*axes.values()):
                     point = self._point(experiment, dict(zip(axes, values, strict=True)))
                     encoders[point["encoder"]["_name_"]] = point["encoder"]
+                    targets[point["encoder"]["_target_"]] = point["encoder"]
                     yield point
         alone = not any(part for key in PARTS for part in self.given.get(key, ()))
         if alone and any(dim != defaults.DIM for dim in self.given.get("dim", ())):
-            _check_takes_dim(encoders)
+            _check_takes_dim(targets.values())
         if alone and any(self.given.get("pooling", ())):
             _check_takes_pooling(encoders)
         for key, taken in self._taken.items():
@@ -222,15 +224,19 @@ def _check_takes_pooling(encoders: Mapping[str, Config]) -> None:
         )
 
 
-def _check_takes_dim(encoders: Mapping[str, Config]) -> None:
+def _has_own_width(encoder: Config) -> bool:
+    choice = Choice.from_config(encoder)
+    if choice.is_custom:  # one that names no class gets another message
+        return bool(choice.target) and not takes_dim(choice.kind, encoder["args"])
+    is_trained = bool(encoder.keys() & {"weights", *_COMPUTED_ELSEWHERE})
+    return is_trained and "dim" not in setting_names(choice.kind)
+
+
+def _check_takes_dim(encoders: Collection[Config]) -> None:
     """A trained model has a width of its own, so in a sweep of those alone `dim` would be lost."""
-    for own in encoders.values():
-        choice = Choice.from_config(own)
-        if choice.is_custom or not own.keys() & {"weights", *_COMPUTED_ELSEWHERE}:
-            return
-        if "dim" in setting_names(choice.kind):
-            return
-    for name, own in encoders.items():
+    if all(map(_has_own_width, encoders)):
+        own = next(iter(encoders))
+        name = own["_name_"]
         shorter = " or encoder.dimensions=N" if "dimensions" in own else ""
         raise InputError(
             f"dim does not apply to encoder={name}, whose width is the model's own. "
