@@ -12,7 +12,7 @@ from untrained.probes.blas import threads_for
 from untrained.probes.features import SINGLE, Features, Part
 
 DRAWS, SHOTS = 10, 8
-_SEED = 42
+SEED = 42
 _MOST_STEPS = 100
 
 
@@ -27,7 +27,7 @@ def drawn_from_folds(
     """MTEB's cross-validation: for each fold, one draw from the other rows, and the fold."""
     from sklearn.model_selection import KFold  # slow to import
 
-    cuts = list(KFold(folds, shuffle=True, random_state=_SEED).split(labels))
+    cuts = list(KFold(folds, shuffle=True, random_state=SEED).split(labels))
     orders = _orders(len(cuts[0][0]))  # the first fold's size serves for all
     return [
         (kept[_first_of_each_class(next(orders), labels[kept], shots)], held) for kept, held in cuts
@@ -38,7 +38,7 @@ def _orders(count: int) -> Iterator[list[int]]:
     """One order is shuffled again for each draw, by the same permutation every time."""
     order = np.arange(count)
     while True:
-        np.random.RandomState(_SEED).shuffle(order)
+        np.random.RandomState(SEED).shuffle(order)
         yield order.tolist()
 
 

@@ -9,7 +9,7 @@ from untrained.evaluation.kinds.base import Kind
 from untrained.evaluation.rows import Rows
 from untrained.probes.cuts import Cut, folds, in_row_order
 from untrained.probes.features import Features
-from untrained.probes.fitting import BINS, Problem
+from untrained.probes.fitting import BINS, Metric, OwnMetric, Problem
 from untrained.probes.protocol import Protocol
 from untrained.probes.schemes import Outcome
 from untrained.probes.validation import validate
@@ -77,12 +77,18 @@ class Fitted(Kind):
             return [f"{share:.0%} of its test rows are also training rows"]
         return []
 
+    @property
+    def probe_metric(self) -> Metric | OwnMetric:
+        """What a classifier's dev and test scores measure."""
+        return "macro_f1" if self.main_metric == "macro_f1" else "accuracy"
+
     def fit(self, rows: Rows, features: Features, targets: np.ndarray, seed: int) -> Outcome:
         task, train, test = self.task, rows.of["train"], rows.of.get("test")
         groups = np.concatenate([self.groups(name)[order] for name, order in rows.orders.items()])
-        metric = "macro_f1" if self.main_metric == "macro_f1" else "accuracy"
         classes = len(task.classes) or None
-        problem = Problem(features, targets, classes, self.settings, seed, groups, metric)  # type: ignore[arg-type]
+        problem = Problem(
+            features, targets, classes, self.settings, seed, groups, self.probe_metric
+        )
         if not self.budget:
             return validate(
                 problem, train, rows.of.get("dev"), test, task.name, task.rules.inference

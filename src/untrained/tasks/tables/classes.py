@@ -50,13 +50,17 @@ def classes_in(
 
 
 def say_classes(source: str, classes: Sequence[str], targets: np.ndarray) -> None:
-    counts = np.bincount(targets, minlength=len(classes))
+    shown = counts_shown(classes, np.bincount(targets, minlength=len(classes)))
+    say(f"{source}: {len(targets):,} rows in {len(classes):,} classes: {shown}.")
+
+
+def counts_shown(classes: Sequence[str], counts: np.ndarray) -> str:
     order = np.argsort(-counts, kind="stable")
     shown = [f"{classes[number][:40]!r} ({counts[number]:,})" for number in order[:_MOST_SHOWN]]
     if len(rest := counts[order[_MOST_SHOWN:]]):
         sizes = " to ".join(f"{size:,}" for size in sorted({rest.min(), rest.max()}))
         shown.append(f"and {len(rest):,} more ({sizes} each)")
-    say(f"{source}: {len(targets):,} rows in {len(classes):,} classes: {', '.join(shown)}.")
+    return ", ".join(shown)
 
 
 def _keys(tables: Sequence[UserTable], labels: list[str], options: Options) -> list[str]:

@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 
+from untrained.tasks.tables.lists import labels_listed
+
 _NO_LABEL = re.compile(
     r"[-–—]+|-99+|-100|\?+|n/?a|n\.a\.?|<na>|nan|null|\\n|tbd|\(blank\)"
     r"|(un|not[ _])(labell?ed|annotated)|#(n/a|nv|[a-z/0]+[!?])"
 )
 _ORDINARY_WORDS = ("none", "unknown", "missing", "-1")  # classes in many data sets
 _WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}")
-_LIST = re.compile(r"\[.*\]|\{.*\}|\(['\"].*\)")
-_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(-?\d[\d.]*)(?![^\s,])|([^\s,][^,]*)""")
-_SEPARATOR = re.compile("[,;|\u3001]")
+SEPARATORS = ",;|\u3001"
 _JOINERS = tuple(map(re.compile, (r"[/+&#]| and ", " ")))  # single labels hold these too
 
 
@@ -73,14 +73,10 @@ def combinations(keys: Collection[str]) -> dict[str, list[str]]:
 
     "Paris, France" and "Phones|Cases" are single labels: their parts keep their places.
     """
-    lists = {
-        key: ["".join(item) for item in _LIST_ITEM.findall(inside[0][1:-1])]
-        for key in keys
-        if (inside := _LIST.fullmatch(key))
-    }
+    lists = {key: listed for key in keys if (listed := labels_listed(key)) is not None}
     if any(len(own) > 1 for own in lists.values()):
         return lists
-    parts, places = _split(keys, _SEPARATOR), defaultdict[str, set[int]](set)
+    parts, places = _split(keys, re.compile(f"[{SEPARATORS}]")), defaultdict[str, set[int]](set)
     for own in parts.values():
         for place, part in enumerate(own):
             places[part].add(place)
@@ -88,13 +84,17 @@ def combinations(keys: Collection[str]) -> dict[str, list[str]]:
     moving = sum(any(len(places[part]) > 1 for part in own) for own in several)
     if moving and 2 * moving >= len(several):
         return parts
+    return _split(keys, joiner) if (joiner := joiner_of(keys)) else {}
+
+
+def joiner_of(keys: Collection[str]) -> re.Pattern[str] | None:
+    """A mark or word that mostly joins labels which also occur alone."""
     for joiner in _JOINERS:
-        parts = _split(keys, joiner)
-        several = [own for own in parts.values() if len(own) > 1]
+        several = [own for own in _split(keys, joiner).values() if len(own) > 1]
         joined = sum(all(part in keys for part in own) for own in several)
         if joined > 1 and 2 * joined > len(several):
-            return parts
-    return {}
+            return joiner
+    return None
 
 
 def _split(keys: Collection[str], separator: re.Pattern[str]) -> dict[str, list[str]]:

@@ -29,11 +29,8 @@ def join_columns(table: UserTable) -> None:
     if not table.columns.joined:
         return
     parts = [table.parse(place, _part) for place in table.columns.joined]
-    index = table.columns.read.index(table.columns.joined[0])
-    table.rows = [
-        (number, [*row[:index], " ".join(filter(None, own)), *row[index + 1 :]])
-        for (number, row), *own in zip(table.rows, *parts, strict=True)
-    ]
+    texts = [" ".join(filter(None, own)) for own in zip(*parts, strict=True)]
+    table.set_fields(table.columns.joined[0], texts)
 
 
 def _part(field: Any) -> str:

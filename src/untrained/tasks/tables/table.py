@@ -55,6 +55,14 @@ class UserTable:
                 raise InputError(f"{self.where(number)}: {error}") from None
         return parsed
 
+    def set_fields(self, place: int | None, column: Sequence[Any]) -> None:
+        assert place is not None
+        index = self.columns.read.index(place)
+        self.rows = [
+            (number, [*fields[:index], field, *fields[index + 1 :]])
+            for (number, fields), field in zip(self.rows, column, strict=True)
+        ]
+
     def set_columns(self, columns: Columns) -> None:
         """Gives other roles to columns that have been read."""
         order = [*map(self.columns.read.index, columns.read)]
