@@ -35,13 +35,16 @@ class Words:
         return self.scale * np.array([sum(map(word_vector, words)) for words in split])
 
 
+def bits_of(number):
+    return [f"bit {place}" for place in range(3) if number >> place & 1]
+
+
 def table_of(kind, seed, related):
     """If the texts are not `related` to the labels or to each other, nothing can be learnt."""
     generator = np.random.default_rng(seed)
     first, second, third = (sentences(ROWS, 3 * seed + part) for part in range(3))
-    grades = generator.integers(
-        8 if kind == "clustering" else 2 if kind != "scores" else 4, size=ROWS
-    )
+    levels = {"clustering": 8, "scores": 4, "multilabel": 8}.get(kind, 2)
+    grades = generator.integers(levels, size=ROWS)
 
     def sharing(counts):
         """The second texts, which start with so many words of the first."""
@@ -56,6 +59,7 @@ def table_of(kind, seed, related):
     columns = {
         **dict.fromkeys(["classes", "scores", "clustering"], single),
         **dict.fromkeys(["similarity", "duplicates"], pair),
+        "multilabel": {"text": hinted, "label": [bits_of(grade) for grade in grades]},
         "bitext": {"text": first, "text2": matched},
         "retrieval": {"query": first, "document": matched},
         "reranking": {"query": first, "positive": matched, "negative": third},
@@ -101,7 +105,9 @@ def test_random_labels_score_near_guessing_however_rows_are_repeated(kind, is_sp
     # Three standard errors, of a correlation or of a share, with each row counted once.
     error = (100 if own.main_metric in ("pearson", "spearman") else 50) / np.sqrt(way.unit_count)
     limit = 2 if kind in ("clustering", "bitext", "retrieval") else 3 * error
-    assert score(table, kind) == pytest.approx(own.guess().main[1], abs=limit)
+    # With several labels, guessing gives them all. A classifier that knows nothing may give none.
+    guess = own.guess().main[1]
+    assert (0 if kind == "multilabel" else guess - limit) <= score(table, kind) <= guess + limit
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -112,6 +118,8 @@ def test_scale_order_and_names_move_no_score(kind):
     renamed = table.assign(user_id=[f"user {ROWS - number}" for number in table["user_id"]])
     if kind in ("classes", "clustering"):
         renamed["label"] = [f"topic {9 - number}" for number in table["label"]]
+    if kind == "multilabel":
+        renamed["label"] = [[f"{9 - int(one[-1])}th" for one in own] for own in table["label"]]
     if kind in ("scores", "similarity"):
         renamed["label"] = 10 * table["label"] - 7
     expected = score(table, kind)

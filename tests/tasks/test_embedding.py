@@ -18,6 +18,7 @@ REAL = {
     "WikiQA": {"documents": 2351, "test": 243},
     "Banking77": {"train": 10003, "test": 3080},
     "CLINC150": {"train": 15000, "dev": 3000, "test": 4500},
+    "GoEmotions": {"train": 43410, "dev": 5426, "test": 5427},
     "StackOverflow": {"test": 20000},
     "STSB-cosine": {"test": 1379},
     "SICK-cosine": {"test": 9927},
@@ -26,6 +27,7 @@ REAL = {
     "XQuAD-zh": {"documents": 240, "test": 1190},
 }
 CLASSES = {"Banking77": 77, "CLINC150": 150, "StackOverflow": 20, "MRPC-cosine": 2}
+CLASSES["GoEmotions"] = 28
 
 
 def files_of(name):
@@ -106,6 +108,7 @@ def test_a_users_table_keeps_its_name_but_cannot_stand_beside_its_namesake(tmp_p
     [
         ("Banking77", ["text,category\na,b,c\n", "text,category\na,b\n"], "record 1: expected"),
         ("CLINC150", ['{"train": []}'], "the lists train, val and test"),
+        ("GoEmotions", ["a\t0\tx\nb\t0,2\ty\n"] * 3 + ["joy\nfear"], "line 2: expected a text"),
         ("Tatoeba-deu", ["a\nb\n", "a\n"], "equally many lines"),
         ("XQuAD-en", ['{"data": [{"paragraphs": [{"context": 1}]}]}'], "SQuAD's format"),
         ("WikiQA", ["1\n", "q\n", "a\n", "2\n"], "line 1: expected 0 or 1"),

@@ -10,6 +10,7 @@ from untrained.tasks.embedding.readers import (
     Candidates,
     CsvPerSplit,
     ListPerSplit,
+    NumberedLabels,
     Paragraphs,
     RawPairs,
     TextsAndLabels,
@@ -187,6 +188,7 @@ _EMBEDDING = [
     CatalogueEntry("WikiQA", "wikiqa", Candidates(), "reranking"),
     CatalogueEntry("Banking77", "banking77", CsvPerSplit()),
     CatalogueEntry("CLINC150", "clinc150", ListPerSplit("data_full.json")),
+    CatalogueEntry("GoEmotions", "goemotions", NumberedLabels(), "multilabel"),
     CatalogueEntry(
         "StackOverflow",
         "stackoverflow",
@@ -226,7 +228,7 @@ ENGLISH_PROBING = "probing-ud"  # built from treebanks, so its tasks have no ent
 SUITES[ENGLISH_PROBING] = [f"{ENGLISH_PROBING}/{entry.name}" for entry in _PROBING]
 SUITES["tatoeba"] = [entry.name for entry in _TATOEBA]
 SUITES["xquad"] = [entry.name for entry in _XQUAD]
-SUITES["embedding"] = [  # one of each kind, small enough for a laptop
+SUITES["embedding"] = [  # one of each of MTEB's usual kinds, small enough for a laptop
     *("SciFact", "WikiQA", "Banking77", "StackOverflow"),
     *("STSB-cosine", "MRPC-cosine", "Tatoeba-deu"),
 ]

@@ -15,7 +15,13 @@ from untrained.errors import InputError
 from untrained.io.decoding import read_text
 from untrained.raw_text import RawText
 from untrained.tasks.judged import searched_splits
-from untrained.tasks.senteval.readers import FilePerSplit, OneFile, Splits, parallel_lines
+from untrained.tasks.senteval.readers import (
+    FilePerSplit,
+    OneFile,
+    Splits,
+    parallel_lines,
+    read_lines,
+)
 from untrained.tasks.task import Split, id_of
 from untrained.text import as_text
 
@@ -74,6 +80,29 @@ class ListPerSplit(OneFile):
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} is not JSON with the lists train, val and test.") from None
         return labelled_splits({name: _texts_and_labels(own, path) for name, own in rows.items()})
+
+
+class NumberedLabels:
+    """GoEmotions: a text, a tab and its labels' numbers on each line, and a file of their names."""
+
+    @property
+    def files(self) -> list[str]:
+        return ["train.tsv", "dev.tsv", "test.tsv", "labels.txt"]
+
+    def read(self, folder: Path) -> Splits:
+        *files, names = self.files
+        labels = tuple(map(str.strip, read_lines(folder / names)))
+        return {name[:-4]: self._split(folder / name, len(labels)) for name in files}, labels
+
+    def _split(self, path: Path, count: int) -> Split:
+        rows = [[*line.split("\t"), ""] for line in read_lines(path)]
+        targets, known = np.zeros((len(rows), count), np.int8), {str(n): n for n in range(count)}
+        for number, (_, written, *_) in enumerate(rows):
+            labels = [known.get(label) for label in written.strip().split(",")]
+            if None in labels:
+                raise InputError(f"{path}, line {number + 1}: expected a text and labels' numbers.")
+            targets[number, np.array(labels)] = 1
+        return raw_split([[text for text, *_ in rows]], targets)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,13 @@ KINDS = {
     for kind in (
         TableKind("classes", "class", trains=True, metrics=("accuracy", "macro_f1")),
         TableKind("scores", "score", trains=True),
+        TableKind(
+            "multilabel",
+            "labels",
+            trains=True,
+            metrics=("macro_f1", "micro_f1"),
+            target_names=("tags", "categories", "classes", "topics", "genres", "emotions"),
+        ),
         TableKind("retrieval", "answer", is_search=True),
         TableKind("reranking", "answer", is_search=True, has_candidates=True),
         TableKind("clustering", "class"),
