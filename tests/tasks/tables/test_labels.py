@@ -76,8 +76,13 @@ def test_a_slip_is_located_and_may_not_weigh_on_macro_f1(classes, slip):
 )
 @pytest.mark.parametrize("kind", [None, "classes", "clustering"])
 def test_several_labels_in_a_field_stop_a_run_until_they_are_combined(labels, kind):
-    with pytest.raises(InputError, match=r"several labels.*`combine_labels: true`"):
-        labelled(labels * 2, kind=kind)
+    if kind is None and str(labels[0]).startswith("["):  # lists need no option
+        assert labelled(labels * 2).kind == "multilabel"
+    else:
+        with pytest.raises(
+            InputError, match=r"several.*`kind: multilabel`.*`combine_labels: true`"
+        ):
+            labelled(labels * 2, kind=kind)
     task = labelled(labels * 2, kind=kind, combine_labels=True)
     assert len(task.classes) == 3 and task.tested_targets[2] == task.tested_targets[3]
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib import import_module
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ from untrained.tasks.tables.datasets import is_dataset, read_dataset
 from untrained.tasks.tables.entries import parse_options, task_name
 from untrained.tasks.tables.formats import format_of
 from untrained.tasks.tables.groups import with_groups
-from untrained.tasks.tables.kinds import KINDS, TableKind
+from untrained.tasks.tables.kinds import KINDS, TableKind, usual_kind
+from untrained.tasks.tables.lists import are_lists
 from untrained.tasks.tables.options import SPLITS, Options
 from untrained.tasks.tables.records import read_frame
 from untrained.tasks.tables.rows import announce_columns, join_columns, keep_usable_rows
-from untrained.tasks.tables.table import UserTable
+from untrained.tasks.tables.table import UserTable, is_blank
 from untrained.tasks.tables.unused import check_unused, find_split
 from untrained.tasks.task import Task
 
@@ -66,7 +68,7 @@ def task_from_frame(frame: Any, **settings: Any) -> Task:
 def _assemble(name: str, by_option: dict[str, UserTable], options: Options) -> Task:
     tables = list(by_option.values())
     _check_alike(tables)
-    kind = tables[0].columns.kind
+    kind = _kind_of(tables, options)
     _check_options(kind, options, tables[0].source)
     if "path" in by_option:
         find_split(by_option["path"], options)
@@ -83,6 +85,15 @@ def _assemble(name: str, by_option: dict[str, UserTable], options: Options) -> T
     draft = Draft(name, kind, tables, marks, options)
     task = builder.build(draft)
     return task if kind.trains else with_groups(task, draft.tested, kind, options)
+
+
+def _kind_of(tables: Sequence[UserTable], options: Options) -> TableKind:
+    """The one that the columns suggest, unless their labels are lists."""
+    kind = tables[0].columns.kind
+    if options.kind or options.combine_labels or kind.target != "class":
+        return kind
+    written = (field for table in tables for field in table.fields(table.columns.target))
+    return usual_kind(target="labels") if are_lists(filterfalse(is_blank, written)) else kind
 
 
 def _check_options(kind: TableKind, options: Options, source: str) -> None:

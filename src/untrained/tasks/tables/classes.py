@@ -76,8 +76,8 @@ def _keys(tables: Sequence[UserTable], labels: list[str], options: Options) -> l
         fractions = " If they are fractions, name the column with `score`."
         raise InputError(
             f"{where_in(tables, several[0])}: {labels[several[0]][:60]!r} looks like several "
-            f"labels, as in {len(several):,} of {len(labels):,} rows. A row can have only one "
-            "class. To take each combination as a class, set `combine_labels: true`."
+            f"labels, as in {len(several):,} of {len(labels):,} rows. To predict each label, set "
+            "`kind: multilabel`. To take each combination as a class, set `combine_labels: true`."
             f"{fractions if fields.look_like_scores(key_of) else ''}"
         )
     # Their order means nothing, except in [0, 1, 0].

@@ -217,7 +217,7 @@ class Header:
         if kind and kind.target == "labels":
             return dict.fromkeys(labels, "label")
         if not labels and not scores:
-            other = "translations, set `kind: bitext`"
+            other = "translations, set `kind: bitext`; for columns of 0 and 1, `kind: multilabel`"
             if self._usual(_QUERIES) and self._usual(_DOCUMENTS):
                 other = "a search, set `kind: retrieval`"
             remedy = f"Set `label` or `score`; for {other}."

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -29,6 +29,17 @@ def labels_listed(field: Any) -> list[str] | None:
         with suppress(InputError):
             return [*map(as_plain_text, as_list(text))]  # this undoes escapes
     return ["".join(item) for item in _LABEL.findall(text[1:-1])]
+
+
+def are_lists(column: Iterable[Any]) -> bool:
+    """Whether each field is a list of labels, and some have several."""
+    longest = 0
+    for field in column:
+        with suppress(InputError):  # the column's reader will say where
+            if (labels := labels_listed(field)) is None:
+                return False
+            longest = max(longest, len(labels))
+    return longest > 1
 
 
 def as_list(field: Any) -> Sequence[Any]:
