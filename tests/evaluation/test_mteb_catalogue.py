@@ -63,7 +63,12 @@ def generated(peer, task, seed):
             "top_ranked": some if has_candidates(task) else None,
         }
     others = np.where(draw.random(len(topics)) < 0.3, topics, draw.permutation(topics))
-    if isinstance(task, kinds.AbsTaskClassification):
+    if isinstance(task, kinds.AbsTaskMultilabelClassification):
+        # Some rows have no label, and each split has one that no other has.
+        labels = [sorted({a, b} - {3}) for a, b in zip(topics, others, strict=True)]
+        labels[::9] = [[*own, 10 + seed[1]] for own in labels[::9]]
+        columns = {task.input_column_name: texts(topics), task.label_column_name: labels}
+    elif isinstance(task, kinds.AbsTaskClassification):
         columns = {task.input_column_name: texts(topics), task.label_column_name: topics}
     elif isinstance(task, kinds.AbsTaskClustering):
         topics = np.tile(topics, 10)  # it may take 4% of them
@@ -103,6 +108,7 @@ def with_rows(peer, task):
         "max_documents_per_cluster": 200,
         "n_clusters": 2,
         "n_experiments": 2,
+        "max_eval_samples": getattr(task, "max_eval_samples", None) and 90,
     }.items():
         if hasattr(task, name):  # only to save time
             setattr(task, name, few)
@@ -163,6 +169,16 @@ def test_a_missing_number_is_no_class_in_clustering(peer, labels):
     plan = {"max_fraction_of_documents_to_embed": 0.5, "max_documents_per_cluster": 200}
     task = peer.local(peer.abstasks.AbsTaskClustering, "Clustering", "v_measure", data, **plan)
     assert our_main_scores(task) == pytest.approx(their_main_scores(peer, task))
+
+
+@pytest.mark.filterwarnings("ignore:unknown class")
+@pytest.mark.parametrize("name", ["CEDRClassification", "VABBMultiLabelClassification"])
+def test_multilabel_tasks_are_taken(peer, name):
+    task = with_rows(peer, peer.mteb.get_task(name))
+    (ours,) = our_main_scores(task)
+    assert [ours] == pytest.approx(their_main_scores(peer, task)) and 5 < ours < 95
+    with pytest.raises(NotTaken, match="tested on its training rows"):
+        check_taken(peer.mteb.get_task("SwedishPatentCPCGroupClassification"))
 
 
 @pytest.fixture

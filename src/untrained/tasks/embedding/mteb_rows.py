@@ -53,6 +53,26 @@ def _classification(own: Any, data: Any, split: str, name: str) -> Task:
     return Task(name, "classes", *labelled_splits(rows), rules)
 
 
+def _multilabel(own: Any, data: Any, split: str, name: str) -> Task:
+    from mteb.abstasks.abstask import _multilabel_subsampling
+    from sklearn.preprocessing import MultiLabelBinarizer
+
+    parts: Any = {"train": data[own.train_split], "test": data[split]}
+    if (most := own.max_eval_samples) is not None and len(parts["test"]) > most:
+        parts = _multilabel_subsampling(parts, SEED, ["test"], own.label_column_name, most)
+    rows = {s: _columns(parts[s], own.input_column_name, own.label_column_name) for s in parts}
+    if any(len({*labels}) < len(labels) for labels in rows["train"][1]):
+        raise NotTaken(own, "repeats a label in a row, which moves its draws. Run it with mteb.")
+    binarizer = MultiLabelBinarizer().fit([*rows["train"][1], *rows["test"][1]])
+    splits = {
+        part: raw_split([texts], binarizer.transform(labels).astype(np.int8))
+        for part, (texts, labels) in rows.items()
+    }
+    plan = {"draws": own.n_experiments, "shots": own.samples_per_label}
+    rules = Rules(metric=main_metric(own), mteb=plan)
+    return Task(name, "multilabel", splits, tuple(map(str, binarizer.classes_)), rules)
+
+
 def _clustering(own: Any, data: Any, split: str, name: str) -> Task:
     """Each level of a hierarchy of labels is a split."""
     rows, most = data[split], own.max_document_to_embed
@@ -173,6 +193,7 @@ _CONVERTERS = {
     "AbsTaskClassification": _classification,
     "AbsTaskClustering": _clustering,
     "AbsTaskClusteringLegacy": _legacy_clustering,
+    "AbsTaskMultilabelClassification": _multilabel,
     "AbsTaskPairClassification": _duplicates,
     "AbsTaskRetrieval": _search,
     "AbsTaskSTS": _similarity,

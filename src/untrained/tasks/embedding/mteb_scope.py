@@ -19,6 +19,7 @@ _METRICS: dict[str, dict[str, str]] = {
     "AbsTaskClassification": {"accuracy": "accuracy", "f1": "macro_f1"},
     "AbsTaskClustering": {"v_measure": "v_measure"},
     "AbsTaskClusteringLegacy": {"v_measure": "v_measure"},
+    "AbsTaskMultilabelClassification": {"accuracy": "accuracy", "f1": "macro_f1"},
     "AbsTaskPairClassification": {
         "cosine_ap": "ap",
         "max_ap": "max_ap",
@@ -40,6 +41,7 @@ _FOLLOWED = {
     *("train_split", "n_experiments", "samples_per_label", "is_cross_validation", "n_splits"),
     *("max_document_to_embed", "max_fraction_of_documents_to_embed", "max_depth"),
     *("max_documents_per_cluster", "n_clusters", "k_mean_batch_size", "ignore_identical_ids"),
+    "max_eval_samples",
 }
 
 
@@ -77,6 +79,10 @@ def check_taken(own: Any) -> None:
     main_metric(own)
     if unfollowed := [*_unfollowed(own), *(["seed"] if own.seed != SEED else [])]:
         raise NotTaken(own, f"has its own {', '.join(unfollowed)}. Run it with mteb.")
+    if base_of(own).__name__ == "AbsTaskMultilabelClassification" and (
+        own.is_cross_validation or own.train_split in own.eval_splits
+    ):
+        raise NotTaken(own, "is tested on its training rows. Run it with mteb.")
     _check_size(own)
 
 
