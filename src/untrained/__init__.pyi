@@ -1,6 +1,9 @@
 from .auditing.leaks import check_leaks as check_leaks
 from .auditing.steps import audit as audit
+from .encoders.adapters.compressed import Compressed as Compressed
 from .encoders.adapters.endpoint import Endpoint as Endpoint
+from .encoders.adapters.joined import Fused as Fused
+from .encoders.adapters.joined import Joined as Joined
 from .encoders.adapters.projected import Projected as Projected
 from .encoders.adapters.vectorizer import SentenceVectorizer as SentenceVectorizer
 from .encoders.lexical.bm25 import BM25 as BM25

@@ -1,5 +1,6 @@
 """Joined, fused and compressed encoders, against plain versions and other libraries."""
 
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -12,10 +13,8 @@ from sklearn.preprocessing import normalize
 
 import untrained
 from tests.evaluation.test_kinds import MAIN, Noise, demo
-from untrained import BM25, BOE, NGrams, UntrainedError
-from untrained.encoders.adapters.compressed import Compressed
+from untrained import BM25, BOE, Compressed, Fused, Joined, NGrams, UntrainedError
 from untrained.encoders.adapters.foreign import as_encoder
-from untrained.encoders.adapters.joined import Fused, Joined
 from untrained.evaluation.builtin import Builtin
 from untrained.evaluation.fusion import fused
 from untrained.evaluation.loop import Loop, Machine
@@ -171,6 +170,8 @@ def test_a_vector_in_int8_does_not_depend_on_its_batch():
         small.encode(texts)
     together = small.fit(texts[:30]).encode(texts)
     np.testing.assert_array_equal(small.encode(texts[40:41])[0], together[40])
+    again = pickle.loads(pickle.dumps(Joined([small, Noise(1)])))
+    np.testing.assert_array_equal(again.parts[0].encode(texts), together)
 
 
 def test_a_document_with_half_of_its_bits_right_is_still_found():

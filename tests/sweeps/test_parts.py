@@ -6,8 +6,7 @@ import pytest
 
 import untrained
 from tests.endpoint import endpoint_fixture, hashed_words  # noqa: F401
-from untrained import UntrainedError
-from untrained.encoders.adapters.joined import Joined
+from untrained import Joined, UntrainedError
 from untrained.probes.protocol import Protocol
 from untrained.sweeps.choices import Choice
 from untrained.sweeps.hydra.embedded import Runner, configs

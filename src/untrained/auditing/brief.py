@@ -11,10 +11,12 @@ from untrained.auditing.baselines import DEFAULT, QUICK, checked_names
 from untrained.auditing.intervals import ENOUGH_SEEDS
 from untrained.auditing.runs import ENCODER, Evidence
 from untrained.auditing.subjects import Subject, subjects_of
-from untrained.errors import InputError, warn
+from untrained.auditing.variants import can_fuse, can_shrink
+from untrained.errors import InputError, unknown, warn
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.loop import Machine
 from untrained.evaluation.table_vectors import TasksVectors
+from untrained.evaluation.usage import ranks_documents
 from untrained.io.outputs import check_writable
 from untrained.probes.protocol import USED_BY_ALL, Protocol
 from untrained.progress import say
@@ -25,7 +27,7 @@ from untrained.sweeps.hydra.embedded import ENCODER_KEYS, Runner, check_keys, co
 from untrained.sweeps.provenance import provenance
 from untrained.sweeps.request import SEEDS, Request, part_of, protocol_in, vectors_choice
 from untrained.sweeps.sending import to_be_sent
-from untrained.tasks.sources import data_source, load_tasks, on_disk
+from untrained.tasks.sources import chosen_metric, compared_by, data_source, load_tasks, on_disk
 from untrained.tasks.tables.embeddings import NoVectors
 from untrained.tasks.task import Task
 
@@ -44,6 +46,9 @@ class Scope:
     curve: bool
     layers: bool
     within: float | None
+    smaller: bool
+    fuse: bool
+    metric: str | Sequence[str] | None
 
     def __post_init__(self) -> None:
         self.names  # noqa: B018  which refuses an unknown one
@@ -108,7 +113,7 @@ def briefed(
     runner = Runner(overrides, store)
     check_writable(runner.store.folder)
     request, words = _request(runner, tasks, data, protocol, overrides)
-    request = _within_scope(request, scope)
+    request = _within_scope(_with_metrics(request, scope.metric), scope)
     own_keys = [
         key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
     ]
@@ -116,6 +121,7 @@ def briefed(
         encoder = _vectors_in(tasks)
     subjects = subjects_of(encoder, own_keys, runner.planner, request)
     bases = [] if base is None else _base(base, own_keys, runner, request)
+    _check_variants(subjects, request, scope)
     trainings = [training for one in [*subjects, *bases] for training in one.trainings]
     for line in to_be_sent((training.encoder, request.tasks) for training in trainings):
         say(line)
@@ -128,6 +134,30 @@ def _base(given: Any, keys: Sequence[str], runner: Runner, request: Request) -> 
     """It gets the keys that apply to all models, unless those describe another kind of encoder."""
     are_anothers = any(key.startswith("encoder=") for key in keys)
     return subjects_of([given], [] if are_anothers else keys, runner.planner, request)
+
+
+def _with_metrics(request: Request, given: str | Sequence[str] | None) -> Request:
+    """Each task is compared by the first of these that it has, or else by its own."""
+    names = [given] if isinstance(given, str) else [*map(str, given or ())]
+    kinds = [kind_of(task, request.protocols[0]) for task in request.tasks]
+    for name in names:
+        if not any(kind.can_compare(name) for kind in kinds):
+            choices = dict.fromkeys(own for kind in kinds for own in kind.comparable)
+            raise unknown("metric of these tasks", name, choices)
+    tasks = []
+    for kind in kinds:
+        name = next(filter(kind.can_compare, names), kind.main_metric)
+        tasks.append(kind.task if name == kind.main_metric else compared_by(kind.task, name))
+    return replace(request, tasks=tasks)
+
+
+def _check_variants(subjects: Sequence[Subject], request: Request, scope: Scope) -> None:
+    if scope.smaller and not any(can_shrink(one.encoder) for one in subjects):
+        raise InputError("Only a model with one dense vector for each text can be made smaller.")
+    if scope.fuse and not any(map(ranks_documents, request.tasks)):
+        raise InputError("Fusion with BM25 needs a task of retrieval or reranking.")
+    if scope.fuse and not any(can_fuse(one.encoder) for one in subjects):
+        raise InputError("The encoder is fused already.")
 
 
 def _within_scope(request: Request, scope: Scope) -> Request:
@@ -209,6 +239,7 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
         "protocol": brief.main.identity,
         "provenance": provenance(),
         "within": brief.scope.within,
+        "metrics": {task.name: metric for task in brief.tasks if (metric := chosen_metric(task))},
         "left_out": _left_out(brief.scope, bool(vectors)) if brief.scope.quick else None,
     }
 

@@ -12,6 +12,7 @@ from untrained.auditing.leaks import MOST_SENTENCES, SPARING, THOROUGH, examine
 from untrained.auditing.worth import worth
 from untrained.devices import synchronise
 from untrained.encoders import optional
+from untrained.encoders.adapters.joined import Fused
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import fit_to_task
 from untrained.probes.protocol import Protocol
@@ -70,6 +71,8 @@ class Cost(Check):
         if optional.is_costly(encoder):  # on few texts, and around the cache
             texts = sample[: max(_FEWEST_TEXTS, int(_SHARE_TIMED * count))]
             encode = encoder.embed
+        elif isinstance(encoder, Fused):  # which gives users no vectors
+            texts, encode = sample, encoder.embed
         width = encode(texts[:4]).shape[1]  # which also builds its weights
         timings = [_seconds(encoder, partial(encode, texts))]
         # Someone else's encoder may charge for each text.

@@ -8,6 +8,7 @@ from untrained.auditing.baselines import Baselines, can_score
 from untrained.auditing.brief import Brief
 from untrained.auditing.runs import CHANCE, MAJORITY, Evidence, Model, Run
 from untrained.auditing.subjects import Subject
+from untrained.auditing.variants import Variant, variants_of
 from untrained.errors import InputError
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.usage import share_cut
@@ -48,10 +49,20 @@ class Inquiry:
         width = self.evidence.costs[self.subject.model, task.name]["width"]
         return self.baselines.on(kind, width, names)
 
+    @cached_property
+    def variants(self) -> list[Variant]:
+        """If its width depends on the task, that is the narrowest."""
+        subject, scope = self.subject, self.brief.scope
+        costs = (self.evidence.costs[subject.model, task.name] for task in self.brief.tasks)
+        width = min(cost["width"] for cost in costs)
+        return [*variants_of(subject.encoder, width, scope.smaller, scope.fuse)]
+
     def closed(self) -> Evidence:
         """The evidence, with what needs no job: guessing, and the share of texts that were cut."""
         runs = [*self.evidence.runs, *self._guesses()]
-        return replace(self.evidence, runs=runs, cut=dict(self._shares_cut()))
+        return replace(
+            self.evidence, runs=runs, variants=self.variants, cut=dict(self._shares_cut())
+        )
 
     def _guesses(self) -> Iterator[Run]:
         for task in self.brief.tasks:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from untrained.auditing.findings import Finding
+from untrained.auditing.variants import Variant
 from untrained.results.caveats import FAILED_FIT, UNDERFITTED, caveat_of
 from untrained.results.store import Result
 
@@ -30,7 +31,7 @@ ARCHITECTURE = "architecture"  # the family of the next two
 NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
 
 # What a run is for. A "joined" one has the features of its `model` beside the encoder's.
-Role = Literal["score", "base", "joined", "curve", "layer"]
+Role = Literal["score", "base", "joined", "curve", "layer", "variant"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,7 @@ class Evidence:
     runs: list[Run] = field(default_factory=list)  # its own and its baselines', in every role
     costs: dict[tuple[Model, str], dict[str, Any]] = field(default_factory=dict)  # on each task
     findings: list[Finding] = field(default_factory=list)
+    variants: Sequence[Variant] = ()  # the model as it is, then those that are asked for
     cut: dict[str, float] = field(default_factory=dict)  # the share of a task's texts, if known
 
     def runs_as(self, role: Role) -> list[Run]:

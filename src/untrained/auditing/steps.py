@@ -27,7 +27,10 @@ from untrained.auditing.subjects import Subject
 from untrained.errors import InputError, warn
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
+from untrained.evaluation.usage import ranks_documents
 from untrained.probes.protocol import Protocol
+from untrained.sweeps.choices import Choice
+from untrained.sweeps.request import Blueprint
 from untrained.tasks.task import Task
 
 _SMALLEST_SIZE, _SIZE_FACTOR = 32, 4
@@ -49,6 +52,9 @@ def audit(
     curve: bool = False,
     layers: bool = False,
     within: float | None = None,
+    smaller: bool = False,
+    fuse: bool = False,
+    metric: str | Sequence[str] | None = None,
 ) -> Audit:
     """Measures what the encoder gains over the best untrained baseline. Print the result.
 
@@ -68,10 +74,22 @@ def audit(
     quick      only the baselines that need no seeds, and only the protocol as it is given
     curve      also score with fewer training rows
     layers     also score each layer of a Transformer, trained and random
-    within     name the fastest baseline that is at most so many points behind
+    within     name the fastest baseline, and the smallest vectors, at most so many points behind
+    smaller    also score each model's vectors truncated, in int8 and in binary
+    fuse       also score each model fused with BM25, where a task ranks documents
+    metric     compare the tasks that have it by this one, such as "recall_at_10"; or a list
     """
     # 1. Refuse bad input, and read the tasks.
-    scope = Scope(baselines=baselines, quick=quick, curve=curve, layers=layers, within=within)
+    scope = Scope(
+        baselines=baselines,
+        quick=quick,
+        curve=curve,
+        layers=layers,
+        within=within,
+        smaller=smaller,
+        fuse=fuse,
+        metric=metric,
+    )
     if out is not None:
         check_output(Path(out))
     brief = briefed(encoder, base, tasks, data, vectors, protocol, store, overrides, scope)
@@ -86,7 +104,9 @@ def audit(
         bench.score("Giving the best baselines every seed", best_baselines)
         bench.score("Scoring the base model", the_base)
         # Last and together, so that one pass of the encoder serves them all.
-        bench.score("Scoring the encoder", the_encoder, trained_layers, bits_added, curves)
+        bench.score(
+            "Scoring the encoder", the_encoder, variants, trained_layers, bits_added, curves
+        )
         bench.time("Timing the baselines", the_baselines_speed)
         bench.weigh_leaks("Measuring what the leak is worth")
 
@@ -147,6 +167,20 @@ def the_encoder(inquiry: Inquiry) -> Iterator[Wanted]:
     brief = inquiry.brief
     for task, protocol in product(brief.tasks, brief.protocols):
         yield from _every_draw(inquiry.subject, task, protocol, brief.seeds)
+
+
+def variants(inquiry: Inquiry) -> Iterator[Wanted]:
+    """Each run of the encoder with smaller vectors, and fused with BM25."""
+    brief, bm25 = inquiry.brief, Blueprint(Choice.named("encoder", "bm25"))
+    for variant, task in product(inquiry.variants[1:], brief.tasks):
+        if variant.fused and not ranks_documents(task):
+            continue
+        fuse = [bm25] if variant.fused else []
+        for own in _every_draw(inquiry.subject, task, brief.main, brief.seeds):
+            source = variant.compressed(own.source)
+            source = brief.runner.planner.extended(source, brief.request, fuse=fuse)
+            model = replace(own.model, title=variant.title)
+            yield replace(own, model=model, source=source, role="variant")
 
 
 def trained_layers(inquiry: Inquiry) -> Iterator[Wanted]:

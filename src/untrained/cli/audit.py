@@ -63,13 +63,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--quick": "only BOE, n-grams and BM25 as baselines; no GloVe, no standardised features",
         "--curve": "also plot the scores against the number of training rows",
         "--layers": "also plot the scores of each layer, trained and random",
+        "--smaller": "also score each model's vectors truncated, in int8 and in binary",
+        "--fuse": "also score each model fused with BM25, for retrieval and reranking",
     }.items():
         parser.add_argument(flag, action="store_true", help=purpose)
     parser.add_argument(
         "--within",
         type=float,
         metavar="POINTS",
-        help="name the fastest baseline that is shown to be at most this far behind",
+        help="name the fastest baseline, and with --smaller the smallest vectors, shown to be at "
+        "most this far behind",
+    )
+    parser.add_argument(
+        "--metric",
+        type=listed,
+        metavar="NAMES",
+        help="compare the tasks that have one of these by it, such as recall_at_10 or macro_f1",
     )
     parser.add_argument(
         "--fail-under",
@@ -90,7 +99,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     encoders, shared = _encoders_and_keys(arguments.keys)
     options = ("base", "data", "baselines", "store", "out", "quick", "curve", "layers", "within")
-    given = {name: getattr(arguments, name) for name in options}
+    given = {name: getattr(arguments, name) for name in (*options, "smaller", "fuse", "metric")}
     result = audit(encoders or None, arguments.tasks, overrides=shared, **given)
     print(f"\n{result}\n\nReport: {arguments.out / 'index.html'}", flush=True)
     reasons = [] if arguments.fail_under is None else [*failures(result, arguments.fail_under)]

@@ -25,11 +25,7 @@ class Derivation:
 
     def for_kind(self, encoder: Encoder, kind: Kind) -> Features:
         features = self._of(encoder)
-        return (
-            features
-            if features.fused or getattr(kind, "takes_blocks", False)
-            else self._as_one(features)
-        )
+        return features if features.fused or kind.takes_blocks else self._as_one(features)
 
     def _of(self, encoder: Encoder) -> Features:
         """With the similarity that they are compared by. A joined encoder's come in blocks."""

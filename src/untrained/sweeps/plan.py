@@ -65,6 +65,7 @@ class Planner:
         self._tasks: dict[str, list[Task]] = {}
         self._stretches: dict[Any, list[tuple[Protocol, list[Task]]]] = {}
         self._checked: set[Any] = set()
+        self._built: dict[str, Encoder] = {}
         self._suit_glove: set[Task] = set()
 
     def requests(self, config: Config) -> list[Request]:
@@ -121,9 +122,15 @@ class Planner:
         synthetic = all(task.is_synthetic for task in request.tasks)
         where = request.seeds[0], request.machine.device
         for kind, parts in ((Joined, join), (Fused, fuse)):
-            built = [self.parts.encoder(with_vectors(one, synthetic), *where)[0] for one in parts]
+            built = [self._part(with_vectors(one, synthetic), *where) for one in parts]
             source = kind([source, *built]) if built else source
         return source
+
+    def _part(self, blueprint: Blueprint, seed: int, device: str) -> Encoder:
+        """One object for all that it is a part of, so that they share its pass."""
+        if (key := repr([blueprint, seed, device])) not in self._built:
+            self._built[key] = self.parts.encoder(blueprint, seed, device)[0]
+        return self._built[key]
 
     def plan(self, points: Iterable[Config]) -> list[Work]:
         """The distinct cells of a sweep's points."""

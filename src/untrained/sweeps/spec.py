@@ -20,7 +20,7 @@ from untrained.sweeps.choices import Choice, Config, defaults_of
 from untrained.sweeps.parts import Parts
 from untrained.sweeps.request import Blueprint, part_of, protocol_in
 from untrained.sweeps.texts import content_of
-from untrained.tasks.sources import is_sentevals
+from untrained.tasks.sources import is_sentevals, name_in_results
 from untrained.tasks.task import Task
 
 EDITION = "edition"  # in a config and a setup's settings, from the second on
@@ -98,7 +98,7 @@ class BuiltSpec:
             self._setups[traits] = self._setup(task)
         check_fusable(task, self._encoder)
         content = content_of(task, optional.behind(self._encoder) if self._encoder else [])
-        return Cell(self._setups[traits], task.name, task.origin.data, content)
+        return Cell(self._setups[traits], name_in_results(task), task.origin.data, content)
 
     def trial(self, task: Task) -> Trial:
         spec = self.spec

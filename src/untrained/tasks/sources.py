@@ -35,6 +35,7 @@ from untrained.tasks.tables.entries import OWN_PREFIX
 from untrained.tasks.task import Origin, Task
 
 DEMO_PREFIX = "demo/"
+_COMPARED_BY = "compared_by"  # in a location: the main metric, in place of the task's own
 
 
 def _read_named(location: Mapping[str, Any], prefix: str = "") -> Task:
@@ -53,9 +54,28 @@ _READERS: dict[str, Callable[[dict[str, Any]], Task]] = {
 
 class Reference(Origin):
     def read(self) -> Task:
-        stored = self.location.get("stored")
-        task = read_task(Path(stored)) if stored else _READERS[self.data](self.location)
-        return replace(task, origin=self)
+        location = dict(self.location)
+        stored, metric = location.get("stored"), location.pop(_COMPARED_BY, None)
+        task = read_task(Path(stored)) if stored else _READERS[self.data](location)
+        rules = replace(task.rules, metric=metric) if metric else task.rules
+        return replace(task, rules=rules, origin=self)
+
+
+def compared_by(task: Task, metric: str) -> Task:
+    """With another main metric, for jobs too. The task must be on disk."""
+    assert task.origin
+    origin = Reference(task.origin.data, {**task.origin.location, _COMPARED_BY: metric})
+    return replace(task, rules=replace(task.rules, metric=metric), origin=origin)
+
+
+def chosen_metric(task: Task) -> str | None:
+    return task.origin.location.get(_COMPARED_BY) if task.origin else None
+
+
+def name_in_results(task: Task) -> str:
+    """With another main metric it is another task, or tables would show the one for the other."""
+    metric = chosen_metric(task)
+    return f"{task.name} by {metric}" if metric else task.name
 
 
 @dataclass(eq=False)

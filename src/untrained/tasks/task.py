@@ -154,7 +154,7 @@ class Task:
             content.update(canonical_json(list(self.sentences())).encode())
         if self.rules.is_user_table and "train" in self.splits:
             content.update(self._grouping_mark())
-        if self.rules.metric not in (None, "accuracy"):
+        if self.rules.metric not in (None, "accuracy" if self.classes else None):
             content.update(canonical_json(self.rules.metric).encode())
         if self.rules.mteb:
             content.update(canonical_json(self.rules.mteb).encode())

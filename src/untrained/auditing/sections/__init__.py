@@ -22,6 +22,7 @@ from untrained.auditing.sections import (
     pairs,
     probing,
     scores,
+    variants,
 )
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
@@ -35,6 +36,8 @@ SECTIONS = (
     pairs.SECTION,
     probing.SECTION,
     costs.SECTION,
+    variants.SECTION,
+    variants.BY_TASK,
     curves.SECTION,
     layers.SECTION,
     classes.SECTION,

@@ -8,6 +8,10 @@ from untrained.reporting.sheets import Sheet, Text
 
 
 def _sentences(audit: Tables) -> Iterator[str]:
+    chosen = audit.about.get("metrics", {})
+    for metric in dict.fromkeys(chosen.values()):
+        tasks = ", ".join(task for task, own in chosen.items() if own == metric)
+        yield f"The scores on {tasks} are {metric}."
     if audit.about["left_out"]:
         yield f"This quick audit leaves out {audit.about['left_out']}."
 

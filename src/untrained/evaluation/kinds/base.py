@@ -83,6 +83,14 @@ class Kind(ABC):
     @abstractmethod
     def main_metric(self) -> str: ...
 
+    @property
+    def comparable(self) -> Sequence[str]:
+        """The metrics that `Rules.metric` can make the main one, with a guess and intervals."""
+        return [self.main_metric]
+
+    def can_compare(self, metric: str) -> bool:
+        return metric in self.comparable
+
     @abstractmethod
     def score(self, rows: Rows, features: Features, seed: int) -> Scores: ...
 
@@ -113,6 +121,11 @@ class Kind(ABC):
     def takes_sparse(self) -> bool:
         """Whether `score` takes a SciPy CSR matrix as `features.vectors`."""
         return True
+
+    @property
+    def takes_blocks(self) -> bool:
+        """Whether `score` takes a joined encoder's `features.blocks`, and not one matrix."""
+        return False
 
     @property
     def uses_seed(self) -> bool:

@@ -10,23 +10,28 @@ from untrained.probes.features import Features
 
 
 class Bitext(Kind):
-    """The row's number is the class, and the F1 of that class is the row's prediction."""
+    """The row's number is the class, and its prediction is its own part of the main metric."""
 
     title = "bitext"
     role = "bitext"
     searches = True
-    main_metric = "f1"
     unit = "pairs"
     takes_blocks = True
+    comparable = ("f1", "accuracy")
+
+    @property
+    def main_metric(self) -> str:
+        return self.task.rules.metric or "f1"
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         from sklearn.metrics import f1_score  # slow to import
 
         own, right = rows.as_filed("test"), np.arange(len(rows))
         chosen = nearest(features, features.first[own], features.second[own], 1)[1][:, 0]
-        each = 100 * f1_score(right, chosen, labels=right, average=None, zero_division=0)
-        accuracy = 100 * float(np.mean(chosen == right))
-        return Scores({"f1": (None, float(each.mean())), "accuracy": (None, accuracy)}, each)
+        f1 = 100 * f1_score(right, chosen, labels=right, average=None, zero_division=0)
+        each = {"f1": f1, "accuracy": 100.0 * (chosen == right)}
+        names = self.main_metric, *each
+        return Scores({n: (None, float(each[n].mean())) for n in names}, each[self.main_metric])
 
     def guess(self) -> Scores:
         """A row is right once in n, and its F1 is then 2 / (2 + the others that chose the same)."""
@@ -35,7 +40,8 @@ class Bitext(Kind):
         n = len(self.task.splits["test"])
         others = np.arange(n)
         f1 = 100 / n * float(binom.pmf(others, n - 1, 1 / n) @ (2 / (2 + others)))
-        return Scores({"f1": (None, f1)}, np.full(n, f1))
+        expected = {"f1": f1, "accuracy": 100 / n}[self.main_metric]
+        return Scores({self.main_metric: (None, expected)}, np.full(n, expected))
 
     def resampling(self) -> Resampling:
         return mean_of_rows(len(self.task.splits["test"]), self.task.test_groups)

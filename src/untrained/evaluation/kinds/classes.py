@@ -1,13 +1,15 @@
 """A class for each sentence or pair, predicted by a classifier."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
-from untrained.evaluation.kinds.base import Resampling, mean
+from untrained.evaluation.kinds.base import Metric, Resampling, mean
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
@@ -42,7 +44,16 @@ def macro_f1(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -
     return np.stack([np.nanmean(class_f1(counts, own, targets), 1) for own in predictions], 1)
 
 
-_METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
+def _f1_of(
+    number: int, counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Of one class. A draw in which it is neither present nor predicted scores 0."""
+    is_true, is_predicted = targets == number, predictions == number
+    both, each = (is_true & is_predicted).T, (1.0 * is_true + is_predicted).T
+    return 200 * (counts @ both) / np.maximum(counts @ each, 1)
+
+
+_METRICS: dict[str, Metric] = {"accuracy": accuracy, "macro_f1": macro_f1}
 
 
 class Classes(Fitted):
@@ -51,6 +62,24 @@ class Classes(Fitted):
     @property
     def main_metric(self) -> str:
         return self.task.rules.metric or "accuracy"
+
+    @property
+    def _classes_by_metric(self) -> dict[str, int]:
+        """For the F1 of each class that is tested."""
+        tested = np.unique(self.task.tested_targets).tolist()
+        named = {CLASS_F1 + self.task.classes[number]: number for number in tested}
+        return {"f1": 1, **named} if self.task.rules.reports_f1 else named
+
+    @property
+    def comparable(self) -> Sequence[str]:
+        return [*_METRICS, *self._classes_by_metric]
+
+    def _metric(self, name: str) -> Metric:
+        return _METRICS.get(name) or partial(_f1_of, self._classes_by_metric[name])
+
+    def _once(self, name: str, predictions: np.ndarray) -> float:
+        targets = self.task.tested_targets
+        return self._metric(name)(np.ones((1, len(targets))), predictions[None], targets).item()
 
     def check(self) -> None:
         task, k = self.task, self.protocol.kfold
@@ -88,6 +117,8 @@ class Classes(Fitted):
         outcome = self.fit(rows, features, rows.targets, seed)
         predictions, targets = rows.in_file_order(outcome.predictions), self.task.tested_targets
         scores = Scores({self.main_metric: (outcome.dev, outcome.test)}, predictions, targets)
+        if self.main_metric not in _METRICS:  # the classifier's own scores are macro-F1
+            scores.metrics[self.main_metric] = None, self._once(self.main_metric, predictions)
         scores.warnings = [*self._one_class(), *outcome.warnings]
         if outcome.losses is not None:
             scores.details["bits"] = " ".join(
@@ -98,12 +129,10 @@ class Classes(Fitted):
             scores.metrics["f1"] = None, round(float(200 * hits / max(1, positives)), 2)
         # Under SentEval's protocols a table keeps the metrics that it always had, unless it asks.
         if self.task.rules.is_user_table and (
-            self.protocol.converged or self.main_metric == "macro_f1"
+            self.protocol.converged or self.main_metric != "accuracy"
         ):
             once = np.ones((1, len(targets)))
-            others = {
-                n: way(once, predictions[None], targets).item() for n, way in _METRICS.items()
-            }
+            others = {name: self._once(name, predictions) for name in _METRICS}
             each = zip(self.task.classes, class_f1(once, predictions, targets)[0], strict=False)
             others |= {CLASS_F1 + label: float(f1) for label, f1 in each if not np.isnan(f1)}
             for name, value in others.items():
@@ -111,8 +140,14 @@ class Classes(Fitted):
         return scores
 
     def guess(self) -> Scores:
-        """Always the commonest class. For macro-F1, each class at random, as often as it occurs."""
+        """Always the commonest class, or the one whose F1 counts.
+
+        For macro-F1, each class at random, as often as it occurs.
+        """
         train, targets = self.task.splits["train"], self.task.tested_targets
+        if (name := self.main_metric) not in _METRICS:
+            always = np.full(len(targets), self._classes_by_metric[name])
+            return Scores({name: (None, self._once(name, always))}, always, targets)
         if self.main_metric == "macro_f1":
             drawn = np.random.default_rng(0).choice(train.targets, len(targets))
             test = macro_f1(np.ones((1, len(targets))), drawn[None], targets).item()
@@ -125,8 +160,10 @@ class Classes(Fitted):
         return Scores({"accuracy": (dev, test)}, np.full(len(targets), commonest), targets)
 
     def resampling(self) -> Resampling:
-        targets, metric = self.task.tested_targets, _METRICS[self.main_metric]
+        targets, metric = self.task.tested_targets, self._metric(self.main_metric)
         weights = 1 / np.bincount(targets)[targets] if metric is macro_f1 else None
+        if self.main_metric not in _METRICS:
+            weights = 1.0 * (targets == self._classes_by_metric[self.main_metric])
         strata = [np.arange(len(targets))]
         return Resampling(metric, targets, strata, self.tested_groups, weights=weights)
 
@@ -151,7 +188,7 @@ class _Plan:
 class FewShot(Classes):
     """`protocol=mteb`. A row's prediction is the percentage of draws that got it right.
 
-    Macro-F1 is no mean over rows, so there the predictions are each draw's classes in turn.
+    F1 is no mean over rows, so there the predictions are each draw's classes in turn.
     """
 
     takes_sparse, uses_seed = True, False
@@ -197,9 +234,12 @@ class FewShot(Classes):
         parts = [held for _, held in rounds] if self._plan.folds else [np.arange(len(targets))]
         each = {
             name: np.hstack(
-                [_METRICS[name](np.ones((1, len(n))), predicted[:, n], targets[n]) for n in parts]
+                [metric(np.ones((1, len(n))), predicted[:, n], targets[n]) for n in parts]
             )
-            for name in (self.main_metric, *_METRICS)
+            for name, metric in {
+                self.main_metric: self._metric(self.main_metric),
+                **_METRICS,
+            }.items()
         }
         return Scores(
             {name: (None, float(values.mean())) for name, values in each.items()},
@@ -210,7 +250,7 @@ class FewShot(Classes):
 
     def _predictions(self, predicted: np.ndarray) -> np.ndarray:
         """From classes [draws, tested rows]."""
-        if self.main_metric == "macro_f1":
+        if self.main_metric != "accuracy":
             return predicted.ravel()
         return 100 * np.mean(predicted == self.task.tested_targets, 0)
 
@@ -222,12 +262,12 @@ class FewShot(Classes):
 
     def resampling(self) -> Resampling:
         once, draws = super().resampling(), self._plan.draws
-        if self.main_metric != "macro_f1":
+        if self.main_metric == "accuracy":
             return replace(once, metric=mean)
         count = len(once.targets)
 
         def over_draws(counts: np.ndarray, predictions: np.ndarray, _: np.ndarray) -> np.ndarray:
-            each = macro_f1(counts[:, :count], predictions.reshape(-1, count), once.targets)
+            each = once.metric(counts[:, :count], predictions.reshape(-1, count), once.targets)
             return each.reshape(len(counts), -1, draws).mean(2)
 
         assert once.weights is not None

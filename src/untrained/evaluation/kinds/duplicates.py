@@ -40,6 +40,7 @@ class Duplicates(Kind):
     role = "duplicates"
     compares_pairs = True
     unit = "pairs"
+    comparable = (*_METRICS,)
 
     @property
     def main_metric(self) -> str:

@@ -39,7 +39,7 @@ def _first_hit(query: Query, ranks: np.ndarray) -> np.ndarray:
     return -np.diff(none_yet, prepend=1)
 
 
-_FAMILIES: dict[str, tuple[str, Callable[[Query, np.ndarray, int], float]]] = {
+FAMILIES: dict[str, tuple[str, Callable[[Query, np.ndarray, int], float]]] = {
     "ndcg": ("ndcg_cut_{}", _ndcg),
     "map": ("map_cut_{}", _average_precision),
     "recall": ("recall_{}", lambda q, ranks, cut: _found(q, ranks) / np.count_nonzero(q.judged)),
@@ -61,7 +61,7 @@ class RankMetric(NamedTuple):
 
     @property
     def in_trec_eval(self) -> str:
-        return _FAMILIES[self.family][0].format(self.cut) if self.cut else self.family
+        return FAMILIES[self.family][0].format(self.cut) if self.cut else self.family
 
     def cut_off(self, values: np.ndarray) -> np.ndarray:
         """trec_eval has no cut for the reciprocal rank."""
@@ -73,4 +73,4 @@ class RankMetric(NamedTuple):
             return 0.0
         cut = self.cut or query.documents
         ranks = np.arange(min(cut, query.documents)) + 1
-        return float(_FAMILIES[self.family][1](query, ranks, cut))
+        return float(FAMILIES[self.family][1](query, ranks, cut))

@@ -1,5 +1,6 @@
 """What the kinds that rank documents for queries have in common."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
@@ -8,7 +9,7 @@ import numpy as np
 
 from untrained.evaluation.fusion import Found, fused
 from untrained.evaluation.kinds.base import Kind, Resampling, mean_of_rows
-from untrained.evaluation.kinds.rank_metrics import Query, RankMetric
+from untrained.evaluation.kinds.rank_metrics import FAMILIES, Query, RankMetric
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import DISTANCES, HAMMING, Features
@@ -25,6 +26,14 @@ class Ranked(Kind):
     @property
     def main_metric(self) -> str:
         return self.task.rules.metric or self.metrics[0]
+
+    @property
+    def comparable(self) -> Sequence[str]:
+        return [*self.metrics, *(f"{family}_at_K" for family in FAMILIES)]
+
+    def can_compare(self, metric: str) -> bool:
+        at_a_rank = re.fullmatch(r"(\w+)_at_[1-9][0-9]{0,3}", metric)
+        return metric in self.metrics or bool(at_a_rank and at_a_rank[1] in FAMILIES)
 
     @property
     def document_count(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from untrained.errors import InputError
 from untrained.evaluation.kinds.base import Resampling
-from untrained.evaluation.kinds.correlations import correlations, pearson
+from untrained.evaluation.kinds.correlations import correlations, pearson, spearman
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
@@ -15,6 +15,7 @@ from untrained.probes.failures import regression_failed
 from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 
+_METRICS = {"pearson": pearson, "spearman": spearman}
 _FEWEST_ROWS = 30  # a tenth of them must still give a correlation
 _FEWEST_ROWS_IN_A_FOLD = 5
 _FAILED = "SentEval's regression failed to fit these features. Use protocol=converged"
@@ -22,7 +23,11 @@ _FAILED = "SentEval's regression failed to fit these features. Use protocol=conv
 
 class Regression(Fitted):
     title = "regression"
-    main_metric = "pearson"
+    comparable = (*_METRICS,)
+
+    @property
+    def main_metric(self) -> str:
+        return self.task.rules.metric or "pearson"
 
     def _sentevals_settings(self) -> Protocol:
         kept = {"kfold": self.protocol.kfold, "standardise": self.protocol.standardise}
@@ -57,7 +62,7 @@ class Regression(Fitted):
         predictions, targets = rows.in_file_order(predictions), self.task.tested_targets
         scores, strata = Scores({}, predictions, targets), self.resampling().strata
         scores.warnings = [*self._few_rows(), *outcome.warnings]
-        scores.metrics = {
+        metrics: dict[str, tuple[float | None, float]] = {
             "pearson": (
                 outcome.dev and 100 * outcome.dev,
                 fmean(correlations(scores, "pearson", strata)),
@@ -65,6 +70,7 @@ class Regression(Fitted):
             "spearman": (None, fmean(correlations(scores, "spearman", strata))),
             "mse": (None, float(np.mean((predictions - targets) ** 2))),
         }
+        scores.metrics = {self.main_metric: metrics[self.main_metric], **metrics}
         tests = {name: test for name, (_, test) in scores.metrics.items()}
         if not self.protocol.converged and regression_failed(tests, float(targets.var())):
             scores.warnings = [*self._few_rows(), _FAILED]  # the others follow from it
@@ -79,7 +85,7 @@ class Regression(Fitted):
             strata = [
                 held for _, held in folds(order, None, self.protocol.kfold, groups=groups[order])
             ]
-        return Resampling(pearson, targets, strata, groups)
+        return Resampling(_METRICS[self.main_metric], targets, strata, groups)
 
 
 KIND = Regression

@@ -61,6 +61,7 @@ class Similarity(Kind):
     role = "similarity"
     compares_pairs = True
     unit = "pairs"
+    comparable = (*_METRICS,)
 
     @property
     def main_metric(self) -> str:
