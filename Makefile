@@ -43,7 +43,8 @@ REPORTING := $(firstword $(wildcard $(RUNNABLE)) .venv-report/.installed)
 REPORT := PYTHONPATH=src $(dir $(REPORTING))bin/python -m untrained report
 
 report: $(REPORTING)
-	$(REPORT) --results reports/results.csv --out reports --title "Random sentence encoders"
+	$(REPORT) --results reports/results.csv --out reports --title "Random sentence encoders" \
+		--note "$$(cat reports/note.txt)"
 	$(REPORT) --results reports/hub/results.csv --out reports/hub --vectors hub \
 		--title "Random sentence encoders on MiniLM's embedding table" --note "$$(cat reports/hub/note.txt)"
 

@@ -1,24 +1,12 @@
-import os
 import re
 import shutil
-import subprocess
 
 import psutil
 import pytest
 
+from tests.browser import render
 from tests.commands import finish, start, wait_for
 from tests.sweeps.sweeps import answers, end, free_port
-
-
-def render(address, profile):
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom window-size=2400,900"
-    flags += " virtual-time-budget=20000" + " no-sandbox" * (os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={profile}"]
-    loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    return subprocess.run(
-        [*command, loopback_only, address], capture_output=True, text=True, timeout=180
-    ).stdout
 
 
 @pytest.mark.slow

@@ -94,8 +94,10 @@ def run(arguments: argparse.Namespace) -> int:
     own = [defined_section(path, results) for path in arguments.table]
     report = PaperReport(scope, arguments.dim)
     headlines = [] if own or report.comparison.empty else [report.headline]
+    paper = report.sections()
+    first, last = ([*own, *paper], []) if report.leads(results) else (own, paper)
     page = write_report(
-        arguments.out, results, own, report.sections(), arguments.title, headlines, arguments.note
+        arguments.out, results, first, last, arguments.title, headlines, arguments.note
     )
     print(what_was_run(results))
     print(SYNTHETIC if scope.condition.data == "demo" else report.headline)

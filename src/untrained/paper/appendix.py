@@ -30,24 +30,28 @@ _NORMAL_STD = {"borep": 0.1, "randlstm": 1.0}
 
 
 def table4(study: Study) -> Table:
-    rows = []
-    for encoder in RANDOM_ENCODERS:
-        name = NAMES[encoder]
-        by_kind = {
-            "class.": study.best_overall(encoder, CLASSIFICATION),
-            "corr.": study.best_overall(encoder, CORRELATION),
-        }
-        merged = published(4, f"{name} (class., corr.)")  # in the paper, one setting wins both
-        if merged and by_kind["class."] == by_kind["corr."]:
-            by_kind = {"class., corr.": by_kind["class."]}
-        for kind, entries in by_kind.items():
-            label = f"{name} ({kind})"
-            rows.append(Row(label, entries, published(4, label) or merged))
+    rows = [row for encoder in RANDOM_ENCODERS for row in _overall_winners(study, encoder)]
     caption = (
         f"One setting for all tasks, {at_width(study)}: the best on dev over the eight "
         f"classification tasks (class.) or the two correlation tasks (corr.). {SCORES}"
     )
     return laid_out(study, "Table 4", caption, rows)
+
+
+def _overall_winners(study: Study, encoder: str) -> list[Row]:
+    """A row for each group of tasks, or one if the same setting wins both."""
+    both, rows = f"{NAMES[encoder]} (class., corr.)", []
+    for kind, deciding in (("class.", CLASSIFICATION), ("corr.", CORRELATION)):
+        label = f"{NAMES[encoder]} ({kind})"
+        figures = published(4, label) or published(4, both)
+        rows.append(Row(label, study.best_overall(encoder, deciding), figures))
+    first, second = ([(one.setting, one.mean) for one in row.entries.values()] for row in rows)
+    if first != second or not (rows[0].has_results or published(4, both)):
+        return rows
+    # Where the paper has two rows, a task is compared with the one that was chosen for its group.
+    chosen = {task: rows[task in CORRELATION] for task in DOWNSTREAM}
+    entries = {task: row.entries[task] for task, row in chosen.items()}
+    return [Row(both, entries, {task: row.published[task] for task, row in chosen.items()})]
 
 
 def table5(study: Study) -> Table:
@@ -86,7 +90,7 @@ def table6(study: Study) -> Table:
         "that are in class 1. It depends on the data alone."
     )
     table = laid_out(study, "Table 6", caption, rows, [WIDTH], Condition(study.condition.data))
-    return replace(table, heading="", has_best=False)
+    return replace(table, heading="", has_best=False, guesses={})
 
 
 def table7(study: Study) -> Table:

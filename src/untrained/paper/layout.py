@@ -3,10 +3,12 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from untrained.paper.conditions import Condition
 from untrained.paper.grids import WIDTH, widths_in
 from untrained.paper.study import MEANINGS, Study
+from untrained.paper.wording import departures, file_notes
 from untrained.results.entries import (
     AVERAGE,
     CAVEAT_MARKS,
@@ -21,6 +23,8 @@ from untrained.results.entries import (
 
 SCORES = "Test accuracy, or 100 times Pearson's r on SICK-R and STSB; mean ± std over seeds."
 
+_Value = TypeVar("_Value")
+
 
 def laid_out(
     study: Study,
@@ -32,7 +36,8 @@ def laid_out(
 ) -> Table:
     """Adds how it departs from the paper, and what to run. Its name is its experiment's too."""
     name, dims = title.lower().replace(" ", ""), list(dims or [study.width])
-    condition, notes = condition or study.condition, []
+    condition = condition or study.condition
+    notes = file_notes(condition)
     if study.synthetic:
         rows = [replace(row, entries=_as_demo(row.entries)) for row in rows]
     if not study.quotes:
@@ -42,13 +47,21 @@ def laid_out(
                 "Published figures of trained encoders are shown only beside scores on GloVe."
             ]
     derived = [row for row in rows if row.role == "derived" and not row.hidden]
-    if condition.departures and any(
+    if departures(condition) and any(
         one.is_missing for row in derived for one in row.entries.values()
     ):
         notes += ["A difference from a quoted figure is given only under the paper's conditions."]
-    caption = f"{condition.departures} {caption}".strip()
+    caption = f"{departures(condition)} {caption}".strip()
     table = Table(
-        name, title, caption, rows, notes=notes, legend=MEANINGS, synthetic=study.synthetic
+        name,
+        title,
+        caption,
+        rows,
+        notes=notes,
+        legend=MEANINGS,
+        synthetic=study.synthetic,
+        guesses=_as_demo(study.guesses) if study.synthetic else study.guesses,
+        hides_unrun=True,
     )
     if not (lacking := shortfall(table)):
         return table
@@ -57,7 +70,7 @@ def laid_out(
     return replace(table, notes=[*notes, f"Incomplete: {lacking}."], commands=[shlex.join(command)])
 
 
-def _as_demo(entries: dict[str, Entry]) -> dict[str, Entry]:
+def _as_demo(entries: dict[str, _Value]) -> dict[str, _Value]:
     return {name if name == AVERAGE else f"demo/{name}": own for name, own in entries.items()}
 
 

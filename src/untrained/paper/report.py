@@ -3,18 +3,24 @@
 from dataclasses import replace
 from functools import partial
 
+import pandas as pd
+
 from untrained.paper.comparison import compare, comparison_sheet, headline
 from untrained.paper.conditions import RULE, Scope
+from untrained.paper.grids import DOWNSTREAM, NAMES
 from untrained.paper.layout import shortfall
 from untrained.paper.published import CITATION
 from untrained.paper.study import Study
 from untrained.paper.tables import TABLES
+from untrained.paper.wording import departures, word_vectors
 from untrained.reporting import figures
 from untrained.reporting.section import Section
 from untrained.reporting.sheets import Sheet
 from untrained.results.entries import Table
+from untrained.tasks.catalogue import SUITES
 
 _NEED_TABLE_1 = ("table2", "figure1", "table3")  # for its winners
+_LEADING_SHARE = 0.75  # of the results; with fewer, the paper's tables show too little of a study
 
 
 class PaperReport:
@@ -26,20 +32,30 @@ class PaperReport:
         self.headline = headline(self.comparison)
         self.shortfalls = [f"{t.title}: {shortfall(t)}" for t in self.tables if shortfall(t)]
 
+    def leads(self, results: pd.DataFrame) -> bool:
+        """Whether its tables stand for these results, of which the scope is a part."""
+        own = self._scope.results
+        tasks = (
+            own["task"].str.replace(r".*/", "", regex=True).isin([*DOWNSTREAM, *SUITES["probing"]])
+        )
+        own = own[own["encoder"].isin(NAMES) & tasks]
+        return own["cell_id"].nunique() >= _LEADING_SHARE * results["cell_id"].nunique()
+
     def sections(self) -> list[Section]:
-        numbers, compared = self.comparison, comparison_sheet(self.comparison)
+        numbers, sheet = self.comparison, comparison_sheet(self.comparison)
         return [
-            self._introduction(),
             *(replace(self._section(t), hidden=t.title in self._not_run) for t in self.tables),
-            Section(compared.name, compared.title, [compared], numbers, hidden=numbers.empty),
+            Section(sheet.name, sheet.title, [sheet], numbers, folded=True, hidden=numbers.empty),
+            self._about(),
         ]
 
-    def _introduction(self) -> Section:
-        sentences, empty = [], self._not_run
-        options = self._scope.condition.options().items()
-        measured = ", ".join(f"{name}={value}" for name, value in options)
+    def _about(self) -> Section:
+        sentences, empty, condition = [], self._not_run, self._scope.condition
+        options = condition.options().items()
+        measured = ", ".join(f"{name}={value}" for name, value in options if name != "vectors")
+        measured += f", and word vectors {word_vectors(condition)}" if condition.vectors else ""
         if len(empty) < len(self.tables):
-            sentences.append(f"The tables of {CITATION} follow, measured with {measured}.")
+            sentences.append(f"The tables of {CITATION} are measured with {measured}.")
         if empty:
             names = ", ".join(empty) if sentences else f"every table of {CITATION}"
             sentences.append(
@@ -51,8 +67,9 @@ class PaperReport:
             f"The paper's tables take one condition: {RULE}. These options of untrained report "
             "choose one that was left out:"
         )
+        others, offer = self._scope.left_out, "Other results that could fill them"
         sheet = Sheet(
-            "paper", "The paper's tables", caption, [], 0, [], [], self._scope.left_out, advice
+            "paper", "About the paper's tables", caption, [], 0, [], [], others, advice, offer
         )
         return Section(sheet.name, sheet.title, [sheet])
 
@@ -65,7 +82,7 @@ class PaperReport:
             figures.curves,
             table,
             x_label="Width of the sentence vector",
-            title=self._scope.condition.departures,
+            title=departures(self._scope.condition),
             marked="fewer seeds or a smaller search than the paper's",
         )
         return replace(Section.of(table, draw), folded=True)

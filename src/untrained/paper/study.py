@@ -21,7 +21,7 @@ from untrained.paper.grids import (
 from untrained.paper.published import CITATION, published
 from untrained.results import tuning
 from untrained.results.entries import QUOTED, Entries, Entry, Row
-from untrained.results.table import main_scores
+from untrained.results.table import guesses_by, main_scores
 from untrained.results.tuning import Grid, Winner, counted
 
 FEWER_SEEDS, SMALLER_GRID, SHORTER_SEARCH, OTHER_MODELS = "†", "‡", "¶", "◊"
@@ -50,6 +50,7 @@ class Study:
         scores = main_scores(self._results)[_TEXTS + _NUMBERS].astype(dict.fromkeys(_TEXTS, object))
         self._by_encoder = dict(list(scores.groupby("encoder")))
         self._nothing = scores.iloc[:0]
+        self.guesses = guesses_by("task", self._results)
 
         sized = scores[scores["encoder"].isin(RANDOM_ENCODERS) & scores["task"].isin(DOWNSTREAM)]
         main = sized[sized["vectors_settings"] == self.condition.vectors_settings]

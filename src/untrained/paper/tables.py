@@ -103,15 +103,18 @@ def table3(study: Study) -> Table:
         return laid_out(study, "Table 3", caption, rows + whole)
     rows = [row for row in rows if row.role == "rival" or row.has_results] + whole
     table = laid_out(study, "Table 3", f"{caption} {_BUILT}", [*map(_unpublished, rows)])
-    return replace(table, commands=[f"{one} tasks={ENGLISH_PROBING}" for one in table.commands])
+    commands = [f"{one} tasks={ENGLISH_PROBING}" for one in table.commands]
+    guesses = {_heading(task): guess for task, guess in table.guesses.items()}
+    return replace(table, commands=commands, guesses=guesses)
+
+
+def _heading(task: str) -> str:
+    return task.replace(f"{ENGLISH_PROBING}/", "UD ")
 
 
 def _unpublished(row: Row) -> Row:
     """Its entries on `probing-ud` alone, under short headings."""
-    entries = {
-        task.replace(f"{ENGLISH_PROBING}/", "UD "): row.entries[task]
-        for task in SUITES[ENGLISH_PROBING]
-    }
+    entries = {_heading(task): row.entries[task] for task in SUITES[ENGLISH_PROBING]}
     return replace(row, entries=entries, published={})
 
 
@@ -146,4 +149,4 @@ def _dim(study: Study, encoder: str) -> int:
     return study.width_of(encoder, study.width) or study.word_width
 
 
-TABLES: list[Callable[[Study], Table]] = [table1, table2, figure1, table3, *appendix.TABLES]
+TABLES: list[Callable[[Study], Table]] = [table1, figure1, table2, table3, *appendix.TABLES]

@@ -25,7 +25,7 @@ from untrained.results.keys import (
 )
 from untrained.results.protocols import aligned, has_classifier, is_protocols, protocol_notes
 from untrained.results.summary import ERROR_METRICS, chosen, metrics_in, over_seeds, with_columns
-from untrained.results.table import main_scores
+from untrained.results.table import guesses_by, main_scores
 from untrained.results.tuning import as_list, as_typed
 from untrained.tasks.catalogue import ALL_ENTRIES, SUITES
 
@@ -85,6 +85,7 @@ class _Filling:
             synthetic=bool((shown["data"] == "demo").any()),
             decimals=definition.decimals,
             lowest_is_best=definition.metric in ERROR_METRICS,
+            guesses=guesses_by("column", shown) if definition.guessing else {},
         )
 
     def _main_scores_of(self, shown: pd.DataFrame) -> pd.DataFrame:

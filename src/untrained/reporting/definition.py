@@ -28,6 +28,7 @@ class Definition(Settings):
     best_on: Any = None  # the tasks that choose one setting for all; by default each its own
     average: bool = False
     bold: bool = True
+    guessing: bool = True
     decimals: Annotated[int, Field(ge=0, le=4)] = 1
 
 

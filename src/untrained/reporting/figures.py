@@ -61,7 +61,7 @@ def render(draw: Callable[[], Figure], extensions: Sequence[str]) -> dict[str, b
 
 def curves(table: Table, x_label: str, title: str = "", marked: str = "") -> Figure:
     """A line for each group, over its rows' labels. `marked` says what a hollow marker means."""
-    tasks = _measured_columns(table) or table.columns
+    tasks = table.measured_columns or table.columns
     names = dict.fromkeys(row.group for row in table.rows)
     styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES))
     lines: dict[str, dict[str, Any]] = {
@@ -192,10 +192,6 @@ def _say_if_unfitted(axes: Axes, place: float, entry: Entry) -> None:
 
 def _label(row: Row) -> str:
     return shortened(row.title, 200)
-
-
-def _measured_columns(table: Table) -> list[str]:
-    return [name for name in table.columns if any(r.entries[name].measured for r in table.rows)]
 
 
 def _shape(tasks: Sequence[str]) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from untrained.reporting import widths
 from untrained.reporting.sheets import Sheet, Text
 
 _LINE_WIDTH = 80
@@ -49,6 +50,7 @@ def as_page(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals["widths"] = widths
     return environment.get_template(template).render(**values)
 
 

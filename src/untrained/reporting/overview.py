@@ -1,6 +1,7 @@
 """What every report says, whatever was run: a sentence, the summary and the winning settings."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,13 +10,14 @@ import pandas as pd
 
 from untrained.reporting import figures, sheets
 from untrained.reporting.section import Section
-from untrained.results.entries import Table
+from untrained.results.entries import Row, Table
 from untrained.results.keys import BEST_OF, keys_of, labels_of
-from untrained.results.summary import Summary, summarise, with_columns
+from untrained.results.summary import Summary, metrics_in, summarise, with_columns
 from untrained.results.table import SETTING, main_scores
 from untrained.results.tuning import counted, matching
 
 _TASKS_ACROSS, _MOST_NAMES, _MOST_DRAWN_ROWS = 10, 12, 100
+_FEWEST_APART = 5  # rows that are worth a table of their own
 
 
 def what_was_run(results: pd.DataFrame) -> str:
@@ -40,7 +42,7 @@ def summary_section(results: pd.DataFrame) -> Section:
     tables = list(summarise(fair_scores(results)))
     numbers = [_long_numbers(table) for table in tables]
     parts = [part for table in tables for part in _narrow_parts(table)]
-    drawn = [table for table in tables if len(table.rows) <= _MOST_DRAWN_ROWS]
+    drawn = [part for part in parts if len(part.rows) <= _MOST_DRAWN_ROWS]
     return Section(
         "summary",
         "Summary",
@@ -87,8 +89,52 @@ def _long_numbers(summary: Summary) -> pd.DataFrame:
     return numbers.rename(columns={"column": "task"})
 
 
-def _narrow_parts(table: Table) -> Iterator[Table]:
+def _narrow_parts(table: Summary) -> Iterator[Table]:
     for start in range(0, len(table.columns), _TASKS_ACROSS):
         columns = table.columns[start : start + _TASKS_ACROSS]
-        rows = [replace(row, entries={c: row.entries[c] for c in columns}) for row in table.rows]
-        yield replace(table, rows=[r for r in rows if r.has_results])
+        by_tasks: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        for row in table.rows:
+            by_tasks[tuple(c for c in columns if row.entries[c].measured)].append(row)
+        rest = [row for row in table.rows if row not in by_tasks[()]]
+        for tasks, rows in by_tasks.items():  # many rows that would be mostly dashes stand apart
+            if 0 < len(tasks) <= len(columns) / 2 and len(rows) >= _FEWEST_APART:
+                rest = [row for row in rest if row not in rows]
+                yield _part(table, rows, tasks)
+        if rest:
+            yield _part(table, rest, columns)
+
+
+def _part(summary: Summary, rows: Sequence[Row], columns: Sequence[str]) -> Table:
+    """Without empty columns. A label that many rows all have moves into the caption."""
+    columns = [name for name in columns if any(row.entries[name].measured for row in rows)]
+    values = {name: {row.details[name] for row in rows} for name in rows[0].details}
+    labels = [n for n, own in values.items() if any(own)]
+    shared = [n for n in labels if len(values[n]) == 1 and len(rows) >= _FEWEST_APART]
+    caption, notes = summary.caption, summary.notes
+    if shared:
+        caption += f" All rows: {', '.join(f'{n} {rows[0].details[n]}' for n in shared)}."
+    if len(runs := summary.runs):
+        notes = [metrics_in(runs[runs["column"].isin(columns)]), *notes[1:]]
+    rows = [
+        replace(
+            row,
+            entries={name: row.entries[name] for name in columns},
+            details={name: row.details[name] for name in labels if name not in shared},
+        )
+        for row in rows
+    ]
+    return _with_short_headings(replace(summary, caption=caption, rows=rows, notes=notes))
+
+
+def _with_short_headings(table: Table) -> Table:
+    """What all tasks start with, such as a corpus, is said once. `demo/` stays, as a warning."""
+    source, *others = {name.rpartition("/")[0] for name in table.columns}
+    if others or not source or table.synthetic:
+        return table
+
+    def shortened(by_task: Mapping[str, Any]) -> dict[str, Any]:
+        return {name.rpartition("/")[2]: by_task[name] for name in table.columns if name in by_task}
+
+    rows = [replace(row, entries=shortened(row.entries)) for row in table.rows]
+    caption = f"The tasks of {source}. {table.caption}"
+    return replace(table, caption=caption, rows=rows, guesses=shortened(table.guesses))

@@ -7,10 +7,12 @@ from itertools import groupby
 
 import pandas as pd
 
-from untrained.results.entries import FAILED, Entry, Row, Table
+from untrained.results.entries import AVERAGE, FAILED, Entry, Row, Table, with_average
+from untrained.results.keys import declared_vectors
 from untrained.results.summary import SYNTHETIC
 
 MISSING = "–"
+_GUESSING = "Guessing: the score with no encoder, as by always naming the commonest class."
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ class Sheet:
     notes: Sequence[str] = ()
     commands: Sequence[str] = ()
     advice: str = "To complete it, add the data options of the earlier runs, and store= or known=:"
+    offer: str = "How to complete this table"  # on a page, the commands open at a click on it
 
 
 def table_sheet(table: Table) -> Sheet:
     shown = [row for row in table.rows if not row.hidden]
+    columns = (table.hides_unrun and table.measured_columns) or table.columns
     groups = [""] if any(row.group for row in table.rows) else []
     details = list(dict.fromkeys(name for row in table.rows for name in row.details))
     blocks = [
@@ -46,8 +50,8 @@ def table_sheet(table: Table) -> Sheet:
                 Text(row.label),
                 *(Text(row.details.get(name, "")) for name in details),
                 *(
-                    entry_text(own, table.is_best(row, name), table.decimals)
-                    for name, own in row.entries.items()
+                    entry_text(row.entries[name], table.is_best(row, name), table.decimals)
+                    for name in columns
                 ),
             ]
             for index, row in enumerate(rows)
@@ -56,10 +60,23 @@ def table_sheet(table: Table) -> Sheet:
     ]
     labels = [*groups, table.heading, *details]
     caption = f"{SYNTHETIC} {table.caption}" if table.synthetic else table.caption
-    header, notes = labels + table.columns, [*_legend(table), *table.notes]
+    header, notes = labels + columns, list(_legend(table))
+    if table.guesses.keys() & columns:
+        names = [*groups, "Guessing", *("" for _ in details)]
+        blocks.append([[*map(Text, names), *_guesses(table, columns)]])
+        notes.append(_GUESSING)
+    if unrun := [name for name in table.columns if name not in (*columns, AVERAGE)]:
+        notes.append(f"Not run, and left out: {', '.join(unrun)}.")
+    notes += table.notes
     return Sheet(
         table.name, table.title, caption, header, len(labels), blocks, notes, table.commands
     )
+
+
+def _guesses(table: Table, columns: Sequence[str]) -> list[Text]:
+    tasks = [name for name in table.columns if name != AVERAGE]
+    entries = with_average({name: Entry(table.guesses.get(name)) for name in tasks})
+    return [entry_text(entries[name], decimals=table.decimals) for name in columns]
 
 
 def _legend(table: Table) -> Iterator[str]:
@@ -105,6 +122,9 @@ def provenance_sheet(results: pd.DataFrame) -> Sheet:
     names = ["data", "vectors", "protocol", "evaluator", "computation", "version", "commit"]
     # A sweep over random vectors has dozens of kinds of them.
     vectors = results["vectors"].str.replace(r"^random .*", "random", regex=True)
+    vectors = vectors.str.replace(
+        r"^file (\w+) as (\w+)$", lambda own: f"{declared_vectors(own[2])} {own[1]}", regex=True
+    )
     counts = results.assign(vectors=vectors).groupby(names)["cell_id"].nunique()
     lines = [[*(Text(str(part)) for part in key), Text(f"{n:,}")] for key, n in counts.items()]
     header = [*map(str.capitalize, names), "Results"]
