@@ -277,7 +277,9 @@ def test_beside_the_papers_table_1_table_2_keeps_the_papers_width():
 def test_tables_say_where_they_depart_from_the_paper():
     results = table_of(scored("boe", "CR", 1, 1, vectors=HUB, protocol="prototyping"))
     captions = {t.name: t.caption for t in PaperReport(choose_scope(results, {})).tables}
-    both = f"Not as in the paper: word vectors {results.vectors[0]}; protocol prototyping. "
+    both = (
+        "Not as in the paper: word vectors from the embedding table of mini; protocol prototyping. "
+    )
     assert captions["table1"].startswith(both)
     assert "Not as in" not in captions["table6"]
     assert captions["table8"].startswith("Not as in the paper: protocol prototyping. ")

@@ -68,14 +68,6 @@ class Condition:
         return {name: str(value) for name, value in values.items() if value}
 
     @property
-    def departures(self) -> str:
-        """A sentence on what is not the paper's, for a table that is read on its own."""
-        parts = [] if self.family in ("glove", "none", "demo") else [f"word vectors {self.vectors}"]
-        if self.protocol != "paper":
-            parts.append(f"protocol {self.protocol}")
-        return f"Not as in the paper: {'; '.join(parts)}." if parts else ""
-
-    @property
     def overrides(self) -> list[str]:
         """What a sweep needs besides its experiment. Results record no paths, so one is `PATH`."""
         vectors = json.loads(self.vectors_settings)
