@@ -83,7 +83,8 @@ def test_scoring_records_what_always_naming_the_commonest_class_gives():
 
     (task,) = load_tasks("TREC", DemoData(rows=100))
     rows = Rows(task)
-    features = Features(torch.randn(len(rows), 2, generator=torch.Generator().manual_seed(0)))
+    places = np.arange(len(rows))
+    features = Features(torch.eye(2)[places % 2], places, places)
     scores = Builtin().score(Trial(None, task, Protocol.named("converged"), 1), rows, features)
     commonest = np.bincount(task.splits["train"].targets).argmax()
     share = np.mean(task.splits["test"].targets == commonest)
