@@ -7,7 +7,8 @@ import pandas as pd
 from untrained.results.cell import BATCHES, SAMPLING
 from untrained.results.keys import is_tunable, protocol_keys
 
-_OF_CLASSIFIERS = ("accuracy", "macro_f1")  # MTEB's protocol, or one shot, gives no dev score
+# MTEB's protocol, or one shot, gives no dev score.
+_OF_CLASSIFIERS = ("accuracy", "macro_f1", "micro_f1")
 _BATCHES = f"encoder.{BATCHES}"
 
 

@@ -19,6 +19,7 @@ _METRIC_NAMES = {
     "pearson": "100 × Pearson's r",
     "spearman": "100 × Spearman's rho",
     "macro_f1": "macro-F1",
+    "micro_f1": "micro-F1",
     "ndcg_at_10": "nDCG@10",
     "v_measure": "V-measure",
     "map": "MAP",

@@ -41,10 +41,11 @@ WAYS = {
     "NumPy": {"labels": [str(np.array(own)) for own in LISTS]},
     "NumPy's scalars": {"labels": [str([*np.array(own)]) for own in LISTS]},
     "tuples": {"labels": [*map(tuple, LISTS)]},
-    "capitals and repeats": {"labels": [*LISTS[:-1], [*LISTS[-1], "LOGIN"]]},
+    "capitals and repeats": {"labels": [*LISTS[:-1], [*LISTS[-1], "LOGIN", "login."]]},
     "0 and 1": {"id": range(16), **COLUMNS, "stars": [1, 2, 3, 4] * 4},
     "true and false": columns_of(False, True),
     "1.0 or nothing": columns_of(None, 1.0),
+    "exponents": columns_of("0.00E+00", "1.00E+00"),
     "ticks": columns_of("", "x"),
 }
 

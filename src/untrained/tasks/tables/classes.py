@@ -63,13 +63,16 @@ def counts_shown(classes: Sequence[str], counts: np.ndarray) -> str:
     return ", ".join(shown)
 
 
+def without_stray_marks(keys: Sequence[str]) -> dict[str, str]:
+    """For each key, itself; but "pos" for "pos.", if that is among them."""
+    known = dict.fromkeys(keys)
+    return {key: bare if (bare := key.strip(".,;'\" ")) in known else key for key in known}
+
+
 def _keys(tables: Sequence[UserTable], labels: list[str], options: Options) -> list[str]:
     """For each row, what the labels of one class have in common."""
     folded = [*map(fields.class_key, labels)]
-    key_of = {key: key for key in folded}
-    for key in key_of:
-        if (bare := key.strip(".,;'\" ")) in key_of:  # as in "pos." beside "pos"
-            key_of[key] = bare
+    key_of = without_stray_marks(folded)
     parts = combinations(set(key_of.values()))
     if parts and not options.combine_labels:
         several = [row for row, key in enumerate(folded) if len(parts.get(key, ())) > 1]

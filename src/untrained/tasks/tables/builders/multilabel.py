@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any
@@ -13,7 +14,7 @@ from untrained.errors import InputError
 from untrained.progress import say
 from untrained.tasks.tables import fields, limits
 from untrained.tasks.tables.builders.draft import Draft
-from untrained.tasks.tables.classes import counts_shown
+from untrained.tasks.tables.classes import counts_shown, without_stray_marks
 from untrained.tasks.tables.groups import RowsBySplit
 from untrained.tasks.tables.labels import SEPARATORS, joiner_of, unlabelled_marks
 from untrained.tasks.tables.lists import labels_listed
@@ -30,6 +31,9 @@ _TICKS = ("x", "✓", "✔")
 
 def prepare(tables: Sequence[UserTable], options: Options) -> None:
     """Puts each row's labels in the place of its target, as a sorted tuple."""
+    for table in tables:
+        if not table.rows:
+            raise InputError(f"{table.source} has no rows.")
     in_columns = tables[0].columns.target is None
     each = iter(_from_columns(tables) if in_columns else _from_fields(tables, options))
     unwanted = {fields.class_key(fields.parse_label(one)) for one in options.drop_labels or ()}
@@ -146,6 +150,9 @@ def _answer(field: Any) -> int | None:
         raise InputError("a formula was never calculated. Open the workbook in Excel and save it.")
     if is_blank(field):
         return None
+    with suppress(ValueError):
+        if (number := float(str(field))) in (0, 1):
+            return int(number)
     return 1 if str(field).strip().lower() in _TICKS else parse_answer(field)
 
 
@@ -171,10 +178,10 @@ def _targets_in(
     """[rows, labels], and the labels in their commonest spellings."""
     source = tables[0].source
     each = [own for table in tables for own in table.fields(table.columns.target)]
-    key_of, names = {}, dict[str, str]()
-    for label, _ in Counter(chain(*each)).most_common():
-        key_of[label] = fields.class_key(label)
-        names.setdefault(key_of[label], label)
+    spellings = [label for label, _ in Counter(chain(*each)).most_common()]
+    bare = without_stray_marks([*map(fields.class_key, spellings)])
+    key_of = {label: bare[fields.class_key(label)] for label in spellings}
+    names = {key_of[label]: label for label in reversed(spellings)}
     if fields.look_like_scores(names):
         raise InputError(
             f"{source}: the labels look like fractions. A spreadsheet may have taken 6,27 for a "
