@@ -73,7 +73,9 @@ def searched_splits(
         "documents": Split(
             ([RawText(documents[one], "document") for one in numbers],), np.zeros(len(numbers), int)
         ),
-        "test": Split(([RawText(queries[one], "query") for one in asked],), targets, table),
+        "test": Split(
+            ([RawText(queries[one], "query") for one in asked],), targets, table, ids=asked
+        ),
     }
 
 

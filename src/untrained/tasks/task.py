@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -40,6 +40,8 @@ class Split:
     judgements: np.ndarray | None = None
     # In a user's table: rows with one number share a fold, and are one unit of an interval.
     groups: np.ndarray | None = None
+    # What finds each row in its source: its number in a user's table, or a query's id.
+    ids: Sequence[int | str] | None = None
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -91,6 +93,16 @@ class Task:
     @property
     def tested_targets(self) -> np.ndarray:
         return np.concatenate([split.targets for split in self.tested.values()])
+
+    @property
+    def tested_texts(self) -> list[tuple[Sentence, ...]]:
+        return [row for split in self.tested.values() for row in zip(*split.columns, strict=True)]
+
+    @property
+    def tested_ids(self) -> Sequence[int | str]:
+        """The rows' own, or else their numbers from 1."""
+        first, *others = self.tested.values()
+        return first.ids if first.ids and not others else range(1, len(self.tested_targets) + 1)
 
     @cached_property
     def text_numbers(self) -> dict[str, np.ndarray]:

@@ -1,9 +1,9 @@
 """What a kind of task decides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,10 +16,13 @@ from untrained.probes.features import Features
 from untrained.probes.protocol import Protocol
 from untrained.raw_text import Role
 from untrained.tasks.task import Task
+from untrained.text import Sentence, as_text
 
 # From how often each row is drawn [draws, rows], predictions [runs, rows] and targets [rows],
 # to scores [draws, runs]. Where a row has several values, they are a last dimension of both.
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+Answers = Sequence[str | float | None]  # for each tested row
+FOUND = "found"  # in the details of a search: what each row found first, by number, or -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,13 @@ def mean_of_rows(count: int, groups: np.ndarray | None = None) -> Resampling:
     return Resampling(mean, np.zeros(count), [np.arange(count)], groups)
 
 
+def found_texts(details: Mapping[str, Any], texts: Sequence[Sentence]) -> Answers | None:
+    """None for a result that is older than that detail."""
+    if FOUND not in details:
+        return None
+    return [as_text(texts[n]) if n >= 0 else "" for n in map(int, details[FOUND].split())]
+
+
 @dataclass(frozen=True, eq=False)
 class Kind(ABC):
     """A task under a protocol. Each module here has a `KIND` that makes one."""
@@ -100,6 +110,28 @@ class Kind(ABC):
     def guess(self) -> Scores:
         """The main metric of guessing. With predictions, guessing is a baseline of its own."""
         return Scores({self.main_metric: (None, 0.0)})
+
+    @property
+    def row_metric(self) -> str:
+        """What the mean of `row_scores` is."""
+        return self.main_metric
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray | None:
+        """Each tested row's own score, at most 100. None where a row has none."""
+        return None
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        """What a result says for each tested row, as people read it. None if it does not tell."""
+        return None
+
+    def right_answers(self) -> Answers:
+        targets, classes = self.task.tested_targets.tolist(), self.task.classes
+        return [classes[number] for number in targets] if classes else targets
+
+    def counterparts(self) -> Sequence[Sequence[Sentence]] | None:
+        """For each tested row, the texts that its first is matched with, if there are any."""
+        others = [row[1:] for row in self.task.tested_texts]
+        return others if others[0] else None
 
     def check(self) -> None:
         """Refuses, before any work, a task that cannot be scored under the protocol and budget."""

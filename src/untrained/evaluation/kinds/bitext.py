@@ -1,12 +1,23 @@
 """Each first sentence takes the nearest of all second sentences as its translation."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
-from untrained.evaluation.kinds.base import Kind, Resampling, mean_of_rows
+from untrained.evaluation.kinds.base import (
+    FOUND,
+    Answers,
+    Kind,
+    Resampling,
+    found_texts,
+    mean_of_rows,
+)
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.search import nearest, search_bytes
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
+from untrained.text import as_text
 
 
 class Bitext(Kind):
@@ -18,6 +29,7 @@ class Bitext(Kind):
     unit = "pairs"
     takes_blocks = True
     comparable = ("f1", "accuracy")
+    row_metric = "accuracy"
 
     @property
     def main_metric(self) -> str:
@@ -31,7 +43,19 @@ class Bitext(Kind):
         f1 = 100 * f1_score(right, chosen, labels=right, average=None, zero_division=0)
         each = {"f1": f1, "accuracy": 100.0 * (chosen == right)}
         names = self.main_metric, *each
-        return Scores({n: (None, float(each[n].mean())) for n in names}, each[self.main_metric])
+        scores = Scores({n: (None, float(each[n].mean())) for n in names}, each[self.main_metric])
+        scores.details[FOUND] = " ".join(map(str, chosen.tolist()))
+        return scores
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        """A row that is right has at least 200 / (1 + n), and a guess at most 100 / n."""
+        return 100.0 * (predictions > 100 / len(predictions))
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        return found_texts(details, self.task.splits["test"].columns[1])
+
+    def right_answers(self) -> Answers:
+        return [*map(as_text, self.task.splits["test"].columns[1])]
 
     def guess(self) -> Scores:
         """A row is right once in n, and its F1 is then 2 / (2 + the others that chose the same)."""

@@ -1,15 +1,16 @@
 """A class for each sentence or pair, predicted by a classifier."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
-from untrained.evaluation.kinds.base import Metric, Resampling, mean
+from untrained.evaluation.kinds.base import Answers, Metric, Resampling, mean
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
@@ -58,6 +59,7 @@ _METRICS: dict[str, Metric] = {"accuracy": accuracy, "macro_f1": macro_f1}
 
 class Classes(Fitted):
     title = "classification"
+    row_metric = "accuracy"
 
     @property
     def main_metric(self) -> str:
@@ -167,6 +169,12 @@ class Classes(Fitted):
         strata = [np.arange(len(targets))]
         return Resampling(metric, targets, strata, self.tested_groups, weights=weights)
 
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        return 100.0 * (predictions == self.task.tested_targets)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        return [self.task.classes[int(number)] for number in predictions]
+
     def doubts(self) -> list[str]:
         return super().doubts() + self._one_class()
 
@@ -253,6 +261,18 @@ class FewShot(Classes):
         if self.main_metric != "accuracy":
             return predicted.ravel()
         return 100 * np.mean(predicted == self.task.tested_targets, 0)
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        if self.main_metric == "accuracy":
+            return predictions
+        return super().row_scores(predictions.reshape(self._plan.draws, -1)).mean(0)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        """The class that most draws give, where the predictions are classes."""
+        if self.main_metric == "accuracy":
+            return None
+        each = predictions.reshape(self._plan.draws, -1).astype(int).T
+        return [self.task.classes[np.bincount(own).argmax()] for own in each]
 
     def guess(self) -> Scores:
         guess = super().guess()

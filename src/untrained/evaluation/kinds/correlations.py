@@ -26,6 +26,25 @@ def correlations(scores: Scores, name: str, strata: Sequence[np.ndarray]) -> lis
     return (100 * np.nan_to_num(each)).tolist()
 
 
+def agreement(
+    predictions: np.ndarray, targets: np.ndarray, name: str, strata: Sequence[np.ndarray]
+) -> np.ndarray | None:
+    """Each row's 100 (1 - (x - y)² / 2), whose mean in a stratum is the correlation `name`.
+
+    x and y are the prediction and the target, or their ranks, standardised in the stratum.
+    None where one side is constant.
+    """
+    from scipy.stats import rankdata, zscore  # slow to import
+
+    ranked, scores = {"pearson": np.asarray, "spearman": rankdata}[name], np.empty(len(targets))
+    for rows in strata:
+        if not (np.ptp(predictions[rows]) and np.ptp(targets[rows])):
+            return None
+        x, y = (zscore(ranked(own[rows])) for own in (predictions, targets))
+        scores[rows] = 100 - 50 * (x - y) ** 2
+    return scores
+
+
 def pearson(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
     weights = counts / counts.sum(1, keepdims=True)
     x, y = (predictions - predictions.mean(1, keepdims=True)).T, targets[:, None] - targets.mean()

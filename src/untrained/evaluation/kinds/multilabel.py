@@ -1,12 +1,14 @@
 """Any number of labels for each text or pair. Targets and predictions are [rows, labels]."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
-from untrained.evaluation.kinds.base import Metric, Resampling, mean
+from untrained.evaluation.kinds.base import Answers, Metric, Resampling, mean
 from untrained.evaluation.kinds.classes import CLASS_F1
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
@@ -108,6 +110,31 @@ class Multilabel(Fitted):
         strata = [np.arange(len(targets))]
         return Resampling(metric, targets, strata, self.tested_groups, weights=weights)
 
+    @property
+    def row_metric(self) -> str:
+        return "accuracy" if self.main_metric == "accuracy" else "row_f1"
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        """The F1 of the row's labels; under accuracy, all or nothing."""
+        given, targets = self._by_draw(predictions), self.task.tested_targets
+        totals = (given + targets).sum(2)
+        f1 = np.where(totals, 200 * (given * targets).sum(2) / np.maximum(totals, 1), 100)
+        return (100 * (f1 == 100) if self.main_metric == "accuracy" else f1).mean(0)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        return self._names(self._by_draw(predictions).mean(0) > 0.5)
+
+    def right_answers(self) -> Answers:
+        return self._names(self.task.tested_targets)
+
+    def _by_draw(self, predictions: np.ndarray) -> np.ndarray:
+        """[draws, rows, labels]. Only `Neighbours` has several draws."""
+        rows, labels = self.task.tested_targets.shape
+        return predictions.reshape(rows, -1, labels).swapaxes(0, 1)
+
+    def _names(self, labels: np.ndarray) -> Answers:
+        return ["; ".join(self.task.classes[n] for n in np.flatnonzero(own)) for own in labels]
+
 
 def _best_constant(metric: str, targets: np.ndarray) -> np.ndarray:
     if metric == "accuracy":
@@ -197,6 +224,12 @@ class Neighbours(Multilabel):
             return np.mean([*each], 0)
 
         return replace(once, metric=mean if self.main_metric == "accuracy" else over_draws)
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        return predictions if self.main_metric == "accuracy" else super().row_scores(predictions)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        return None if self.main_metric == "accuracy" else super().answers(predictions, details)
 
 
 def _for_protocol(task: Task, protocol: Protocol, budget: Budget) -> Multilabel:

@@ -2,17 +2,25 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from untrained.evaluation.fusion import Found, fused
-from untrained.evaluation.kinds.base import Kind, Resampling, mean_of_rows
+from untrained.evaluation.kinds.base import (
+    FOUND,
+    Answers,
+    Kind,
+    Resampling,
+    found_texts,
+    mean_of_rows,
+)
 from untrained.evaluation.kinds.rank_metrics import FAMILIES, Query, RankMetric
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import DISTANCES, HAMMING, Features
+from untrained.text import Sentence, as_text
 
 
 class Ranked(Kind):
@@ -63,6 +71,7 @@ class Ranked(Kind):
     def scores_of(self, found: Iterable[Found]) -> Scores:
         from pytrec_eval import RelevanceEvaluator
 
+        found = list(found)
         metrics = {name: RankMetric.named(name) for name in (self.main_metric, *self.metrics)}
         measures = {metric.in_trec_eval for metric in metrics.values()}
         by_query = RelevanceEvaluator(_for_trec(self.judged()), measures).evaluate(_for_trec(found))
@@ -72,7 +81,29 @@ class Ranked(Kind):
             for name, metric in metrics.items()
         }
         means = {name: (None, float(values.mean())) for name, values in each.items()}
-        return Scores({**means}, each[self.main_metric])
+        firsts = " ".join(str(_first(*own)) for own in found)
+        return Scores({**means}, each[self.main_metric], details={FOUND: firsts})
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        return predictions
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers | None:
+        return found_texts(details, self.task.splits["documents"].columns[0])
+
+    def right_answers(self) -> Answers:
+        return [as_text(own[0]) if own else None for own in self.counterparts()]
+
+    def counterparts(self) -> Sequence[Sequence[Sentence]]:
+        """Each query's relevant documents, the most relevant first."""
+        (texts,) = self.task.splits["documents"].columns
+        return [
+            [
+                texts[numbers[place]]
+                for place in np.argsort(-relevance, kind="stable")
+                if relevance[place] > 0 and numbers[place] < len(texts)
+            ]
+            for numbers, relevance in self.judged()
+        ]
 
     @abstractmethod
     def ranked_count(self, findable: np.ndarray) -> int:
@@ -98,6 +129,12 @@ def matches(found: Found, features: Features) -> Found:
     if features.similarity in (*DISTANCES, HAMMING):  # there 0 is a value like any other
         return found
     return numbers[similarities != 0], similarities[similarities != 0]
+
+
+def _first(numbers: np.ndarray, similarities: np.ndarray) -> int:
+    """As trec_eval ranks: in single precision, and of equal documents the last."""
+    single = similarities.astype(np.float32)
+    return int(numbers[single == single.max()].max()) if len(numbers) else -1
 
 
 def _for_trec(queries: Iterable[Found]) -> dict[str, dict[str, Any]]:

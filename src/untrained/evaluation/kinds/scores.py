@@ -1,12 +1,14 @@
 """A score for each sentence or pair, predicted by a regressor."""
 
+from collections.abc import Mapping
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from untrained.errors import InputError
-from untrained.evaluation.kinds.base import Resampling
-from untrained.evaluation.kinds.correlations import correlations, pearson, spearman
+from untrained.evaluation.kinds.base import Answers, Resampling
+from untrained.evaluation.kinds.correlations import agreement, correlations, pearson, spearman
 from untrained.evaluation.kinds.fitted import Fitted
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
@@ -75,6 +77,13 @@ class Regression(Fitted):
         if not self.protocol.converged and regression_failed(tests, float(targets.var())):
             scores.warnings = [*self._few_rows(), _FAILED]  # the others follow from it
         return scores
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray | None:
+        way = self.resampling()
+        return agreement(predictions, way.targets, self.main_metric, way.strata)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers:
+        return predictions.tolist()
 
     def resampling(self) -> Resampling:
         """Each fold's model has its own scale, so pooling their predictions would understate it."""

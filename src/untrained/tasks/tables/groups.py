@@ -66,13 +66,17 @@ def with_groups(task: Task, table: UserTable, kind: TableKind, options: Options)
     """For a task that trains nothing. Its groups change no score, only the intervals."""
     grouping = group_rows([table], {"test": np.arange(len(table.rows))}, kind, options)
     # The task may have merged or reordered the table's rows.
-    group_of = dict(zip(_texts([table], kind), grouping.groups.tolist(), strict=True))
-    test = task.splits["test"]
-    groups = [
-        group_of[tuple(_text(as_text(one)) for one in row)]
-        for row in zip(*test.columns, strict=True)
-    ]
-    return replace(task, splits={**task.splits, "test": replace(test, groups=np.array(groups))})
+    texts = _texts([table], kind)
+    kept = [tuple(_text(as_text(one)) for one in row) for row in task.tested_texts]
+    group_of = dict(zip(texts, grouping.groups.tolist(), strict=True))
+    numbers = [number for number, _ in table.rows]
+    first_of = dict(zip(texts[::-1], numbers[::-1], strict=True))
+    test = replace(
+        task.splits["test"],
+        groups=np.array([group_of[row] for row in kept]),
+        ids=numbers if kept == texts else [first_of[row] for row in kept],
+    )
+    return replace(task, splits={**task.splits, "test": test})
 
 
 def _texts(tables: Sequence[UserTable], kind: TableKind) -> list[tuple[str, ...]]:

@@ -46,11 +46,13 @@ class Draft:
             [sentence for t in tables for sentence in t.parse(t.columns.sentences[side], parse)]
             for side in range(len(tables[0].columns.sentences))
         ]
+        numbers = [number for table in tables for number, _ in table.rows]
         splits = {
             split: Split(
                 tuple([column[row] for row in own] for column in columns),
                 targets[own],
                 groups=grouping.groups[own],
+                ids=[numbers[row] for row in own],
             )
             for split, own in grouping.rows.items()
         }
