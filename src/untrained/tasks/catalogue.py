@@ -232,6 +232,11 @@ SUITES["embedding"] = [  # one of each of MTEB's usual kinds, small enough for a
     *("SciFact", "WikiQA", "Banking77", "StackOverflow"),
     *("STSB-cosine", "MRPC-cosine", "Tatoeba-deu"),
 ]
+SUITES["study"] = [  # those of the committed audit
+    *SUITES["downstream"],
+    *SUITES["embedding"],
+    *(f"XQuAD-{code}" for code in ("en", "de", "ru", "hi", "zh")),
+]
 _BY_ANY_NAME = {
     name.lower(): entry
     for entry in ALL_ENTRIES.values()
