@@ -43,7 +43,7 @@ def dry_run(tmp_path, capsys):
         # Two passes, and three fits on each.
         ("dim=64 seed=1,2 pooling=max,mean,min", "2.6 hours of jobs, and 1.3 hours for the long"),
         ("dim=256 seed=1", "about 4.4 hours of jobs, at"),
-        ("dim=64 seed=1 tasks=[CR,MR]", r"1.1 hours .* leaves out 1 cell .*: borep on demo/MR\."),
+        ("dim=64 seed=1 tasks=[CR,MR]", r"only 1 of the 2 .* 1.1 hours .* for borep on demo/MR\."),
         ("dim=1024", "Time: unknown"),
         ("dim=64 encoder=esn", "Time: unknown"),
     ],

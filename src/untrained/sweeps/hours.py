@@ -31,16 +31,17 @@ def hours_line(cells: Sequence[Work], earlier: pd.DataFrame, parts: Parts) -> st
             "these tasks, near these widths. Run one setting with one seed, and ask again."
         )
     jobs = [_seconds_of(job, timed) for job in pack(timed)]
-    longest = f", and {_rough(max(jobs))} for the longest" if len(jobs) > 1 else ""
-    line = f"Time: about {_rough(sum(jobs))} of jobs{longest}, at the speed of earlier results."
-    if others := [work.cell for work in cells if work not in timed]:
-        listed = [*dict.fromkeys(f"{cell.setup.encoder} on {cell.task}" for cell in others)]
-        more = ", ..." if len(listed) > _MOST_LISTED else ""
-        line += (
-            f" That leaves out {counted(len(others), 'cell')} with no times to go by: "
-            f"{', '.join(listed[:_MOST_LISTED])}{more}."
-        )
-    return line
+    total, longest = _rough(sum(jobs)), _rough(max(jobs))
+    hours = f"{total} of jobs" + (f", and {longest} for the longest" if longest != total else "")
+    if len(timed) == len(cells):
+        return f"Time: about {hours}, at the speed of earlier results."
+    others = (work.cell for work in cells if work not in timed)
+    listed = [*dict.fromkeys(f"{cell.setup.encoder} on {cell.task}" for cell in others)]
+    more = f" and {len(listed) - _MOST_LISTED:,} more" if len(listed) > _MOST_LISTED else ""
+    return (
+        f"Time: known for only {len(timed):,} of the {len(cells):,} cells, which take about "
+        f"{hours}. Earlier times are missing for {', '.join(listed[:_MOST_LISTED])}{more}."
+    )
 
 
 def _seconds_of(job: Sequence[Work], timed: Mapping[Work, tuple[float, float]]) -> float:
