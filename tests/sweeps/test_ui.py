@@ -25,7 +25,7 @@ def test_the_printed_link_shows_the_runs_and_their_metrics(finished_store, tmp_p
         assert {connection.laddr.ip for connection in sockets} == {"127.0.0.1"}
         page = render(link, tmp_path)
         for seed in range(3):
-            assert f"[synthetic] borep 32 heuristic max seed {seed}" in page
+            assert f"seed {seed} · borep 32 heuristic max [synthetic]" in page
         assert "demo/TREC/test" in page and "Model training" in page
         run = re.search(r"/runs/[0-9a-f]{32}", page)[0]
         page = render(link.partition("/runs")[0] + run, tmp_path)

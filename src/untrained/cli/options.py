@@ -52,7 +52,7 @@ def stored_results(arguments: argparse.Namespace, may_be_empty: bool) -> "pd.Dat
     table = Tracker(store).table() if arguments.mlflow else results_table(store.results())
     if table.empty and not may_be_empty:
         raise InputError(f"{'MLflow' if arguments.mlflow else store.folder} holds no results.")
-    return table
+    return with_stored_names(arguments, table)
 
 
 def with_stored_names(arguments: argparse.Namespace, table: "pd.DataFrame") -> "pd.DataFrame":

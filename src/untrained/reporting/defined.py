@@ -16,6 +16,7 @@ from untrained.reporting.section import Section
 from untrained.results.entries import Entries, Entry, Row, Table, with_average
 from untrained.results.keys import (
     ALL_ROWS,
+    NAMED_ARGS,
     is_hash,
     is_tunable,
     keys_of,
@@ -98,7 +99,7 @@ class _Filling:
                 raise InputError(f"write the row {name!r} as in `{name}: {{encoder: borep}}`.")
             conditions = {**self._definition.where, **own}
             runs, keys = aligned(self._select(own, f"the row {name!r}"), self._keys, [self._x])
-            for key in self._apart(keys, conditions):
+            for key in (key for key in self._apart(keys, conditions) if key != "name"):
                 if len(values := sorted(set(keys[key]))) > 1:
                     listed = ", ".join(short(value) or "null" for value in values)
                     raise InputError(
@@ -124,6 +125,7 @@ class _Filling:
     def _apart(self, keys: pd.DataFrame, conditions: Conditions) -> list[str]:
         """The keys that must have one value in a row, or along a line of a curve."""
         free = ["seed", self._x, *(["dim"] if isinstance(conditions.get("dim"), list) else [])]
+        free += [NAMED_ARGS] if str(self._x).startswith(f"{NAMED_ARGS}.") else []
         apart = [key for key in keys if not is_tunable(key) and key not in free]
         if not self._x or is_tunable(self._x) or keys.empty:
             return apart
@@ -131,6 +133,7 @@ class _Filling:
         group = self._x.partition(".")[0]
         related = [key for key in apart if key.partition(".")[0] == group and key != "encoder"]
         related += ["dim"] if group in ("encoder", "vectors") and "dim" in apart else []
+        related += ["name"] if group == "encoder" and "name" in apart else []
         points = keys.groupby([self._x, *(key for key in apart if key not in related)])
         return [key for key in apart if key not in related or points[key].nunique().max() > 1]
 

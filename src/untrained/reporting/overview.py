@@ -24,7 +24,8 @@ def what_was_run(results: pd.DataFrame) -> str:
     scores, count = main_scores(results), counted(results["cell_id"].nunique(), "result")
     if scores.empty:
         return f"{count}, none of which is an encoder's score."
-    encoders = labels_of(keys_of(scores).filter(["encoder", "encoder.model"]).drop_duplicates())
+    models = keys_of(scores).filter(["encoder", "encoder.model", "name"])
+    encoders = labels_of(models.drop_duplicates())
     parts = [
         _listed(encoders["encoder"].unique(), "encoder"),
         _listed(with_columns(scores)["task"].unique(), "task"),
@@ -80,6 +81,7 @@ def _by_model(summary: Table) -> Table:
 def _long_numbers(summary: Summary) -> pd.DataFrame:
     """A line for each entry, with all that names it."""
     names = [*SETTING, "vectors", "protocol", "evaluator", "computation", "column", "metric"]
+    names += ["name"] if summary.runs["name"].any() else []
     groups = summary.runs.drop_duplicates("cell_id").groupby(names)
     tests = groups["test"]
     numbers = pd.DataFrame({"mean": tests.mean(), "std": tests.std(ddof=0), "seeds": tests.count()})
