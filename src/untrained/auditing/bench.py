@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from untrained.auditing import checks
 from untrained.auditing.brief import Brief
+from untrained.auditing.export import runs_with_losses
 from untrained.auditing.findings import Finding
 from untrained.auditing.inquiry import Inquiry
 from untrained.auditing.runs import Model, Role, Run
@@ -18,6 +19,7 @@ from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
 from untrained.progress import say
+from untrained.results.predictions import LOSSES
 from untrained.results.store import Result, unpack
 from untrained.sweeps.checks import Check, Found
 from untrained.sweeps.plan import with_vectors
@@ -74,6 +76,7 @@ class Bench(ExitStack):
         super().__init__()
         self._brief, self._inquiries = brief, inquiries
         self._once = replace(brief.request, protocols=[brief.main], seeds=brief.seeds[:1])
+        self._asked_as: dict[Run, Wanted] = {}
         for model in brief.models if len(brief.tasks) > 1 else ():  # tasks may share texts
             for training in model.trainings:
                 self.enter_context(optional.remembering(training.encoder))
@@ -86,10 +89,32 @@ class Bench(ExitStack):
             for wanted in step(inquiry)
             if wanted.seeds
         ]
-        requests = [wanted.request(self._named(wanted.source)) for _, wanted in asked]
+        for (inquiry, wanted), runs in zip(
+            asked, self._runs(title, [w for _, w in asked]), strict=True
+        ):
+            inquiry.evidence.runs += runs
+            self._asked_as |= dict.fromkeys(runs, wanted)
+        self._restore_losses()
+
+    def _runs(self, title: str, asked: Sequence[Wanted]) -> list[list[Run]]:
+        requests = [wanted.request(self._named(wanted.source)) for wanted in asked]
         found = self._stage(title, requests, self._brief.runner.run)
-        for (inquiry, wanted), results in zip(asked, found, strict=True):
-            inquiry.evidence.runs += map(wanted.run, results)
+        return [[*map(wanted.run, own)] for wanted, own in zip(asked, found, strict=True)]
+
+    def _restore_losses(self) -> None:
+        """An export keeps each row's loss only for the cells that were likely to need it."""
+        lacking = [
+            (inquiry.evidence.runs, run)
+            for inquiry in self._inquiries
+            for run in runs_with_losses(inquiry.evidence)
+            if run.result and run.result.details.get(LOSSES) == ""
+        ]
+        for _, run in lacking:
+            self._brief.runner.known.forget(str(run.cell_id))
+        asked = [replace(self._asked_as[run], seeds=[run.seed]) for _, run in lacking]
+        found = self._runs("Scoring again where the export lacks the losses", asked)
+        for (runs, old), (new,) in zip(lacking, found, strict=True):
+            runs[runs.index(old)] = new
 
     def _named(self, source: Source) -> Request:
         """A model's name goes with its own cells, and not with a layer's or a join's."""

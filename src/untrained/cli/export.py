@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default="results.csv",
         metavar="FILE",
-        help="what to write (default: results.csv)",
+        help="what to write (default: results.csv); a name that ends in .jsonl.bz2 gets the "
+        "predictions too, for an audit's known=, and is always added to",
     )
     parser.add_argument("--add", action="store_true", help="keep the cells that FILE has already")
     parser.add_argument(
@@ -32,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.prefer and not arguments.add:
         raise InputError("--prefer goes with --add.")
+    if arguments.out.name.endswith(".jsonl.bz2"):
+        return _with_predictions(arguments)
 
     from untrained.io.files import write_text
     from untrained.io.outputs import check_replaceable
@@ -58,6 +61,24 @@ def run(arguments: argparse.Namespace) -> int:
     table = with_stored_names(arguments, table)
     write_text(arguments.out, _replacement(arguments, table) if exists else as_csv(table))
     print(f"Wrote {counted(table['cell_id'].nunique(), 'cell')} to {arguments.out}{added}")
+    return 0
+
+
+def _with_predictions(arguments: argparse.Namespace) -> int:
+    from untrained.results import predictions
+    from untrained.results.store import Store
+    from untrained.results.tuning import counted
+
+    if arguments.mlflow:
+        raise InputError("MLflow holds no predictions. Export them from a store.")
+    earlier = predictions.earlier_in(arguments.out)
+    stored = Store.existing(arguments.store).results()
+    own = predictions.with_likely_losses(filter(predictions.is_exported, stored))
+    found = {result.cell.id: result for result in own}
+    results = earlier | found if arguments.prefer == "store" else found | earlier
+    predictions.write_predictions(arguments.out, results.values())
+    new = len(results) - len(earlier)
+    print(f"Wrote {counted(len(results), 'cell')} to {arguments.out}; {new:,} of them are new")
     return 0
 
 

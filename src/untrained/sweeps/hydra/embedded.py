@@ -20,6 +20,7 @@ from untrained.sweeps.driver import Driver
 from untrained.sweeps.editions import Editions
 from untrained.sweeps.hydra.app import CONFIG_ERRORS, explained, prepared
 from untrained.sweeps.hydra.grids import Grids
+from untrained.sweeps.known import Known
 from untrained.sweeps.launchers.base import launcher_of
 from untrained.sweeps.launchers.handover import own_hydra
 from untrained.sweeps.plan import Planner
@@ -69,12 +70,15 @@ class Runner:
     """The launcher that `overrides` name, and their store or else `store`."""
 
     def __init__(self, overrides: Sequence[str], store: str | os.PathLike[str]) -> None:
-        own = [prepared(key) for key in overrides if group_of(key) in ("store", "launcher")]
+        own = [
+            prepared(key) for key in overrides if group_of(key) in ("store", "launcher", "known")
+        ]
         self.planner = Planner()
         with _own_hydra():
             config = compose("config", own, return_hydra_config=True)
             self._launcher = launcher_of(config, self.planner.parts)
         self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
+        self.known = Known([*map(str, config.known or [])], self.store)
         self._editions = Editions(self.store, self.planner.parts)
         self.checker = Checker(self.store, self.planner, self._launcher, self._editions)
 
@@ -83,12 +87,14 @@ class Runner:
         planned = [self.planner.cells_of(request) for request in requests]
         checked = iter(self._editions.checked([work for own in planned for work in own]))
         planned = [[*islice(checked, len(own))] for own in planned]
-        cells = list({work.cell.id: work for own in planned for work in own}.values())
+        works = {work.cell.id: work for own in planned for work in own}
+        known = self.known.among(works.values())
         if name_models(chain.from_iterable(planned), self.store):
             with suppress(TrackingError):  # the driver warns of that
                 Tracker(self.store).label_runs()
-        if cells:
-            driver = Driver(cells, self.store, name)
+        if works:
+            cells = [work for cell_id, work in works.items() if cell_id not in known]
+            driver = Driver(cells, self.store, name, len(known))
             say(driver.plan())
             if failures := driver.run(self._launcher, catch_up=False):
                 terminal.show_failures(failures)
@@ -97,7 +103,8 @@ class Runner:
                     f"The first error: {next(iter(failures.values()))}"
                 )
         return [
-            [self._stored(work.cell.id) for work in own] + [*starmap(as_result, here.items())]
+            [known.get(work.cell.id) or self._stored(work.cell.id) for work in own]
+            + [*starmap(as_result, here.items())]
             for own, here in zip(planned, score_here(*requests), strict=True)
         ]
 
