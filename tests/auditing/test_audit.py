@@ -119,7 +119,7 @@ def test_a_quick_audit_says_what_it_left_out_and_can_fail_a_build(store, tmp_pat
     ):
         assert "SYNTHETIC" in text and "demo/CR" in text
     saved = json.loads((tmp_path / "audit.json").read_text())
-    assert (saved["format"], saved["about"]["protocol"]["name"]) == (2, "converged")
+    assert (saved["format"], saved["about"]["protocol"]["name"]) == (3, "converged")
     models = {"encoder", "BOE mean", "BOE max", "NGrams", "majority class"}
     assert {row["model"] for row in saved["scores"]} == models
 

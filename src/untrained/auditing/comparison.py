@@ -6,6 +6,7 @@ from statistics import fmean
 
 from untrained.auditing.intervals import holm, mean_share
 from untrained.auditing.measured import Measured
+from untrained.auditing.over_tasks import widened
 from untrained.auditing.pairs import Case, Pair, Record
 from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE
 from untrained.results.store import unpack
@@ -64,10 +65,16 @@ def _kind_rows(cases: Sequence[Case]) -> list[Record]:
 
 
 def _average_row(cases: Sequence[Case]) -> Record:
-    bases = [case.base for case in cases if case.base]
+    bases = {case.task: case.base for case in cases if case.base}
     cases = [case for case in cases if not case.best.pair.doubts] or cases
     row = _columns(cases) | _twins(cases) | {"tasks": len(cases)}
-    return row | _base(Pair.average(bases) if bases else None)
+    for prefix, pairs in {
+        "": {case.task: case.best.pair for case in cases},
+        "base_": bases,
+    }.items():
+        ends = f"{prefix}low_over_tasks", f"{prefix}high_over_tasks"
+        row |= zip(ends, widened(pairs), strict=True)
+    return row | _base(Pair.average([*bases.values()]) if bases else None)
 
 
 def _base(pair: Pair | None, corrected: tuple[float, float] | None = None) -> Record:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from untrained.evaluation.encoding import coverage_warnings
-
 Leak = Literal["second call", "order", "batch mates", "batch size"]
 LEAKS: dict[Leak, str] = {
     "second call": "when the same batch is encoded again",
@@ -31,6 +29,8 @@ class Finding:
 
 
 def low_coverage(coverage: float | None, subject: str) -> list[Finding]:
+    from untrained.evaluation.encoding import coverage_warnings  # a saved audit needs no torch
+
     return [
         Finding("coverage", coverage or 0.0, f"{subject}: {message}.")
         for message in coverage_warnings(coverage)

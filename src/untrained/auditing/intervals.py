@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.stats import t as student
 
-from untrained.evaluation.kinds.base import Resampling
+if TYPE_CHECKING:  # which spares a saved audit's pages the import of torch
+    from untrained.evaluation.kinds.base import Resampling
 
 ALPHA = 0.05
 DRAWS = 2000
@@ -20,7 +22,7 @@ Term = tuple[float, float]  # a variance, and the degrees of freedom of its esti
 Share = tuple[float, float, float]  # from 0 to 1, then the ends of its interval
 
 
-def bootstrap(resampling: Resampling, predictions: np.ndarray, seed: int) -> np.ndarray:
+def bootstrap(resampling: "Resampling", predictions: np.ndarray, seed: int) -> np.ndarray:
     """Scores [draws, runs] on resampled rows, minus those on the rows as they are.
 
     The draws depend on `seed` and the rows alone, which pairs all runs on the same rows.

@@ -7,7 +7,6 @@ import numpy as np
 
 from untrained.auditing.intervals import Gain, Resampled, bootstrap
 from untrained.auditing.runs import Run
-from untrained.evaluation.kinds import kind_of
 from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
@@ -15,6 +14,8 @@ from untrained.tasks.task import Task
 
 class Resampler:
     def __init__(self, task: Task, protocol: Protocol, runs: Iterable[Run]) -> None:
+        from untrained.evaluation.kinds import kind_of  # a saved audit's pages need no torch
+
         self.task, self.kind = task, kind_of(task, protocol)
         self._way = way = self.kind.resampling()
         # Tasks with the same test sentences, such as SICK-R and SICK-E, get the same draws.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from untrained.io.files import digest
 from untrained.reporting.sheets import Sheet, Text
 from untrained.results.summary import SYNTHETIC
 
+MOST_LINES = 24  # of a sheet that is read at a glance
 Columns = dict[str, Callable[[Any], str | Text]]  # a header, and a row's entry under it
 
 
@@ -35,14 +37,36 @@ def sheet_of(
                 for who, new, row in zip(block["encoder"], first, rows, strict=True)
             ]
         lines.append([[one if isinstance(one, Text) else Text(one) for one in row] for row in rows])
-    # A paper may include the tables of several audits.
-    slug = re.sub(r"[^a-z0-9]+", "-", audit.encoder.lower().rpartition("/")[2]).strip("-")[:24]
-    label = (
-        f"{name}-{slug}-{digest([audit.encoder, audit.about['data'], audit.about['protocol']])[:4]}"
-    )
-    caption = f"{SYNTHETIC} {caption}" if audit.about["synthetic"] else caption
     header = ["Model", *columns] if several else [*columns]
-    return Sheet(label, title, caption, header, labels + several, lines, notes)
+    return labelled(audit, Sheet(name, title, caption, header, labels + several, lines, notes))
+
+
+def labelled(audit: Tables, sheet: Sheet) -> Sheet:
+    """With a name of its own, since a paper may include the tables of several audits."""
+    slug = re.sub(r"[^a-z0-9]+", "-", audit.encoder.lower().rpartition("/")[2]).strip("-")[:24]
+    own = digest([audit.encoder, audit.about["data"], audit.about["protocol"]])[:4]
+    caption = f"{SYNTHETIC} {sheet.caption}" if audit.about["synthetic"] else sheet.caption
+    return replace(sheet, name=f"{sheet.name}-{slug}-{own}", caption=caption)
+
+
+def is_long(sheet: Sheet) -> bool:
+    return sum(map(len, sheet.blocks)) > MOST_LINES
+
+
+def for_each_model(sheet: Sheet) -> list[Sheet]:
+    """A sheet of several models as a narrower one for each. The last has the notes."""
+    if sheet.header[0] != "Model" or not all(block and block[0][0].value for block in sheet.blocks):
+        return [sheet]
+    narrow = replace(sheet, header=sheet.header[1:], labels=sheet.labels - 1)
+    return [
+        replace(
+            narrow,
+            title=f"{sheet.title}: {block[0][0].value}",
+            blocks=[[line[1:] for line in block]],
+            notes=sheet.notes if block is sheet.blocks[-1] else (),
+        )
+        for block in sheet.blocks
+    ]
 
 
 def average_label(audit: Tables) -> str:

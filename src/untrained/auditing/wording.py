@@ -1,6 +1,8 @@
 """How an audit writes its figures and names."""
 
 import math
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from untrained.auditing.pairs import NO_DIFFERENCE
@@ -28,6 +30,20 @@ def signed(value: float) -> str:
 
 def span(low: float, high: float) -> str:
     return MISSING if math.isnan(low) else f"{signed(low)} to {signed(high)}"
+
+
+def over_tasks(low: float, high: float) -> list[str]:
+    return [] if math.isnan(low) else [f"With other tasks like these, it may be {span(low, high)}."]
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def short_names(titles: Sequence[str]) -> dict[str, str]:
+    """Without the owners of hub models, where that leaves them apart."""
+    short = {title: re.sub(r"^[\w-]+/(?=[^/]+$)", "", title) for title in titles}
+    return short if len({*short.values()}) == len(titles) else {title: title for title in titles}
 
 
 def percent(value: float) -> str:

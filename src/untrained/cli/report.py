@@ -28,6 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="files from `untrained export`; a store is then read only if you name it",
     )
+    parser.add_argument(
+        "--audit",
+        type=Path,
+        metavar="FILE",
+        help="in place of a report: an audit's page, plots and LaTeX, from its audit.json alone",
+    )
     add_mlflow(parser)
     parser.add_argument(
         "--out", type=Path, default="report", metavar="DIR", help="for the report (default: report)"
@@ -70,11 +76,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _of_an_audit(arguments: argparse.Namespace) -> int:
+    others = "store", "results", "mlflow", "strict", "table", "title", "note", "data_version", "dim"
+    if given := [name for name in [*others, *_CONDITION] if getattr(arguments, name)]:
+        raise InputError(f"--audit takes only --out, not --{given[0].replace('_', '-')}.")
+
+    from untrained.auditing.result import regenerate
+
+    path = arguments.audit / "audit.json" if arguments.audit.is_dir() else arguments.audit
+    print(f"{regenerate(path, arguments.out)}\n\nReport: {arguments.out / 'index.html'}")
+    return 0
+
+
 def run(arguments: argparse.Namespace) -> int:
     if arguments.dim is not None and arguments.dim < 1:
         raise InputError(f"--dim {arguments.dim} is no width: it must be at least 1.")
     if arguments.out.is_file():
         raise InputError(f"--out {arguments.out} is a file. Name a folder.")
+    if arguments.audit:
+        return _of_an_audit(arguments)
 
     from untrained.paper.conditions import choose_scope
     from untrained.paper.report import PaperReport

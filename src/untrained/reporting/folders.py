@@ -72,6 +72,8 @@ AUDIT = Output(
     | {
         "index.html": _HEAD + rb"<h1>Audit of ",
         "audit.json": rb'\{\s*"format": \d+,\s*"encoder": ',
+        "audit-methods.tex": rb"% The methods of an audit\.",
+        "audit.bib": rb"% What audit-methods\.tex cites\.",
         "audit.md": rb"(?s).*\n\*\*How it was run\.\*\*",
     },
 )

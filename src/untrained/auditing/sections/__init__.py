@@ -21,6 +21,7 @@ from untrained.auditing.sections import (
     matched,
     pairs,
     probing,
+    ranking,
     scores,
     variants,
 )
@@ -28,12 +29,14 @@ from untrained.probes.protocol import Protocol
 from untrained.tasks.task import Task
 
 SECTIONS = (
+    ranking.SECTION,
     base_model.SECTION,
     gains.SECTION,
     ladder.SECTION,
     free.SECTION,
     matched.SECTION,
     pairs.SECTION,
+    pairs.MANY_AVERAGES,
     probing.SECTION,
     costs.SECTION,
     variants.SECTION,
@@ -43,6 +46,7 @@ SECTIONS = (
     classes.SECTION,
     gains.STANDARDISED,
     checks.SECTION,
+    pairs.ON_EACH_TASK,
     scores.SECTION,
     about.SECTION,
 )

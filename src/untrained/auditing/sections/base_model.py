@@ -8,7 +8,7 @@ from untrained.auditing.runs import ENCODER
 from untrained.auditing.sections.section import Section
 from untrained.auditing.sheets import Columns, sheet_of, with_averages
 from untrained.auditing.tables import Tables
-from untrained.auditing.wording import VERDICTS, points, signed, span
+from untrained.auditing.wording import VERDICTS, over_tasks, points, signed, span
 from untrained.reporting.sheets import Sheet, number
 
 
@@ -30,6 +30,7 @@ def _verdict(audit: Tables, row: Any) -> Iterator[str]:
         f"{number(row.base_score + row.base_gain)} against {number(row.base_score)}, "
         f"a gain of {signed(row.base_gain)} ({span(row.base_low, row.base_high)})."
     )
+    yield from over_tasks(row.base_low_over_tasks, row.base_high_over_tasks)
     for verdict in ("better", "worse") if len(counted) > 1 else ():
         if names := ", ".join(tasks.loc[tasks["base_verdict"] == verdict, "task"]):
             yield f"It is {verdict} on {names}."

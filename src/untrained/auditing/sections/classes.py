@@ -10,7 +10,6 @@ from untrained.auditing.sections.section import Section
 from untrained.auditing.sheets import Columns, by_encoder, sheet_of
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import points
-from untrained.evaluation.kinds.classes import CLASS_F1
 from untrained.reporting.sheets import Sheet
 
 
@@ -23,6 +22,8 @@ def _rows(measured: Measured) -> Iterator[Record]:
 
 
 def _mean_f1(runs: Sequence[Run]) -> dict[str, float]:
+    from untrained.evaluation.kinds.classes import CLASS_F1  # a saved audit needs no torch
+
     found: dict[str, list[float]] = {}
     for metric in (metric for run in runs if run.result for metric in run.result.metrics):
         if metric["name"].startswith(CLASS_F1):

@@ -7,7 +7,16 @@ from untrained.auditing.pairs import NO_VERDICT
 from untrained.auditing.sections.section import Section
 from untrained.auditing.sheets import Columns, sheet_of, with_averages
 from untrained.auditing.tables import Tables
-from untrained.auditing.wording import VERDICTS, percent, points, share, shown, signed, span
+from untrained.auditing.wording import (
+    VERDICTS,
+    over_tasks,
+    percent,
+    points,
+    share,
+    shown,
+    signed,
+    span,
+)
 from untrained.reporting.sheets import Sheet, Text, number
 
 _CHANGES = "†"
@@ -47,6 +56,7 @@ def _verdict(audit: Tables, title: str) -> list[str]:
         f"{where}, {title} {VERDICTS[row.verdict]} the best untrained baseline: {scores}, "
         f"a gain of {signed(row.gain)} ({span(row.low, row.high)})."
     ]
+    sentences += over_tasks(row.low_over_tasks, row.high_over_tasks)
     if row.free < 1 and row.free_high - row.free_low < 1:
         sentences.append(
             f"{'On the average task, the' if row.tasks > 1 else 'The'} baseline gets {share(row)} "

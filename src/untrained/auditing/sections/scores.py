@@ -42,6 +42,7 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
         trained = [lines.pop(name) for name in (ENCODER, BASE) if name in lines]
         blocks = [trained, list(lines.values())]
         heading = "Every baseline, standardised" if view else "Every baseline"
+        heading += f": {title}" if len(audit.titles) > 1 else ""
         caption = (
             f"For {title}: test scores ± the standard deviation over seeds or training runs. "
             "Bold: the baseline that it is compared with."

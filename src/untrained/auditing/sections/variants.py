@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,11 +16,13 @@ from untrained.auditing.plots import COLOURS
 from untrained.auditing.sections.section import Plot, Section
 from untrained.auditing.sheets import Columns, by_encoder, sheet_of
 from untrained.auditing.tables import Tables
-from untrained.auditing.variants import Variant
 from untrained.auditing.wording import signed, span
 from untrained.reporting.figures import shortened
 from untrained.reporting.sheets import MISSING, Sheet, number
 from untrained.results.summary import SYNTHETIC
+
+if TYPE_CHECKING:  # which spares a saved audit's pages the import of torch
+    from untrained.auditing.variants import Variant
 
 
 def _rows(measured: Measured) -> Iterator[Record]:
@@ -33,7 +35,7 @@ def _rows(measured: Measured) -> Iterator[Record]:
                 yield from (where | row for row in _compared(evidence.variants, own))
 
 
-def _compared(variants: Sequence[Variant], cases: Sequence[Case]) -> Iterator[Record]:
+def _compared(variants: Sequence["Variant"], cases: Sequence[Case]) -> Iterator[Record]:
     """`at_most` is the upper end of the full model's lead.
 
     It is corrected for the number of variants, since the smallest one that passes is then picked.
@@ -53,12 +55,12 @@ def _compared(variants: Sequence[Variant], cases: Sequence[Case]) -> Iterator[Re
         yield row | {"at_most": -pair.interval(ALPHA / len(others))[0]}
 
 
-def _described(variant: Variant) -> Record:
+def _described(variant: "Variant") -> Record:
     vectors = {"dim": variant.dim or math.nan, "precision": variant.precision}
     return {"variant": variant.title, **vectors, "fused": variant.fused, "bytes": variant.bytes}
 
 
-def _change(case: Case, variant: Variant) -> Pair:
+def _change(case: Case, variant: "Variant") -> Pair:
     """The variant minus the model, run by run, so that the luck of a training run cancels.
 
     Where a task ranks no documents, a fused variant is just its vectors.

@@ -1,0 +1,187 @@
+"""A paragraph for a paper on what an audit ran, and the references that it needs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from untrained.auditing import citations
+from untrained.auditing.citations import MTEB, PAPER, SENTEVAL
+from untrained.auditing.intervals import DRAWS
+from untrained.auditing.runs import CHANCE, ENCODER, MAJORITY
+from untrained.auditing.tables import Tables
+from untrained.auditing.wording import listed
+from untrained.reporting.markup import latex_text
+from untrained.results.summary import SYNTHETIC
+from untrained.results.tuning import counted
+from untrained.tasks.catalogue import ENTRIES
+
+_CITATION = re.compile(r" \[@([\w,]+)\]")
+_NEED_NO_CLASSIFIER = (
+    *("retrieval", "reranking", "clustering"),
+    *("similarity", "duplicate detection", "bitext"),
+)
+_LIBRARIES = ("untrained", "torch", "transformers", "sentence-transformers", "scikit-learn")
+
+
+class Methods:
+    def __init__(self, audit: Tables) -> None:
+        parts = _models, _tasks, _classifier, _baselines, _intervals, _software
+        self._text = " ".join(sentence for part in parts for sentence in part(audit))
+
+    def _pieces(self) -> Iterator[tuple[str, list[str]]]:
+        """Text, and what is cited after it."""
+        pieces = [*_CITATION.split(self._text), ""]
+        for text, keys in zip(pieces[::2], pieces[1::2], strict=True):
+            yield text, [key for key in keys.split(",") if key in citations.entries()]
+
+    def as_text(self) -> str:
+        return "".join(
+            f"{text} ({'; '.join(map(citations.in_words, keys))})" if keys else text
+            for text, keys in self._pieces()
+        )
+
+    def as_latex(self) -> str:
+        return "".join(
+            " " * text.startswith(" ")
+            + latex_text(text)
+            + rf"~\citep{{{','.join(keys)}}}" * bool(keys)
+            for text, keys in self._pieces()
+        )
+
+    def bibtex(self) -> str:
+        return citations.bibtex(key for _, keys in self._pieces() for key in keys)
+
+
+def _cited(text: str, keys: Sequence[str]) -> str:
+    return f"{text} [@{','.join(keys)}]" if keys else text
+
+
+def _model(title: str, own: dict[str, Any]) -> str:
+    settings = own.get("settings") or {}
+    facts = [settings["model"]] if settings.get("model", title) != title else []
+    facts += [f"revision {settings['revision']:.8}"] if settings.get("revision") else []
+    facts = [f"the mean of {len(own['runs'])} training runs"] if own["runs"] else facts
+    return f"{title} ({', '.join(facts)})" if facts else title
+
+
+def _models(audit: Tables) -> Iterator[str]:
+    about = audit.about
+    if about["synthetic"]:
+        yield SYNTHETIC
+    models = listed([_model(title, own) for title, own in about["encoders"].items()])
+    yield f"We compare {models} with {_cited('encoders that had no training', [PAPER])}."
+    if base := about["base"]:
+        yield f"We also give the gain over the base model, {_model(base['name'], base)}."
+
+
+def _tasks(audit: Tables) -> Iterator[str]:
+    tasks, kinds = audit.gains.drop_duplicates("task"), []
+    for (kind, metric), own in tasks.groupby(["kind", "metric"], sort=False):
+        by_keys: dict[Any, list[str]] = {}
+        for task in own["task"]:
+            by_keys.setdefault((*citations.keys_of_task(task),), []).append(task)
+        names = ", ".join(_cited(", ".join(own), keys) for keys, own in by_keys.items())
+        kinds.append(f"{kind}, by {_metric(str(metric))}: {names}")
+    yield f"The {'tasks are' if len(tasks) > 1 else 'task is'} {'; '.join(kinds)}."
+
+
+def _metric(name: str) -> str:
+    words = {"pearson": "Pearson's r", "spearman": "Spearman's rank correlation"}
+    words |= {"ndcg": "nDCG", "map": "MAP", "mrr": "MRR", "ap": "average precision", "f1": "F1"}
+    spelt = " ".join(words.get(part, part) for part in re.split("_|(?=@)", name))
+    return re.sub(" at | @", "@", spelt).replace("v measure", "V-measure")
+
+
+def _classifier(audit: Tables) -> Iterator[str]:
+    protocol, tasks = audit.about["protocol"], audit.gains.drop_duplicates("task")
+    is_plain = tasks["kind"].isin(_NEED_NO_CLASSIFIER)
+    classifiers = {
+        "converged": _cited("a logistic regression", ["pedregosa2011scikit"])
+        + " that is trained to convergence, with its L2 penalty chosen on held-out rows",
+        "senteval": _cited("SentEval's classifier", [SENTEVAL]),
+        "mteb": _cited("MTEB's classifier", [MTEB]),
+    }
+    if not is_plain.all():
+        name = protocol.get("classifier", "senteval")
+        yield (
+            f"Encoders are frozen, and all get the same rows and {classifiers[name]}; the protocol "
+            f"is {protocol['name']}, with {protocol['kfold']} folds where it cross-validates."
+        )
+        if audit.gains["standardised"].nunique() > 1:
+            yield "The comparison is repeated with standardised features."
+    if is_plain.any():
+        names = tasks.loc[is_plain, "task"].str.removeprefix("demo/")
+        ways = sorted(
+            {("SentEval", SENTEVAL) if one in ENTRIES else ("MTEB", MTEB) for one in names}
+        )
+        kinds = listed([*tasks.loc[is_plain, "kind"].unique()])
+        like = listed([_cited(name, [key]) for name, key in ways])
+        yield f"No classifier is trained for {kinds}, as in {like}."
+
+
+def _baselines(audit: Tables) -> Iterator[str]:
+    scores = audit.main(audit.scores)
+    others = scores[~scores["model"].isin([ENCODER, MAJORITY.title, CHANCE.title])]
+    titles = others["model"].unique()
+    names = [
+        _cited(*described)
+        for pattern, described in citations.BASELINES.items()
+        if any(re.search(pattern, title) for title in titles)
+    ]
+    yield f"The baselines, in {counted(len(titles), 'setting')}, are guessing, {listed(names)}."
+    if vectors := [*dict.fromkeys(map(_vectors, audit.about["baseline_vectors"]))]:
+        models = [f"the embedding table of {title}" for title in audit.about["encoders"]]
+        are_own = len(vectors) > 1 and vectors == sorted(models)
+        sources = "each encoder's own embedding table" if are_own else listed(vectors)
+        yield f"Their word vectors come from {sources}."
+    has_dev = scores.loc[scores["model"] == ENCODER, "dev"].notna()
+    if has_dev.any():
+        yield "On each task, the baseline to beat is chosen on dev scores."
+    if not has_dev.all():
+        where = "Where there are none" if has_dev.any() else "With no dev scores"
+        yield f"{where}, an encoder is called better only if it beats every baseline on test."
+    seeds = [str(seed) for seed in audit.about["seeds"] if seed in set(scores["seed"])]
+    if len(seeds) > 1:
+        yield f"Scores that depend on a seed are compared as means over the seeds {listed(seeds)}."
+    if not audit.variants.empty and audit.variants["fused"].any():
+        fusion = _cited("reciprocal rank fusion", ["cormack2009reciprocal"])
+        yield f"Models are also combined with {_cited(*citations.BM25)} by {fusion}."
+    if audit.gains["bits"].notna().any():
+        probing = _cited("conditional probing", ["hewitt2021conditional"])
+        yield f"Bits added are measured by {probing}."
+
+
+def _vectors(label: str) -> str:
+    name, _, rest = label.partition(" ")
+    if name in citations.VECTORS:
+        return _cited(*citations.VECTORS[name])
+    others = {"file": "a file", "random": "a random table", "demo": "generated data"}
+    is_table = re.fullmatch(r"[0-9a-f]{8}", rest)
+    return others.get(name, f"the embedding table of {name}" if is_table else label)
+
+
+def _intervals(audit: Tables) -> Iterator[str]:
+    about, holm = audit.about, _cited("Holm's method", ["holm1979simple"])
+    has_runs = any(own["runs"] for own in [*about["encoders"].values(), about["base"]] if own)
+    spreads = ["seeds"] * (audit.scores["seed"].nunique() > 1) + ["training runs"] * has_runs
+    yield (
+        f"Intervals are 95%, from Student's t with the variance of a paired "
+        f"{_cited('bootstrap', ['efron1979bootstrap'])} of the test rows ({DRAWS:,} draws)"
+        + (f" and that between {listed(spreads)}." if spreads else ".")
+    )
+    if len(about["data"]) > 1:
+        yield f"Verdicts on single tasks are corrected by {holm}."
+    if len(audit.pairs) > 1:
+        yield f"All tests between models are corrected together by {holm}."
+    if not audit.ranking.empty:
+        yield "A model's interval of ranks holds those that these paired tests leave open."
+    if audit.average["low_over_tasks"].notna().any():
+        yield "Intervals over tasks add the jackknife's variance between data sets."
+
+
+def _software(audit: Tables) -> Iterator[str]:
+    about = audit.about
+    known = {name: [version] for name, version in about["provenance"].items()}
+    known |= about.get("versions", {})
+    used = [f"{name} {listed(known[name], 'or')}" for name in _LIBRARIES if name in known]
+    yield f"We used {listed(used)}."

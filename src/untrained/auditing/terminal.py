@@ -1,0 +1,42 @@
+"""An audit as plain text. What is too long for a terminal is left to the page."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from untrained.auditing.sections.ranking import BOLD
+from untrained.auditing.sheets import for_each_model
+from untrained.reporting import markup
+from untrained.reporting.sheets import Sheet, Text
+
+_LONGEST_NAME = 14  # letters in a line of a column's header
+_FILLER = "\N{BRAILLE PATTERN BLANK}"  # for spaces at the end of an entry, which would be stripped
+_MOST_COLUMNS = 6  # of a ranking's numbers, side by side
+
+
+def as_text(sheet: Sheet) -> str:
+    grids = (f"{own.title}\n{markup.as_plain_text(own)}" for own in for_each_model(sheet))
+    return "\n".join(["\n\n".join(grids), *map(markup.wrapped, sheet.notes)])
+
+
+def ranking_as_text(sheet: Sheet) -> str:
+    """Its scores stand under each other, its names are broken, and a star stands for bold."""
+    gap = [Text("")] * len(sheet.header)
+    lines = [line for block in sheet.blocks for line in [gap, *block]][1:]
+    columns = [[*_aligned(column)] for column in [*zip(*lines, strict=True)][1:]]
+    names = [textwrap.fill(name, _LONGEST_NAME) for name in sheet.header[1:]]
+    grids = []
+    for start in range(0, len(columns), _MOST_COLUMNS):
+        part = slice(start, start + _MOST_COLUMNS)
+        block = [*zip([line[0] for line in lines], *columns[part], strict=True)]
+        grid = replace(sheet, header=["", *names[part]], blocks=[block])
+        grids.append(markup.as_plain_text(grid).replace(_FILLER, " "))
+    notes = " ".join(note.replace(f"{BOLD}:", "Starred:", 1) for note in sheet.notes)
+    return "\n".join([sheet.title, "\n\n".join(grids), markup.wrapped(notes)])
+
+
+def _aligned(column: Sequence[Text]) -> Iterator[Text]:
+    width = max(len(text.spread) for text in column)
+    blank = _FILLER * width
+    for text in column:
+        yield Text("*" * text.bold + text.value, text.spread.rjust(width) if text.spread else blank)
