@@ -1,5 +1,7 @@
 """Multi-label tasks against scikit-learn, and through sweeps and audits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,12 +87,20 @@ def test_scores_are_those_of_one_vs_rest_with_the_penalty_that_dev_chose(monkeyp
     assert tuned[1].c == pytest.approx(tuned[0].c)
 
 
-@pytest.mark.parametrize("metric", ["macro_f1", "micro_f1"])
+@pytest.mark.parametrize("metric", [*PLAIN, "f1:b"])
 def test_an_interval_draws_the_main_metric_again(metric):
-    way = scorer(metric=metric).resampling()
+    def plain(true, predicted, **more):
+        if metric in PLAIN:
+            return PLAIN[metric](true, predicted, **more)
+        return f1_score(true[:, 1], predicted[:, 1], **more)
+
+    kind = scorer()
+    task = replace(kind.task, rules=replace(kind.task.rules, metric=metric))
+    assert kind.can_compare(metric)
+    way = kind_of(task, kind.protocol).resampling()
     counts = np.random.default_rng(1).poisson([[1.0], [0.05]], (2, 200)) * 1.0
     runs = np.array([way.targets[::-1], way.targets * (Y[:200] == 0)], float)
-    expected = [[PLAIN[metric](way.targets, own, sample_weight=w) for own in runs] for w in counts]
+    expected = [[plain(way.targets, own, sample_weight=w) for own in runs] for w in counts]
     np.testing.assert_allclose(way.metric(counts, runs, way.targets), 100 * np.array(expected))
     assert (unpack(pack(runs[0])) == runs[0]).all()
 

@@ -1,7 +1,8 @@
 """Any number of labels for each text or pair. Targets and predictions are [rows, labels]."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,10 +50,10 @@ def accuracy(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -
 _METRICS: dict[str, Metric] = {"macro_f1": macro_f1, "micro_f1": micro_f1, "accuracy": accuracy}
 
 
-def _measured(name: str, predictions: np.ndarray, targets: np.ndarray) -> float:
-    """The mean over the runs in `predictions`, if there are several."""
-    runs = predictions.reshape(-1, *targets.shape)
-    return float(_METRICS[name](np.ones((1, len(targets))), runs, targets).mean())
+def _f1_of(
+    label: int, counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    return micro_f1(counts, predictions[..., [label]], targets[:, [label]])
 
 
 class Multilabel(Fitted):
@@ -62,9 +63,26 @@ class Multilabel(Fitted):
     def main_metric(self) -> str:
         return self.task.rules.metric or "macro_f1"
 
+    @cached_property
+    def _metrics(self) -> dict[str, Metric]:
+        """With the F1 of each label that is tested."""
+        names, tested = self.task.classes, np.flatnonzero(self.task.tested_targets.any(0))
+        return _METRICS | {CLASS_F1 + names[label]: partial(_f1_of, label) for label in tested}
+
+    @property
+    def comparable(self) -> Sequence[str]:
+        return [*self._metrics]
+
+    def _measured(self, name: str, predictions: np.ndarray, targets: np.ndarray) -> float:
+        """The mean over the runs in `predictions`, if there are several."""
+        runs = predictions.reshape(-1, *targets.shape)
+        return float(self._metrics[name](np.ones((1, len(targets))), runs, targets).mean())
+
     @property
     def probe_metric(self) -> OwnMetric:
-        return lambda predictions, targets: _measured(self.main_metric, predictions, targets) / 100
+        return lambda predictions, targets: (
+            self._measured(self.main_metric, predictions, targets) / 100
+        )
 
     def check(self) -> None:
         task, k = self.task, self.protocol.kfold
@@ -87,7 +105,7 @@ class Multilabel(Fitted):
         if outcome.losses is not None:
             bits = rows.in_file_order(outcome.losses)
             scores.details["bits"] = " ".join(f"{own:.4g}" for own in bits)
-        others = {name: _measured(name, predictions, targets) for name in _METRICS}
+        others = {name: self._measured(name, predictions, targets) for name in _METRICS}
         (hits,), (totals,) = _tallies(np.ones((1, len(targets))), predictions, targets)
         for label in np.flatnonzero(totals):
             others[CLASS_F1 + self.task.classes[label]] = float(hits[label] / totals[label])
@@ -101,14 +119,16 @@ class Multilabel(Fitted):
         chosen = _best_constant(name, train.targets)
         dev, targets = self.task.splits.get("dev", train).targets, self.task.tested_targets
         on_dev, on_test = (np.broadcast_to(chosen, own.shape) for own in (dev, targets))
-        both = _measured(name, on_dev, dev), _measured(name, on_test, targets)
+        both = self._measured(name, on_dev, dev), self._measured(name, on_test, targets)
         return Scores({name: both}, on_test, targets)
 
     def resampling(self) -> Resampling:
-        targets, metric = self.task.tested_targets, _METRICS[self.main_metric]
-        weights = targets @ (1 / np.maximum(targets.sum(0), 1)) if metric is macro_f1 else None
+        targets, name = self.task.tested_targets, self.main_metric
+        weights = targets @ (1 / np.maximum(targets.sum(0), 1)) if name == "macro_f1" else None
+        if name not in _METRICS:
+            weights = 1.0 * targets[:, self.task.classes.index(name.removeprefix(CLASS_F1))]
         strata = [np.arange(len(targets))]
-        return Resampling(metric, targets, strata, self.tested_groups, weights=weights)
+        return Resampling(self._metrics[name], targets, strata, self.tested_groups, weights=weights)
 
     @property
     def row_metric(self) -> str:
@@ -141,7 +161,7 @@ def _best_constant(metric: str, targets: np.ndarray) -> np.ndarray:
         sets, counts = np.unique(targets, axis=0, return_counts=True)
         return sets[counts.argmax()]
     counts = targets.sum(0)
-    if metric == "macro_f1":  # a label that is never given has an F1 of 0
+    if metric != "micro_f1":  # a label that is never given has an F1 of 0
         return np.ones(len(counts), targets.dtype)
     ranked = np.sort(counts)[::-1]
     with_commonest = ranked.cumsum() / (len(targets) * np.arange(1, len(counts) + 1) + counts.sum())
@@ -211,7 +231,7 @@ class Neighbours(Multilabel):
         targets = self.task.tested_targets
         predicted = predicted * targets.any(0)
         names = dict.fromkeys([self.main_metric, *_METRICS])
-        scores = Scores({name: (None, _measured(name, predicted, targets)) for name in names})
+        scores = Scores({name: (None, self._measured(name, predicted, targets)) for name in names})
         is_right = 100 * (predicted == targets).all(2).mean(0)
         scores.predictions = is_right if self.main_metric == "accuracy" else np.hstack([*predicted])
         return scores
