@@ -7,7 +7,17 @@ import tempfile
 
 import torch
 
-from benchmarks import encoders, grouping, hub, jobs, kinds, probes, tracking, vector_cache
+from benchmarks import (
+    encoders,
+    grouping,
+    hub,
+    intervals,
+    jobs,
+    kinds,
+    probes,
+    tracking,
+    vector_cache,
+)
 
 PARTS = {
     "probes": probes.compare,
@@ -25,6 +35,7 @@ PARTS = {
     "kinds": kinds.speed,
     "million": kinds.million,
     "grouping": grouping.scaling,
+    "intervals": intervals.scaling,
     "vector-cache": vector_cache.scaling,
 }
 

@@ -35,13 +35,23 @@ def accuracy(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -
 
 def class_f1(counts: np.ndarray, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """[draws, classes] for one run; NaN for a class that is neither present nor predicted."""
-    classes = np.arange(max(predicted.max(), targets.max()) + 1)
-    is_true, is_predicted = targets[:, None] == classes, predicted[:, None] == classes
+    from scipy.sparse import csc_array  # slow to import
+
+    rows, classes = len(targets), int(max(predicted.max(), targets.max())) + 1
+
+    def tally(class_of: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Sparse, so that the time does not grow with rows times classes."""
+        one_hot = csc_array((weights, class_of.astype(int), np.arange(rows + 1)), (classes, rows))
+        return (one_hot @ counts.T).T
+
+    once = np.ones(rows)
     with np.errstate(invalid="ignore"):
-        return 200 * (counts @ (is_true & is_predicted)) / (counts @ (1.0 * is_true + is_predicted))
+        hits = tally(targets, once * (predicted == targets))
+        return 200 * hits / (tally(targets, once) + tally(predicted, once))
 
 
 def macro_f1(counts: np.ndarray, predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    counts = np.asfortranarray(counts)  # or each product would copy it
     return np.stack([np.nanmean(class_f1(counts, own, targets), 1) for own in predictions], 1)
 
 
