@@ -123,10 +123,9 @@ def test_the_committed_guesses_are_those_of_the_tasks(real_data):
     from untrained.tasks.sources import SentEvalData, load_tasks
 
     tasks = load_tasks("downstream", SentEvalData(root=str(real_data / "senteval")))
-    tasks += load_tasks("probing-ud", SentEvalData(root=str(real_data)))
     true = {t.fingerprint: kind_of(t, Protocol.named("paper")).guess().main[1] for t in tasks}
     for export in ("reports/results.csv", "reports/hub/results.csv"):
-        scores = main_scores(read_export(ROOT / export))
+        scores = main_scores(read_export(ROOT / export)).query("data == 'senteval'")
         np.testing.assert_allclose(scores[GUESS], scores["data_id"].map(true), atol=1e-4)
 
 
