@@ -1,59 +1,57 @@
 """The untrained encoders that an encoder is compared with."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from untrained import defaults
-from untrained.auditing.runs import ARCHITECTURE, KEPT_TABLE, NEW_TABLE, Model
+from untrained.auditing.lineup import WITH_TABLE
+from untrained.auditing.runs import ARCHITECTURE, FUSED, JOINED, KEPT_TABLE, NEW_TABLE, Model
 from untrained.auditing.subjects import Subject
 from untrained.encoders import optional
 from untrained.encoders.pooling import Pooling
-from untrained.errors import InputError, unknown
+from untrained.errors import InputError
 from untrained.evaluation.kinds.base import Kind
 from untrained.settings import setting_names
-from untrained.sweeps.choices import Choice, option_names
+from untrained.sweeps.choices import Choice
 from untrained.sweeps.plan import Planner
 from untrained.sweeps.request import AUTOMATIC, Blueprint, vectors_choice
 from untrained.vectors.base import WordVectors, content_of
 from untrained.vectors.sources import HubVectors
 
-_WITH_TABLE = f"{ARCHITECTURE}-with-table"
-DEFAULT = ("boe", "borep", "randlstm", "esn", "ngrams", ARCHITECTURE, _WITH_TABLE)
-QUICK = ("boe", "ngrams")  # they need no seeds
 _TWINS: dict[str, tuple[str, dict[str, Any]]] = {
     ARCHITECTURE: (NEW_TABLE, {}),
-    _WITH_TABLE: (KEPT_TABLE, {"keep_word_embeddings": True}),
+    WITH_TABLE: (KEPT_TABLE, {"keep_word_embeddings": True}),
 }
-# What is tried besides the defaults, and the end of its title. Each gets both poolings.
-_TUNED: dict[str, dict[str, dict[str, Any]]] = {
-    "borep": {" ReLU": {"relu": True}},
-    "esn": {" ReLU": {"activation": "relu"}},
-}
-_NEED_QUERIES = ("bm25",)
 _POOLINGS: tuple[Pooling, ...] = ("mean", "max")
 _WIDEST = 24576
 _DENSE_WIDTH = defaults.DIM  # in place of a sparse encoder's, where features have to be dense
 
-
-def _is_untrained(name: str) -> bool:
-    """Not a user's class, a model with `weights`, or one that is only named."""
-    choice = Choice.named("encoder", name)
-    return bool(choice.target) and not {"weights", "model"} & {*setting_names(choice.kind)}
-
-
-def checked_names(names: str | Sequence[str]) -> list[str]:
-    choices = list(dict.fromkeys([*DEFAULT, *filter(_is_untrained, option_names("encoder"))]))
-    wanted = [names] if isinstance(names, str) else list(names)
-    for name in wanted or [""]:
-        if name not in choices:
-            raise unknown("baseline", name, choices)
-    return [name for name in choices if name in wanted]
+Variants = dict[str, dict[str, Any]]  # the settings that are tried, by the end of their title
+_AS_IT_IS: Variants = {"": {}}
+_CENTRED: Variants = {" centred": {"centre": True, "unit_length": True}}
+_FOR_CLASSIFIERS: dict[str, Variants] = {
+    "borep": _AS_IT_IS | {" ReLU": {"relu": True}},
+    "esn": _AS_IT_IS | {" ReLU": {"activation": "relu"}},
+}
+_FOR_DISTANCES: dict[str, Variants] = {"sif": {"": {"unit_length": True}}}  # it centres by itself
 
 
-def can_score(name: str, kind: Kind) -> bool:
-    return name in kind.baselines or name not in _NEED_QUERIES
+class Blueprints(dict[Model, Blueprint]):
+    """Those of one task's single baselines. It also gives that of any combination of them."""
+
+    def __missing__(self, model: Model) -> Blueprint:
+        lexical, other = (self[part] for part in model.parts)
+        if model.family == FUSED:
+            return replace(lexical, fuse=(other,))
+        return replace(lexical, join=(other,))
+
+
+def combined(family: str, lexical: Model, other: Model) -> Model:
+    title = f"{lexical.title} {'fused with' if family == FUSED else '+'} {other.title}"
+    return Model(title, family, other.redrawn, matched=False, parts=(lexical, other))
 
 
 class Baselines:
@@ -98,7 +96,7 @@ class Baselines:
             return self._subject.source.vectors
         return vectors_choice(self._model.word_vectors)
 
-    def on(self, kind: Kind, width: int, names: Sequence[str]) -> dict[Model, Blueprint]:
+    def on(self, kind: Kind, width: int, names: Sequence[str]) -> Blueprints:
         """For a task on which the subject has `width` features."""
         width = _DENSE_WIDTH if self._subject.encoder.sparse else width
         if width > _WIDEST:
@@ -106,11 +104,9 @@ class Baselines:
                 f"The encoder has {width:,} features, but baselines go up to {_WIDEST:,}. "
                 "Audit a projection of it: project_to=4096, or untrained.Projected in Python."
             )
-        found: dict[Model, Blueprint] = {}
-        for name in names:
-            found |= (
-                self.twins([name], width) if name in _TWINS else dict(self._of(name, kind, width))
-            )
+        found = Blueprints()
+        for name in (name for name in names if name not in (JOINED, FUSED)):
+            found |= self.twins([name], width) if name in _TWINS else self._of(name, kind, width)
         if not found:
             raise InputError("This encoder's architecture cannot be built with random weights.")
         return found
@@ -118,22 +114,25 @@ class Baselines:
     def _of(self, name: str, kind: Kind, width: int) -> Iterator[tuple[Model, Blueprint]]:
         choice = Choice.named("encoder", name)
         settings, family = setting_names(choice.kind), choice.kind.__name__
-        if "vectors" in settings and self._does_without and not kind.task.is_synthetic:
+        lexical = "vectors" not in settings
+        if not lexical and self._does_without and not kind.task.is_synthetic:
             return
-        if "vectors" in settings and self._model.word_vectors:  # it reads the same tokens
+        if not lexical and self._model.word_vectors:  # it reads the same tokens
             same = {key: self._model.settings[key] for key in ("unknown_words", "max_tokens")}
             choice = choice.changed(**same)
         if "max_features" in settings and not kind.takes_sparse:
             choice = choice.changed(max_features=_DENSE_WIDTH // 2)  # of words, and of characters
-        dim = width + -width % choice.kind.dim_step
-        for ending, changes in {"": {}, **_TUNED.get(name, {})}.items():
-            for pooling in _POOLINGS if "pooling" in settings else [None]:
+        poolings = _POOLINGS if kind.has_classifier else _POOLINGS[:1]
+        for ending, changes in _variants(name, kind, lexical).items():
+            changes = dict(changes)
+            dim = changes.pop("dim", width + -width % choice.kind.dim_step)
+            for pooling in poolings if "pooling" in settings else [None]:
                 blueprint = Blueprint(
                     choice.changed(**changes), self._vectors, dim, pooling=pooling
                 )
                 built = self._planner.encoder(blueprint, [kind.task])
                 title = f"{family} {pooling}{ending}" if pooling else family + ending
-                matched, lexical = self._are_its_own(built.word_vectors), "vectors" not in settings
+                matched = self._are_its_own(built.word_vectors)
                 yield Model(title, family, built.depends_on_seed, matched, lexical), blueprint
 
     def twins(self, names: Sequence[str], width: int | None = None) -> dict[Model, Blueprint]:
@@ -160,3 +159,12 @@ class Baselines:
         for role, blueprint in {self._subject.model: trained, **twins}.items():
             for layer in range(optional.layer_count(model)):
                 yield layer, role, Blueprint(blueprint.encoder.changed(layer=layer))
+
+
+def _variants(name: str, kind: Kind, lexical: bool) -> Variants:
+    if name == "lsa" and kind.cluster_count:
+        return {"": {"dim": kind.cluster_count}, " wide": {"dim": 2 * kind.cluster_count}}
+    if lexical or kind.has_classifier:
+        return _FOR_CLASSIFIERS.get(name, _AS_IT_IS)
+    # What all texts share hides how they differ. Only in a search has it been seen to help.
+    return _FOR_DISTANCES.get(name, _AS_IT_IS | _CENTRED if kind.searches else _CENTRED)

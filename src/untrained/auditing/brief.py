@@ -4,12 +4,14 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from numbers import Real
 from typing import Any
 
-from untrained.auditing.baselines import DEFAULT, QUICK, checked_names
 from untrained.auditing.intervals import ENOUGH_SEEDS
-from untrained.auditing.runs import ENCODER, Evidence
+from untrained.auditing.lineup import checked_names, names_on, reads_vectors
+from untrained.auditing.runs import ENCODER, FUSED, JOINED, Evidence
 from untrained.auditing.subjects import Subject, subjects_of
 from untrained.auditing.variants import can_fuse, can_shrink
 from untrained.errors import InputError, unknown, warn
@@ -57,10 +59,8 @@ class Scope:
             raise InputError(f"within={within!r} is no number of points.")
 
     @property
-    def names(self) -> list[str]:
-        """Of the baselines, besides those that a kind of task adds."""
-        usual = QUICK if self.quick else DEFAULT
-        return checked_names(usual if self.baselines is None else self.baselines)
+    def names(self) -> list[str] | None:
+        return None if self.baselines is None else checked_names(self.baselines)
 
     @property
     def spares_glove(self) -> bool:
@@ -96,6 +96,17 @@ class Brief:
     @property
     def main(self) -> Protocol:
         return self.protocols[0]
+
+    @cached_property
+    def lineups(self) -> dict[Task, list[str]]:
+        """The names of each task's baselines."""
+        given, quick = self.scope.names, self.scope.quick
+        return {task: names_on(kind_of(task, self.main), given, quick) for task in self.tasks}
+
+    @property
+    def baseline_names(self) -> list[str]:
+        """Of all tasks together."""
+        return [*dict.fromkeys(chain(*self.lineups.values()))]
 
 
 def briefed(
@@ -240,7 +251,7 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
         "provenance": provenance(),
         "within": brief.scope.within,
         "metrics": {task.name: metric for task in brief.tasks if (metric := chosen_metric(task))},
-        "left_out": _left_out(brief.scope, bool(vectors)) if brief.scope.quick else None,
+        "left_out": _left_out(brief, bool(vectors)) if brief.scope.quick else None,
     }
 
 
@@ -248,7 +259,10 @@ def _names_of_runs(subject: Subject) -> list[str]:
     return [training.name for training in subject.trainings if training.name]
 
 
-def _left_out(scope: Scope, had_vectors: bool) -> str:
-    ran = scope.names if had_vectors or not scope.spares_glove else {*scope.names} - {"boe"}
-    skipped = ", ".join(name for name in DEFAULT if name not in ran)
+def _left_out(brief: Brief, had_vectors: bool) -> str:
+    ran = brief.baseline_names
+    if brief.scope.spares_glove and not had_vectors:
+        ran = [name for name in ran if not (reads_vectors(name) or name in (JOINED, FUSED))]
+    usual = dict.fromkeys(chain(*(kind_of(task, brief.main).baselines for task in brief.tasks)))
+    skipped = ", ".join(name for name in usual if name not in ran)
     return _LEFT_OUT_WHEN_QUICK + (f", and the baselines {skipped}" if skipped else "")

@@ -12,6 +12,7 @@ from untrained.auditing.leaks import MOST_SENTENCES, SPARING, THOROUGH, examine
 from untrained.auditing.worth import worth
 from untrained.devices import synchronise
 from untrained.encoders import optional
+from untrained.encoders.adapters.derived import sources_of
 from untrained.encoders.adapters.joined import Fused
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import fit_to_task
@@ -94,4 +95,5 @@ def _seconds(encoder: Encoder, work: Callable[[], object]) -> float:
 
 def _size(encoder: Encoder) -> int:
     """In bytes, with its word vectors."""
-    return encoder.memory([])[0] + (encoder.word_vectors.nbytes if encoder.word_vectors else 0)
+    tables = {id(own): own.nbytes for one in sources_of(encoder) if (own := one.word_vectors)}
+    return encoder.memory([])[0] + sum(tables.values())

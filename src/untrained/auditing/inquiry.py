@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from untrained.auditing.baselines import Baselines, can_score
+from untrained.auditing.baselines import Baselines, Blueprints
 from untrained.auditing.brief import Brief
 from untrained.auditing.runs import CHANCE, MAJORITY, Evidence, Model, Run
 from untrained.auditing.subjects import Subject
 from untrained.auditing.variants import Variant, variants_of
-from untrained.errors import InputError
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.usage import share_cut
 from untrained.sweeps.request import Blueprint
@@ -31,23 +30,17 @@ class Inquiry:
         baselines = Baselines(
             subject, planner, brief.vectors, folder / "models", scope.spares_glove
         )
-        layers = [*baselines.layers(scope.names)] if scope.layers else []
+        layers = [*baselines.layers(brief.baseline_names)] if scope.layers else []
         return cls(brief, subject, baselines, layers, Evidence(subject.title, brief.seeds))
 
     @cached_property
-    def blueprints(self) -> dict[Task, dict[Model, Blueprint]]:
+    def blueprints(self) -> dict[Task, Blueprints]:
         """The baselines of each task, once the encoder's timing has shown its width."""
         return {task: self._baselines_on(task) for task in self.brief.tasks}
 
-    def _baselines_on(self, task: Task) -> dict[Model, Blueprint]:
-        kind, scope = kind_of(task, self.brief.main), self.brief.scope
-        wanted = [*scope.names, *(kind.baselines if scope.baselines is None else ())]
-        if not (names := [name for name in wanted if can_score(name, kind)]):
-            raise InputError(
-                f"{', '.join(wanted)} cannot score {task.name}. Add a baseline such as ngrams."
-            )
+    def _baselines_on(self, task: Task) -> Blueprints:
         width = self.evidence.costs[self.subject.model, task.name]["width"]
-        return self.baselines.on(kind, width, names)
+        return self.baselines.on(kind_of(task, self.brief.main), width, self.brief.lineups[task])
 
     @cached_property
     def variants(self) -> list[Variant]:
@@ -59,7 +52,7 @@ class Inquiry:
 
     def closed(self) -> Evidence:
         """The evidence, with what needs no job: guessing, and the share of texts that were cut."""
-        runs = [*self.evidence.runs, *self._guesses()]
+        runs = [*(run for run in self.evidence.runs if run.role != "sample"), *self._guesses()]
         return replace(
             self.evidence, runs=runs, variants=self.variants, cut=dict(self._shares_cut())
         )

@@ -165,5 +165,17 @@ class Case:
         if self.own[0].dev is not None:
             return Rival(chosen, pair)
         others = [self.against(model) for model in models if model != chosen]
-        close = sum(Gain.between(pair.second, other.second).p >= ALPHA for other in others)
-        return Rival(chosen, replace(pair, others=others, choices=1 + close))
+        choices = sum(map(self._stands_for, self._as_good_as(chosen, models)))
+        return Rival(chosen, replace(pair, others=others, choices=choices))
+
+    def _as_good_as(self, chosen: Model, models: Sequence[Model]) -> list[Model]:
+        """Those that other test rows could have put first, among them `chosen` itself."""
+        scores = {model: self.resampler(self.baselines[model]) for model in models}
+        return [model for model in models if Gain.between(scores[chosen], scores[model]).p >= ALPHA]
+
+    def _stands_for(self, model: Model) -> int:
+        """A combination's parts were the best on test too, so it counts for each alternative."""
+        return math.prod(
+            len(self._as_good_as(part, [*filter(part.vies_with, self.baselines)]))
+            for part in model.parts
+        )

@@ -23,15 +23,26 @@ class Model:
     redrawn: bool = False  # whether another seed, or training run, gives it other features
     matched: bool = True  # whether it has the encoder's word vectors or its architecture
     lexical: bool = False  # whether it only counts words or characters
+    parts: tuple["Model", ...] = ()  # the baselines that it joins or fuses
+
+    @property
+    def pools_word_vectors(self) -> bool:
+        return not (self.lexical or self.parts or self.family in ("", ARCHITECTURE))
+
+    def vies_with(self, other: "Model") -> bool:
+        """Whether either of them could have been picked as the same part of a combination."""
+        return other.pools_word_vectors if self.pools_word_vectors else other.family == self.family
 
 
 ENCODER, BASE = "encoder", "the base model"
 MAJORITY, CHANCE = Model("majority class", matched=False), Model("chance", matched=False)
 ARCHITECTURE = "architecture"  # the family of the next two
 NEW_TABLE, KEPT_TABLE = "random weights", "random weights, table kept"
+JOINED, FUSED = "joined", "fused"  # the families of baselines that have parts
 
-# What a run is for. A "joined" one has the features of its `model` beside the encoder's.
-Role = Literal["score", "base", "joined", "curve", "layer", "variant"]
+# What a run is for. A "joined" one has the features of its `model` beside the encoder's, and one
+# on a "sample" of the training rows only shows whether its setting is worth them all.
+Role = Literal["score", "sample", "base", "joined", "curve", "layer", "variant"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +58,7 @@ class Run:
     predictions: np.ndarray  # for each tested row, in file order
     result: Result | None = None
     role: Role = "score"
-    at: int = 0  # the training rows of a point on a curve, or the layer
+    at: int = 0  # the training rows of a sample or a point on a curve, or the layer
     seeded_classifier: bool = False
     training: str = ""  # which of the model's training runs, if it has several
 

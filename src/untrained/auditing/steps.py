@@ -1,7 +1,8 @@
 """An audit from its arguments to its tables, in order.
 
-`audit` is the whole way. Each step below it is a function from what has been measured so far to
-the cells that it wants next. The `Bench` runs those, and adds their results to the evidence.
+`audit` is the whole way. Each step, below it or in `search.py`, is a function from what has been
+measured so far to the cells that it wants next. The `Bench` runs those, and adds their results to
+the evidence.
 """
 
 import os
@@ -14,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from untrained import defaults
+from untrained.auditing import search
 from untrained.auditing.bench import Bench, Timed, Wanted
 from untrained.auditing.brief import Scope, about, briefed
-from untrained.auditing.choosing import best_of_each_family, contenders
 from untrained.auditing.forecast import announce
 from untrained.auditing.inquiry import Inquiry
 from untrained.auditing.result import Audit, check_output
@@ -67,7 +68,8 @@ def audit(
     tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
                by default the encoder's own table, else GloVe (which `quick` does without)
-    baselines  encoders' names, "architecture" and "architecture-with-table"
+    baselines  encoders' names, "joined", "fused", "architecture", "architecture-with-table", and
+               "usual" for each task's own but for the last two
     store      where results are kept, so that nothing is computed twice
     out        a folder for the page, the plots, `audit.json` and the LaTeX tables
     overrides  keys of a sweep, such as "launcher=slurm" or "seed=1,2,3"
@@ -100,14 +102,16 @@ def audit(
         bench.time("Timing the encoder on a sample", the_encoders_speed)
         announce(brief, inquiries)
         bench.check_for_leaks("Checking for leaks")
-        bench.score("Trying every baseline", every_baseline, random_layers)
-        bench.score("Giving the best baselines every seed", best_baselines)
+        bench.score("Trying settings on fewer training rows", search.settings_on_a_sample)
+        bench.score("Trying every baseline", search.every_baseline, random_layers)
+        bench.score("Building on the best baselines", search.combinations, search.second_views)
+        bench.score("Giving the best baselines every seed", search.best_baselines)
         bench.score("Scoring the base model", the_base)
         # Last and together, so that one pass of the encoder serves them all.
         bench.score(
             "Scoring the encoder", the_encoder, variants, trained_layers, bits_added, curves
         )
-        bench.time("Timing the baselines", the_baselines_speed)
+        bench.time("Timing the baselines", search.the_baselines_speed)
         bench.weigh_leaks("Measuring what the leak is worth")
 
     # 3. Compare: each section of the output makes its tables from the evidence alone.
@@ -127,31 +131,9 @@ def the_encoders_speed(inquiry: Inquiry) -> Iterator[Timed]:
         yield Timed(inquiry.subject.model, inquiry.subject.source, task)
 
 
-def every_baseline(inquiry: Inquiry) -> Iterator[Wanted]:
-    """Each setting, with the first seed."""
-    brief = inquiry.brief
-    for task, blueprints in inquiry.blueprints.items():
-        for model, blueprint in blueprints.items():
-            for protocol in brief.protocols:
-                yield Wanted(model, blueprint, task, protocol, brief.seeds[:1])
-
-
 def random_layers(inquiry: Inquiry) -> Iterator[Wanted]:
     """In the same passes as the random weights among the baselines."""
     return (one for one in _layers(inquiry) if one.model.family == ARCHITECTURE)
-
-
-def best_baselines(inquiry: Inquiry) -> Iterator[Wanted]:
-    """The other seeds, for those that may turn out to be the one to beat."""
-    brief = inquiry.brief
-    for task, blueprints in inquiry.blueprints.items():
-        for protocol in brief.protocols:
-            models = inquiry.evidence.baselines(task.name, protocol.standardise)
-            chosen = contenders(models)
-            if brief.scope.within is not None and protocol is brief.main:
-                chosen += best_of_each_family(models)
-            for model in dict.fromkeys(model for model in chosen if models[model][0].needs_seeds):
-                yield Wanted(model, blueprints[model], task, protocol, brief.seeds[1:])
 
 
 def the_base(inquiry: Inquiry) -> Iterator[Wanted]:
@@ -195,7 +177,8 @@ def bits_added(inquiry: Inquiry) -> Iterator[Wanted]:
         rival = best(models)
         if (first := models[rival][0].result) and "bits" in first.details:
             on_task = replace(brief.request, tasks=[task])
-            joined = brief.runner.planner.extended(source, on_task, join=[blueprints[rival]])
+            parts = [blueprints[part] for part in rival.parts or [rival]]  # each scaled as before
+            joined = brief.runner.planner.extended(source, on_task, join=parts)
             yield Wanted(rival, joined, task, brief.main, brief.seeds[:1], "joined")
 
 
@@ -211,17 +194,6 @@ def curves(inquiry: Inquiry) -> Iterator[Wanted]:
                 yield point(subject.model, one.source, seeds=seeds, training=one.name)
             for model in dict.fromkeys([best(models), best(matched or models)]):
                 yield point(model, blueprints[model], seeds=brief.seeds)
-
-
-def the_baselines_speed(inquiry: Inquiry) -> Iterator[Timed]:
-    """Each family's best setting on each task."""
-    brief, evidence = inquiry.brief, inquiry.evidence
-    if brief.scope.quick and brief.scope.within is None:
-        return
-    for task, blueprints in inquiry.blueprints.items():
-        where = task.name, brief.main.standardise
-        for model in best_of_each_family(evidence.baselines(*where), evidence.finalists(*where)):
-            yield Timed(model, blueprints[model], task)
 
 
 def _every_draw(

@@ -56,11 +56,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--baselines",
         type=listed,
         metavar="NAMES",
-        help="with commas: boe, borep, randlstm, esn, ngrams, bm25, architecture, "
-        "architecture-with-table (default: all that apply), or any other encoder",
+        help="with commas: encoders such as boe or ngrams, joined, fused, architecture, "
+        "architecture-with-table, or usual for all but the last two (default: each task's own)",
     )
     for flag, purpose in {
-        "--quick": "only BOE, n-grams and BM25 as baselines; no GloVe, no standardised features",
+        "--quick": "only baselines that need no seeds; no GloVe, no standardised features",
         "--curve": "also plot the scores against the number of training rows",
         "--layers": "also plot the scores of each layer, trained and random",
         "--smaller": "also score each model's vectors truncated, in int8 and in binary",

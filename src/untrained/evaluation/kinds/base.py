@@ -24,6 +24,10 @@ Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 Answers = Sequence[str | float | None]  # for each tested row
 FOUND = "found"  # in the details of a search: what each row found first, by number, or -1
 
+RANDOM_WEIGHTS = ("architecture", "architecture-with-table")
+# The baselines wherever vectors are compared. Random layers only blur an average's distances.
+BY_DISTANCE = ("boe", "tfidf", "sif", "ngrams")
+
 
 @dataclass(frozen=True, eq=False)
 class Resampling:
@@ -79,7 +83,11 @@ class Kind(ABC):
 
     title: ClassVar[str]  # as in "the average over the classification tasks"
     has_classifier: ClassVar[bool] = False  # if not, it has no dev score and ignores the protocol
-    baselines: ClassVar[tuple[str, ...]] = ()  # encoders that an audit adds to its usual ones
+    # What an audit compares an encoder with. Weighted averages do not help a classifier.
+    baselines: ClassVar[tuple[str, ...]] = (
+        *("boe", "borep", "randlstm", "esn", "ngrams", "joined"),
+        *RANDOM_WEIGHTS,
+    )
     unit: ClassVar[str] = "test rows"  # what an interval draws again
     role: ClassVar[Role] = ""  # of its texts, which chooses a model's prompt
     searches: ClassVar[bool] = False
@@ -148,6 +156,11 @@ class Kind(ABC):
     def uses_own_similarity(self) -> bool:
         """Whether it follows the model's. The benchmarks of pairs are defined by the cosine."""
         return self.searches or (self.compares_pairs and self.task.rules.is_user_table)
+
+    @property
+    def cluster_count(self) -> int:
+        """How many clusters it looks for, or 0."""
+        return 0
 
     @property
     def takes_sparse(self) -> bool:

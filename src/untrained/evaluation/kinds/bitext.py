@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from untrained.evaluation.kinds.base import (
+    BY_DISTANCE,
     FOUND,
+    RANDOM_WEIGHTS,
     Answers,
     Kind,
     Resampling,
@@ -25,6 +27,7 @@ class Bitext(Kind):
 
     title = "bitext"
     role = "bitext"
+    baselines = (*BY_DISTANCE, "joined", *RANDOM_WEIGHTS)
     searches = True
     unit = "pairs"
     takes_blocks = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from untrained.evaluation.kinds.base import Kind, Resampling, mean
+from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Kind, Resampling, mean
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.numbering import first_rows
@@ -32,12 +32,17 @@ class Clustering(Kind):
 
     title = "clustering"
     role = "clustering"
+    baselines = (*BY_DISTANCE, "lsa", "joined", *RANDOM_WEIGHTS)
     main_metric = "v_measure"
     unit = "texts and clusterings"
 
     @property
     def _plan(self) -> _Plan:
         return _Plan(**self.task.rules.mteb)
+
+    @property
+    def cluster_count(self) -> int:
+        return max(len(np.unique(split.targets)) for split in self.task.splits.values())
 
     def score(self, rows: Rows, features: Features, seed: int) -> Scores:
         from sklearn.cluster import MiniBatchKMeans  # slow to import

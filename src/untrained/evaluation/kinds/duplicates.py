@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from untrained.evaluation.kinds.base import Kind, Resampling
+from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Kind, Resampling
 from untrained.evaluation.kinds.correlations import totals_by_value
 from untrained.evaluation.kinds.similarity import cosines, distances, dot_products, similarities
 from untrained.evaluation.rows import Rows
@@ -38,6 +38,7 @@ class Duplicates(Kind):
 
     title = "duplicate detection"
     role = "duplicates"
+    baselines = (*BY_DISTANCE, "joined", *RANDOM_WEIGHTS)
     compares_pairs = True
     unit = "pairs"
     comparable = (*_METRICS,)

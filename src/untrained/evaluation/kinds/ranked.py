@@ -9,6 +9,7 @@ import numpy as np
 
 from untrained.evaluation.fusion import Found, fused
 from untrained.evaluation.kinds.base import (
+    BY_DISTANCE,
     FOUND,
     Answers,
     Kind,
@@ -26,7 +27,7 @@ from untrained.text import Sentence, as_text
 class Ranked(Kind):
     """Scored by trec_eval. A query's own score is its prediction."""
 
-    baselines = ("bm25",)
+    baselines = (*BY_DISTANCE, "bm25", "fused")  # random weights are slow here, and far behind
     unit = "queries"
     searches = True
     metrics: ClassVar[tuple[str, ...]]  # the usual main one first

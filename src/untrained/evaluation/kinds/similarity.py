@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from untrained.evaluation.kinds.base import Kind, Resampling
+from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Kind, Resampling
 from untrained.evaluation.kinds.correlations import correlations, pearson, spearman
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
@@ -59,6 +59,7 @@ def _some_pairs(features: Features) -> Iterator[list[torch.Tensor]]:
 class Similarity(Kind):
     title = "similarity"
     role = "similarity"
+    baselines = (*BY_DISTANCE, "joined", *RANDOM_WEIGHTS)
     compares_pairs = True
     unit = "pairs"
     comparable = (*_METRICS,)
