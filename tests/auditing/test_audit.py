@@ -50,12 +50,13 @@ def test_another_draw_of_borep_gains_nothing_over_borep(store, demo_vectors, cap
     )
     assert list(own["test"]) == list(alone["test"])
 
-    # All four settings get one seed, and only the best of them all five.
+    # All four settings get one seed, the best three a second view, and two at most all five seeds.
     tried = result.scores[result.scores["model"].str.startswith("BOREP")]
     for (view, task), own in tried.groupby(["standardised", "task"]):
         seeds = own.groupby("model").size()
         chosen = result.gains.set_index(["standardised", "task"])["baseline"][view, task]
-        assert len(seeds) == 4 and set(seeds) == {1, 5} and (seeds == 5).sum() <= 2
+        assert len(seeds) <= 3 if view else len(seeds) == 4
+        assert set(seeds) <= {1, 5} and 1 <= (seeds == 5).sum() <= 2
         assert chosen == "majority class" or seeds[chosen] == 5
 
     capfd.readouterr()
@@ -121,7 +122,8 @@ def test_a_quick_audit_says_what_it_left_out_and_can_fail_a_build(store, tmp_pat
     saved = json.loads((tmp_path / "audit.json").read_text())
     assert (saved["format"], saved["about"]["protocol"]["name"]) == (3, "converged")
     models = {"encoder", "BOE mean", "BOE max", "NGrams", "majority class"}
-    assert {row["model"] for row in saved["scores"]} == models
+    (joined,) = {row["model"] for row in saved["scores"]} ^ models
+    assert joined in ("NGrams + BOE mean", "NGrams + BOE max")
 
 
 @pytest.mark.slow
@@ -191,7 +193,7 @@ def test_a_model_gets_its_own_table_its_architecture_and_its_layers(tiny_bert, s
         ("random", False, "max", "a "),
         ("random", True, "max", "a "),
     ]
-    del setups["NGrams"], setups["encoder"]
+    setups = {model: one for model, one in setups.items() if not re.match("NGrams|encoder", model)}
     assert len(setups) == 12 and {setup.settings["dim"] for setup in setups.values()} == {8}
     assert all("tiny" in setup.vectors["model"] for setup in setups.values())
     assert set(result.scores["seed"]) <= {1, 2}

@@ -41,7 +41,7 @@ class Wanted:
     protocol: Protocol
     seeds: Sequence[int]
     role: Role = "score"
-    at: int = 0  # the training rows of a point on a curve, or the layer
+    at: int = 0  # the training rows of a sample or a point on a curve, or the layer
     training: str = ""
 
     def request(self, shared: Request) -> Request:
@@ -53,7 +53,7 @@ class Wanted:
             tasks=[self.task],
             protocols=[self.protocol if is_fitted else _ANY_PROTOCOL],
             seeds=self.seeds,
-            budgets=[Budget(train_size=self.at if self.role == "curve" else None)],
+            budgets=[Budget(train_size=self.at if self.role in ("curve", "sample") else None)],
         )
 
     def run(self, result: Result) -> Run:
