@@ -95,7 +95,7 @@ def _sentences(audit: Tables) -> Iterator[str]:
         who = "any of them" if len(wider) == len(table) else listed(wider, "or")
         sentence += f" With other tasks like these, {who} may lead."
     elif wider and len(leaders) < len(table):
-        sentence += " That holds with other tasks like these too."
+        sentence += " With other tasks like these, none of the others would lead."
     yield sentence
 
 
