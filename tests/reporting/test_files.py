@@ -48,9 +48,9 @@ def report(tmp_path_factory):
 
 def test_a_table_shows_scores_marks_quotes_and_what_to_run(report):
     text = (report / "table1.md").read_text(encoding="utf-8")
-    assert "| BOE | 300 | – | 78.2 ± 0.4‡ | – |" in text
-    assert "| BOREP | 4096 | – | **79.5** ± 0.0‡ | – |" in text
-    assert "| ST-LN | 4800 | 79.4§ |" in text
+    assert "| BOE | 300 | 78.2 ± 0.4‡ |\n" in text
+    assert "| BOREP | 4096 | **79.5** ± 0.0‡ |" in text
+    assert "| ST-LN | 4800 | 83.1§ |" in text
     assert text.endswith("    untrained run -m experiment=table1\n")
     numbers = pd.read_csv(report / "table1.csv", index_col="row")
     assert numbers.loc["BOE", ["CR", "CR std", "MR marks"]].tolist() == [78.2, 0.4, "Missing"]
