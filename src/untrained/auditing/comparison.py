@@ -6,6 +6,7 @@ from statistics import fmean
 
 from untrained.auditing.intervals import holm, mean_share
 from untrained.auditing.measured import Measured
+from untrained.auditing.outcomes import outcomes
 from untrained.auditing.over_tasks import widened
 from untrained.auditing.pairs import Case, Pair, Record
 from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE
@@ -50,6 +51,8 @@ def _task_rows(cases: Sequence[Case]) -> list[Record]:
         row |= {"rows": case.resampler.rows, "baseline": case.best.model.title}
         row |= {f"{name}_baseline": one and one.model.title for name, one in rivals.items()}
         row |= _twins([case]) | _bits(case) | {"cut": case.evidence.cut.get(case.task, math.nan)}
+        row |= outcomes(case, case.baselines[case.best.model])
+        row |= outcomes(case, case.runs("base"), "base_")
         corrected = dict(
             zip(("holm_low", "holm_high"), case.best.pair.interval(alpha), strict=True)
         )

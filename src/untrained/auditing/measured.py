@@ -11,11 +11,16 @@ from untrained.tasks.task import Task
 
 class Measured:
     def __init__(
-        self, evidences: Sequence[Evidence], tasks: Sequence[Task], protocol: Protocol
+        self,
+        evidences: Sequence[Evidence],
+        tasks: Sequence[Task],
+        protocol: Protocol,
+        shows_text: bool = False,
     ) -> None:
         runs = [run for evidence in evidences for run in evidence.runs]
         resamplers = [Resampler(task, protocol, runs) for task in tasks]
         self.evidences, self.standardised = evidences, protocol.standardise
+        self.shows_text = shows_text  # whether the test rows themselves are asked for
         self.views = sorted({run.standardised for run in runs})
         self._cases = {
             (evidence, view): [Case(evidence, resampler, view) for resampler in resamplers]

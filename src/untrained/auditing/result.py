@@ -11,7 +11,7 @@ from pathlib import Path
 from untrained.auditing import saved, terminal
 from untrained.auditing.compact import compact_sheet
 from untrained.auditing.methods import Methods
-from untrained.auditing.sections import SECTIONS, checks, gains, ranking
+from untrained.auditing.sections import SECTIONS, checks, gains, ranking, rows
 from untrained.auditing.sheets import for_each_model, is_long
 from untrained.auditing.tables import Tables
 from untrained.errors import InputError, UntrainedError, check_format, describe
@@ -32,10 +32,10 @@ _LINES_IN_A_FLOAT = 45  # LaTeX cannot break one across pages
 _FEW_MODELS = 2  # the verdicts on more of them do not fit at the top of a page
 
 
-def check_output(folder: Path) -> None:
+def check_output(folder: Path, with_rows: bool = False) -> None:
     """Says before the work what `save` would say after it."""
     check_writable(folder)
-    AUDIT.check(folder, [*_TEXT_FILES.split(), *_PICTURE_FILES])
+    AUDIT.check(folder, [*_TEXT_FILES.split(), *_PICTURE_FILES, *[rows.FILE] * with_rows])
 
 
 def regenerate(path: Path, folder: Path) -> "Audit":
@@ -51,7 +51,9 @@ def regenerate(path: Path, folder: Path) -> "Audit":
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is no audit.json, or is damaged: {describe(error)}") from None
-    AUDIT.write(folder, files | {"audit.json": source}, optional=_PICTURE_FILES)
+    # The rows cannot be written again, so they stay if they are this audit's.
+    others = [] if path.resolve() == (folder / "audit.json").resolve() else [rows.FILE]
+    AUDIT.write(folder, files | {"audit.json": source}, optional=[*_PICTURE_FILES, *others])
     return audit
 
 
@@ -84,7 +86,8 @@ class Audit(Tables):
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Writes the page, the plots, audit.json, Markdown and LaTeX. Returns the page."""
-        AUDIT.write(Path(folder), self._files(), optional=_PICTURE_FILES)
+        files = self._files() | rows.file_of(self)
+        AUDIT.write(Path(folder), files, optional=[*_PICTURE_FILES, rows.FILE])
         return Path(folder, "index.html")
 
     def _files(self) -> dict[str, bytes]:

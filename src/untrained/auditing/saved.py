@@ -9,7 +9,7 @@ import pandas as pd
 
 from untrained.auditing.findings import Finding
 from untrained.auditing.intervals import mean_share
-from untrained.auditing.sections import SECTIONS
+from untrained.auditing.sections import SECTIONS, rows
 from untrained.auditing.sections.ranking import ranked
 from untrained.auditing.tables import Tables
 
@@ -43,6 +43,7 @@ def as_json(audit: Tables) -> str:
         **{
             name: table.astype(object).where(table.notna(), None).to_dict("records")
             for name, table in audit.tables.items()
+            if name != rows.TABLE  # so that this file can always be shared
         },
     }
     return json.dumps(content, indent=1, allow_nan=False) + "\n"
@@ -59,9 +60,9 @@ def fields_in(content: dict[str, Any]) -> dict[str, Any]:
     return {"encoder": content["encoder"], "about": about, "findings": findings, "tables": tables}
 
 
-def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+def _table(records: list[dict[str, Any]]) -> pd.DataFrame:
     """A column of numbers that are all missing is one of numbers again."""
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(records)
     empty = [name for name in table if table[name].isna().all() and not name.endswith(_WORDS)]
     return table.astype(dict.fromkeys(empty, float))
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from untrained.auditing.outcomes import OUTCOMES
 from untrained.auditing.tables import Tables
+from untrained.auditing.wording import TALLY, tally
 from untrained.io.files import digest
 from untrained.reporting.sheets import Sheet, Text
 from untrained.results.summary import SYNTHETIC
@@ -92,6 +94,14 @@ def with_averages(audit: Tables, standardised: bool) -> Iterator[pd.DataFrame]:
         if len(gains) > 1:
             parts.append(average.assign(task=average_label(audit)))
         yield pd.concat(parts).fillna({"baseline": "", "matched_baseline": ""})
+
+
+def tally_column(table: pd.DataFrame, prefix: str = "") -> Columns:
+    """None where no task's rows have scores of their own."""
+    names = [prefix + name for name in OUTCOMES]
+    if names[0] not in table or table[names[0]].isna().all():
+        return {}
+    return {TALLY: lambda row: tally(*(getattr(row, name) for name in names))}
 
 
 def by_encoder(table: pd.DataFrame) -> list[pd.DataFrame]:

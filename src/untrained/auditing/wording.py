@@ -14,6 +14,9 @@ VERDICTS = {
     "worse": "is worse than",
     NO_DIFFERENCE: "cannot be told from",
 }
+RIVALS = {"baseline": "the best baseline", "base": "the base model"}
+TALLY = "Won/tied/lost"
+TALLY_NOTE = "A row is won if the encoder scores higher on it. Counts are means over seeds or runs."
 
 
 def shown(model: str) -> str:
@@ -44,6 +47,14 @@ def short_names(titles: Sequence[str]) -> dict[str, str]:
     """Without the owners of hub models, where that leaves them apart."""
     short = {title: re.sub(r"^[\w-]+/(?=[^/]+$)", "", title) for title in titles}
     return short if len({*short.values()}) == len(titles) else {title: title for title in titles}
+
+
+def tally(wins: float, ties: float, losses: float) -> str:
+    """In whole rows that still add up."""
+    if math.isnan(wins):
+        return ""
+    won, lost = round(wins), round(losses)
+    return f"{won}/{max(0, round(wins + ties + losses) - won - lost)}/{lost}"
 
 
 def percent(value: float) -> str:

@@ -20,7 +20,7 @@ _SHARED = {
     ".svg": rb"(?s)(?!.{,2000}<dc:date>).{,2000}Matplotlib",
     ".pdf": rb"(?s)(?!.*/CreationDate).*/Creator \(Matplotlib",
 }
-_LARGEST = 2**28  # bytes; no file of ours comes near
+_LARGEST = 2**28  # bytes that are read of a file
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ class Output:
             path.unlink()
 
     def _looks_ours(self, path: Path) -> bool:
-        if not path.is_file() or path.stat().st_size > _LARGEST:
+        if not path.is_file():
             return False
-        return bool(
-            re.match(self.signs.get(path.name) or self.signs[path.suffix], path.read_bytes())
-        )
+        with path.open("rb") as file:
+            start = file.read(min(path.stat().st_size, _LARGEST))
+        return bool(re.match(self.signs.get(path.name) or self.signs[path.suffix], start))
 
 
 REPORT = Output(
@@ -74,6 +74,8 @@ AUDIT = Output(
         "audit.json": rb'\{\s*"format": \d+,\s*"encoder": ',
         "audit-methods.tex": rb"% The methods of an audit\.",
         "audit.bib": rb"% What audit-methods\.tex cites\.",
+        # With a column of someone's notes, or saved by a spreadsheet, it is theirs.
+        "rows.csv": rb"\xef\xbb\xbfencoder,task,row,text,[a-z_,]+,base_score,length,overlap\n",
         "audit.md": rb"(?s).*\n\*\*How it was run\.\*\*",
     },
 )

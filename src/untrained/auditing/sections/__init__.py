@@ -22,7 +22,9 @@ from untrained.auditing.sections import (
     pairs,
     probing,
     ranking,
+    rows,
     scores,
+    slices,
     variants,
 )
 from untrained.probes.protocol import Protocol
@@ -41,6 +43,8 @@ SECTIONS = (
     costs.SECTION,
     variants.SECTION,
     variants.BY_TASK,
+    slices.SECTION,
+    rows.SECTION,
     curves.SECTION,
     layers.SECTION,
     classes.SECTION,
@@ -53,16 +57,19 @@ SECTIONS = (
 
 
 def tabulate(
-    evidences: Sequence[Evidence], tasks: Sequence[Task], protocol: Protocol
+    evidences: Sequence[Evidence],
+    tasks: Sequence[Task],
+    protocol: Protocol,
+    shows_text: bool = False,
 ) -> dict[str, Any]:
     """The fields of `Tables`, besides `about`: a pure function of what was measured."""
-    measured = Measured(evidences, tasks, protocol)
+    measured = Measured(evidences, tasks, protocol, shows_text)
     return {
         "encoder": ", ".join(evidence.title for evidence in evidences),
         "findings": checks.findings_of(evidences),
         "tables": {
-            name: pd.DataFrame([*rows(measured)])
+            name: pd.DataFrame([*records(measured)])
             for section in SECTIONS
-            for name, rows in section.tables.items()
+            for name, records in section.tables.items()
         },
     }

@@ -6,9 +6,9 @@ from typing import Any
 from untrained.auditing.pairs import NO_VERDICT
 from untrained.auditing.runs import ENCODER
 from untrained.auditing.sections.section import Section
-from untrained.auditing.sheets import Columns, sheet_of, with_averages
+from untrained.auditing.sheets import Columns, sheet_of, tally_column, with_averages
 from untrained.auditing.tables import Tables
-from untrained.auditing.wording import VERDICTS, over_tasks, points, signed, span
+from untrained.auditing.wording import TALLY, TALLY_NOTE, VERDICTS, over_tasks, points, signed, span
 from untrained.reporting.sheets import Sheet, number
 
 
@@ -56,12 +56,14 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
         **({"Its runs": lambda row: ranges.get((row.encoder, row.task), "")} if ranges else {}),
         "Gain": lambda row: signed(row.base_gain),
         "Interval": lambda row: span(row.base_low, row.base_high),
+        **tally_column(audit.gains, "base_"),
         "Verdict": lambda row: row.base_verdict,
     }
     blocks = list(with_averages(audit, audit.about["protocol"]["standardise"]))
     rows = [row for block in blocks for row in block.itertuples() if row.base_reason]
     notes = [
         "Intervals are 95%, over test rows and training runs; those of tasks are Holm-corrected.",
+        *([TALLY_NOTE] if TALLY in columns else []),
         *dict.fromkeys(f"No verdict on {row.task}: {row.base_reason}." for row in rows),
     ]
     caption = f"{audit.encoder} against {audit.about['base']['name']}, on the same test rows."

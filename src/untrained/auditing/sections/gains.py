@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from untrained.auditing import comparison
 from untrained.auditing.pairs import NO_VERDICT
 from untrained.auditing.sections.section import Section
-from untrained.auditing.sheets import Columns, sheet_of, with_averages
+from untrained.auditing.sheets import Columns, sheet_of, tally_column, with_averages
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import (
+    TALLY,
+    TALLY_NOTE,
     VERDICTS,
     over_tasks,
     percent,
@@ -102,11 +104,13 @@ def _sheet(audit: Tables, title: str, view: bool) -> Sheet:
         **({"Cut": lambda row: percent(row.cut)} if is_cut else {}),
         "Gain": lambda row: signed(row.gain),
         "Interval": lambda row: span(row.low, row.high),
+        **tally_column(audit.gains),
         "Free": share,
         "Verdict": lambda row: Text(row.verdict, marks=_CHANGES if row.verdict_changes else ""),
     }
     blocks = list(with_averages(audit, view))
     notes = [_LEGEND, *([_TWINS] if twins else []), *([_CUT] if is_cut else [])]
+    notes += [TALLY_NOTE] if TALLY in columns else []
     if any(block["verdict_changes"].any() for block in blocks):
         notes.append(f"{_CHANGES} Standardising each feature changes this verdict.")
     reasons = {(row.task, row.reason): 0 for b in blocks for row in b.itertuples() if row.reason}

@@ -7,10 +7,11 @@ import pandas as pd
 
 from untrained.auditing.intervals import ALPHA, holm
 from untrained.auditing.measured import Measured
+from untrained.auditing.outcomes import outcomes
 from untrained.auditing.over_tasks import widened
 from untrained.auditing.pairs import NO_DIFFERENCE, Pair, Record
 from untrained.auditing.sections.section import Section
-from untrained.auditing.sheets import MOST_LINES, Columns, average_label, sheet_of
+from untrained.auditing.sheets import MOST_LINES, Columns, average_label, sheet_of, tally_column
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import short_names, signed, span
 from untrained.reporting.sheets import Sheet
@@ -21,14 +22,14 @@ _OVER_TASKS = "Over tasks: the interval with other tasks like these, corrected f
 
 
 def rows(measured: Measured) -> Iterator[Record]:
-    by_names = {
-        (first.title, second.title): {
-            case.task: case.beside(other.own)
-            for case, other in zip(measured.cases(first), measured.cases(second), strict=True)
-        }
-        for first, second in combinations(measured.evidences, 2)
-    }
-    return compared(by_names)
+    by_names: dict[tuple[str, str], dict[str, Pair]] = {}
+    tallies = {}
+    for first, second in combinations(measured.evidences, 2):
+        for case, other in zip(measured.cases(first), measured.cases(second), strict=True):
+            by_names.setdefault((first.title, second.title), {})[case.task] = case.beside(other.own)
+            tallies[first.title, second.title, case.task] = outcomes(case, other.own)
+    for row in compared(by_names):
+        yield row | tallies.get((row["encoder"], row["other"], row["task"]), {})
 
 
 def compared(by_names: Mapping[tuple[str, str], Mapping[str, Pair]]) -> Iterator[Record]:
@@ -73,7 +74,7 @@ def _columns(audit: Tables, before: Columns, after: Columns) -> Columns:
 def _on_each_task(audit: Tables, title: str) -> Sheet:
     pairs = audit.pairs.fillna({"task": average_label(audit)})
     blocks = [own for _, own in pairs.groupby(["encoder", "other"], sort=False)]
-    columns = _columns(audit, {"Task": lambda row: row.task}, {})
+    columns = _columns(audit, {"Task": lambda row: row.task}, tally_column(audit.pairs))
     return sheet_of(audit, "pairs", title, _CAPTION, blocks, columns, 3)
 
 
