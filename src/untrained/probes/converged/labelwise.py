@@ -10,12 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import gen_batches
 
 from untrained.probes.blas import threads_for
 from untrained.probes.converged.models import Examples
+from untrained.probes.converged.products import Products
 from untrained.probes.converged.scaling import VARIANCE, Matrix
 
 _LABELS_AT_ONCE = 64
@@ -39,13 +39,14 @@ class Labelwise:
         """A new model, whose solver starts from this one. A constant label's stays blank."""
         weights, converged = self.blank(train.y, train.x.shape[1]).weights, True
         varying = np.flatnonzero(np.ptp(train.y, axis=0))
-        objective = _Objective(train.x, VARIANCE / c / len(train.y))
+        objective = _Objective(train.products, VARIANCE / c / len(train.y))
+        used = np.append(train.products.columns, -1)
         with threads_for(train.x.size):
             for batch in gen_batches(len(varying), _LABELS_AT_ONCE) if len(varying) else ():
                 labels = varying[batch]
-                own = self.weights.take(labels, 1)
+                own = self.weights[np.ix_(used, labels)]
                 converged &= objective.minimise(own, train.y.take(labels, 1), tolerance)
-                weights[:, labels] = own
+                weights[np.ix_(used, labels)] = own
         return Labelwise(weights, converged)
 
     def predict(self, x: Matrix) -> np.ndarray:
@@ -74,16 +75,15 @@ def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 class _Objective:
     """mean(cross-entropy) + penalty |w|^2 / 2, for each label. Arrays have a column for each."""
 
-    def __init__(self, x: Matrix, penalty: float) -> None:
+    def __init__(self, x: Products, penalty: float) -> None:
         self._x = x
-        self._penalty = np.full((x.shape[1] + 1, 1), penalty, np.float32)
+        self._penalty = np.full((len(x.columns) + 1, 1), penalty, np.float32)
         self._penalty[-1] = 0
-        squares = x.power(2).sum(0) if sparse.issparse(x) else _dot(x, x)
-        self._squares = (np.ravel(squares) / x.shape[0]).astype(np.float32)[:, None]
+        self._squares = x.mean_squares.astype(np.float32)[:, None]
 
     def minimise(self, weights: np.ndarray, y: np.ndarray, tolerance: float) -> bool:
         """Changes `weights` until no entry of the gradient is above `tolerance`, and says if so."""
-        active, logits = np.arange(y.shape[1]), _logits(self._x, weights)
+        active, logits = np.arange(y.shape[1]), self._x.logits(weights)
         for _ in range(_MOST_STEPS):
             p = expit(logits)
             gradient = self._back(p - y[:, active]) + self._penalty * weights[:, active]
@@ -102,8 +102,7 @@ class _Objective:
 
     def _back(self, by_row: np.ndarray) -> np.ndarray:
         """From a derivative by each row's logit, to that of the rows' mean by the weights."""
-        sums = np.vstack([self._x.T @ by_row, by_row.sum(0, np.float64)], dtype=np.float32)
-        return sums / len(by_row)
+        return self._x.gradient(by_row) / len(by_row)
 
     def _newton_step(
         self, curvature: np.ndarray, gradient: np.ndarray, tolerance: float
@@ -115,7 +114,7 @@ class _Objective:
         direction = precondition(residual)
         length = _dot(residual, direction)
         for _ in range(_MOST_DIRECTIONS):
-            along = _logits(self._x, direction)
+            along = self._x.logits(direction)
             product = self._back(curvature * along) + self._penalty * direction
             size = _ratio(length, _dot(direction, product))
             step += size * direction

@@ -33,7 +33,7 @@ class Examples:
 
     @cached_property
     def products(self) -> Products:
-        """For sparse rows, which are fitted many times."""
+        """Kept, since the rows are fitted many times."""
         return Products(self.x)
 
 
