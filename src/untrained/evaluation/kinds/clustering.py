@@ -28,7 +28,10 @@ class _Plan:
 
 
 class Clustering(Kind):
-    """The predictions are each clustering's V-measure, and then each text's part in their mean."""
+    """The predictions are each clustering's V-measure, and then each text's part in their mean.
+
+    That part depends on all the other texts, so it is no score of the text's own.
+    """
 
     title = "clustering"
     role = "clustering"

@@ -1,8 +1,11 @@
 """A yes or no for each pair, compared with the similarity of its vectors. Nothing is trained."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
-from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Kind, Resampling
+from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Answers, Kind, Resampling
 from untrained.evaluation.kinds.correlations import totals_by_value
 from untrained.evaluation.kinds.similarity import cosines, distances, dot_products, similarities
 from untrained.evaluation.rows import Rows
@@ -41,6 +44,7 @@ class Duplicates(Kind):
     baselines = (*BY_DISTANCE, "joined", *RANDOM_WEIGHTS)
     compares_pairs = True
     unit = "pairs"
+    row_metric = "accuracy"
     comparable = (*_METRICS,)
 
     @property
@@ -70,6 +74,18 @@ class Duplicates(Kind):
         )
         scores.metrics["ap"] = None, ap
         return scores
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray:
+        """Right or wrong, at the threshold that gets the most pairs right."""
+        targets = self.task.tested_targets
+        (gains,), places = totals_by_value((2 * targets - 1)[None], -predictions)
+        return 100.0 * ((places < np.argmax([0, *gains.cumsum()])) == targets)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers:
+        return predictions.tolist()
+
+    def right_answers(self) -> Answers:
+        return ["yes" if target else "no" for target in self.task.tested_targets]
 
     def resampling(self) -> Resampling:
         targets, metric = self.task.tested_targets, _METRICS[self.main_metric]

@@ -1,6 +1,6 @@
 """A score for each pair, compared with the similarity of its vectors. Nothing is trained."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Kind, Resampling
-from untrained.evaluation.kinds.correlations import correlations, pearson, spearman
+from untrained.evaluation.kinds.base import BY_DISTANCE, RANDOM_WEIGHTS, Answers, Kind, Resampling
+from untrained.evaluation.kinds.correlations import agreement, correlations, pearson, spearman
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import DISTANCES, Features
@@ -81,6 +81,13 @@ class Similarity(Kind):
                 (pooled,) = correlations(scores, name, [np.concatenate(subsets)])
                 scores.metrics[f"{name}_pooled"] = None, pooled
         return scores
+
+    def row_scores(self, predictions: np.ndarray) -> np.ndarray | None:
+        way = self.resampling()
+        return agreement(predictions, way.targets, self.main_metric, way.strata)
+
+    def answers(self, predictions: np.ndarray, details: Mapping[str, Any]) -> Answers:
+        return predictions.tolist()
 
     def resampling(self) -> Resampling:
         ends = np.cumsum([len(split) for split in self.task.tested.values()])
