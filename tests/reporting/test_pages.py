@@ -140,9 +140,9 @@ def test_summary_rows_with_few_tasks_stand_apart_under_plain_labels():
 
 
 def test_a_corpus_is_named_once_and_not_in_each_heading():
-    runs = scored("boe", ["ud/WC", "ud/Tense"], 1, 1, data="probing", vectors=GLOVE)
+    runs = scored("boe", [f"ud/{task}" for task in "abcdef"], 1, 1, data="probing", vectors=GLOVE)
     (sheet,) = summary_section(table_of(runs)).sheets
-    assert sheet.header[1:] == ["WC", "Tense"] and sheet.caption.startswith("The tasks of ud.")
+    assert sheet.header[1:] == list("abcdef") and sheet.caption.startswith("The tasks of ud.")
 
 
 def wide_sheet(labels, numbers, label="some label", heading="task"):

@@ -131,7 +131,7 @@ def _part(summary: Summary, rows: Sequence[Row], columns: Sequence[str]) -> Tabl
 def _with_short_headings(table: Table) -> Table:
     """What all tasks start with, such as a corpus, is said once. `demo/` stays, as a warning."""
     source, *others = {name.rpartition("/")[0] for name in table.columns}
-    if others or not source or table.synthetic:
+    if others or not source or table.synthetic or len(table.columns) <= _TASKS_ACROSS / 2:
         return table
 
     def shortened(by_task: Mapping[str, Any]) -> dict[str, Any]:
