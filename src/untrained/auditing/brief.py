@@ -34,7 +34,7 @@ from untrained.tasks.tables.embeddings import NoVectors
 from untrained.tasks.task import Task
 
 _MACHINE = [name for name in setting_names(Machine) if name != "tf32"]
-SHARED_KEYS = ("seed", "data", "vectors", "protocol", *_MACHINE, "launcher", "store")
+SHARED_KEYS = ("seed", "data", "vectors", "protocol", *_MACHINE, "launcher", "store", "known")
 _MOST_SEEDS = 100
 _LEFT_OUT_WHEN_QUICK = "standardised features, conditional probing"
 
@@ -249,10 +249,19 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
         "baseline_vectors": sorted(vectors),
         "protocol": brief.main.identity,
         "provenance": provenance(),
+        "versions": _versions(evidences),
         "within": brief.scope.within,
         "metrics": {task.name: metric for task in brief.tasks if (metric := chosen_metric(task))},
         "left_out": _left_out(brief, bool(vectors)) if brief.scope.quick else None,
     }
+
+
+def _versions(evidences: Sequence[Evidence]) -> dict[str, list[str]]:
+    """Of what computed the results, which may be older than this audit."""
+    results = [run.result for evidence in evidences for run in evidence.runs if run.result]
+    found = sorted({(k, str(v)) for result in results for k, v in result.provenance.items()})
+    names = dict.fromkeys(name for name, _ in found if name not in ("threads", "device"))
+    return {name: [version for own, version in found if own == name] for name in names}
 
 
 def _names_of_runs(subject: Subject) -> list[str]:

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from untrained.auditing.findings import Finding
-from untrained.auditing.variants import Variant
 from untrained.results.caveats import FAILED_FIT, UNDERFITTED, caveat_of
 from untrained.results.store import Result
+
+if TYPE_CHECKING:  # which spares a saved audit's pages the import of torch
+    from untrained.auditing.variants import Variant
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Evidence:
     runs: list[Run] = field(default_factory=list)  # its own and its baselines', in every role
     costs: dict[tuple[Model, str], dict[str, Any]] = field(default_factory=dict)  # on each task
     findings: list[Finding] = field(default_factory=list)
-    variants: Sequence[Variant] = ()  # the model as it is, then those that are asked for
+    variants: Sequence["Variant"] = ()  # the model as it is, then those that are asked for
     cut: dict[str, float] = field(default_factory=dict)  # the share of a task's texts, if known
 
     def runs_as(self, role: Role) -> list[Run]:

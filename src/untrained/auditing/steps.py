@@ -18,6 +18,7 @@ from untrained import defaults
 from untrained.auditing import search
 from untrained.auditing.bench import Bench, Timed, Wanted
 from untrained.auditing.brief import Scope, about, briefed
+from untrained.auditing.export import check_export, export_results
 from untrained.auditing.forecast import announce
 from untrained.auditing.inquiry import Inquiry
 from untrained.auditing.result import Audit, check_output
@@ -48,6 +49,7 @@ def audit(
     protocol: str | Mapping[str, Any] = "converged",
     store: str | os.PathLike[str] = defaults.STORE,
     out: str | os.PathLike[str] | None = None,
+    export: str | os.PathLike[str] | None = None,
     overrides: Sequence[str] = (),
     quick: bool = False,
     curve: bool = False,
@@ -72,7 +74,8 @@ def audit(
                "usual" for each task's own but for the last two
     store      where results are kept, so that nothing is computed twice
     out        a folder for the page, the plots, `audit.json` and the LaTeX tables
-    overrides  keys of a sweep, such as "launcher=slurm" or "seed=1,2,3"
+    export     a file NAME.jsonl.bz2 that the results are added to, with their predictions
+    overrides  keys of a sweep, such as "launcher=slurm", "seed=1,2,3" or "known=NAME.jsonl.bz2"
     quick      only the baselines that need no seeds, and only the protocol as it is given
     curve      also score with fewer training rows
     layers     also score each layer of a Transformer, trained and random
@@ -94,6 +97,8 @@ def audit(
     )
     if out is not None:
         check_output(Path(out))
+    if export is not None:
+        check_export(Path(export))
     brief = briefed(encoder, base, tasks, data, vectors, protocol, store, overrides, scope)
     inquiries = [Inquiry.opened(brief, subject) for subject in brief.subjects]
 
@@ -116,6 +121,8 @@ def audit(
 
     # 3. Compare: each section of the output makes its tables from the evidence alone.
     evidences = [inquiry.closed() for inquiry in inquiries]
+    if export is not None:
+        export_results(Path(export), evidences, brief.main.standardise)
     result = Audit(about=about(brief, evidences), **tabulate(evidences, brief.tasks, brief.main))
     for row in result.main(result.gains).itertuples():
         if row.reason:

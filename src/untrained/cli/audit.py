@@ -51,6 +51,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default="audit", metavar="DIR", help="for the report (default: audit)"
     )
+    parser.add_argument(
+        "--export",
+        type=Path,
+        metavar="FILE",
+        help="add the results and their predictions to NAME.jsonl.bz2; given it as known=FILE, "
+        "an audit computes none of them again",
+    )
     add_store(parser)
     parser.add_argument(
         "--baselines",
@@ -98,7 +105,18 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.auditing.steps import audit
 
     encoders, shared = _encoders_and_keys(arguments.keys)
-    options = ("base", "data", "baselines", "store", "out", "quick", "curve", "layers", "within")
+    options = (
+        "base",
+        "data",
+        "baselines",
+        "store",
+        "out",
+        "export",
+        "quick",
+        "curve",
+        "layers",
+        "within",
+    )
     given = {name: getattr(arguments, name) for name in (*options, "smaller", "fuse", "metric")}
     result = audit(encoders or None, arguments.tasks, overrides=shared, **given)
     print(f"\n{result}\n\nReport: {arguments.out / 'index.html'}", flush=True)
