@@ -11,7 +11,7 @@ from untrained.results.names import give_names, model_id, stored_names, with_nam
 from untrained.results.run_labels import renamed, run_names, winning_cells
 from untrained.results.store import Store
 from untrained.results.summary import summarise
-from untrained.results.table import merged, read_export
+from untrained.results.table import merged, read_export, write_export
 from untrained.results.tracking import Tracker
 
 
@@ -45,6 +45,18 @@ def test_a_sweep_names_and_renames_its_model_and_computes_nothing_again(tmp_path
     assert names_after("tasks=MR")[0] == {"2 é, (v=1)"}  # a later task has it too
     assert names_after("tasks=MR", "name=")[0] == {""}
     assert store.read(first.cell.id).finished == first.finished
+
+
+def test_a_report_has_the_stores_name_for_a_model_that_only_an_export_holds(tmp_path):
+    results = scored("ngrams", "reviews", 1, 1, vectors={}, data="file")
+    write_export(named(results, name="Earlier"), export := tmp_path / "r.csv")
+    (store := Store(tmp_path)).create()
+    give_names(store, {model_id(results[0].cell.setup): "Ours"})
+    (table := tmp_path / "mine.yaml").write_text("where: {name: Ours}")
+    options = ["--store", tmp_path, "--results", export, "--table", table, "--out", tmp_path / "r"]
+    assert main(["report", *map(str, options)]) == 0
+    for name in ("summary.md", "mine.md"):
+        assert "| Ours " in (tmp_path / "r" / name).read_text()
 
 
 def test_training_runs_that_share_a_name_stay_apart_and_are_not_tuned():

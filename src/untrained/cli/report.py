@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from untrained import defaults
-from untrained.cli.options import add_mlflow, add_store, stored_results
+from untrained.cli.options import add_mlflow, add_store, stored_results, with_stored_names
 from untrained.errors import InputError, UntrainedError
 
 _CONDITION = {
@@ -108,7 +108,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.store is not None or arguments.mlflow or not arguments.results:
         arguments.store = defaults.STORE if arguments.store is None else arguments.store
         stored = stored_results(arguments, may_be_empty=bool(arguments.results))
-    results = read_exports(arguments.results, stored)
+    results = with_stored_names(arguments, read_exports(arguments.results, stored))
     wanted = {name: getattr(arguments, name) for name in _CONDITION}
     scope = choose_scope(results, wanted, arguments.data_version)
     own = [defined_section(path, results) for path in arguments.table]
