@@ -1,1 +1,1 @@
-_target_: untrained.sweeps.parts.DemoVectors
+_target_: untrained.sweeps.loader.DemoVectors

@@ -13,7 +13,7 @@ from tests.encoders.own import Hashing
 from tests.encoders.test_elmo import OPTIONS as SMALL_ELMO
 from tests.encoders.test_pickles import layout_in
 from tests.endpoint import endpoint_fixture  # noqa: F401
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.request import Blueprint
 from untrained.text import as_sentences
 
@@ -73,12 +73,12 @@ def make(case, request, sentences, precomputed_files):
     if name == "endpoint":
         server = request.getfixturevalue("endpoint")
         group |= {"url": server.url, "model": server.model}
-    vectors = {"_name_": "demo", "_target_": "untrained.sweeps.parts.DemoVectors"}
+    vectors = {"_name_": "demo", "_target_": "untrained.sweeps.loader.DemoVectors"}
     config = {"encoder": group, "vectors": vectors, "dim": 16}
     config |= dict.fromkeys(["init", "pooling", "project_to", "join", "fuse"])
 
     def build(seed=10, device="cpu"):
-        return Parts().encoder(Blueprint.from_config(config | top), seed, device)[0].fit(sentences)
+        return Loader().encoder(Blueprint.from_config(config | top), seed, device)[0].fit(sentences)
 
     return build
 

@@ -16,13 +16,13 @@ from untrained.encoders.adapters.precomputed import Precomputed
 from untrained.errors import InputError
 from untrained.results.store import Store
 from untrained.sweeps.hydra.embedded import single_config
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.request import Blueprint
 
 
 def built(target, *keys):
     config = single_config(["encoder=custom", f"encoder._target_={target}", *keys])
-    return Parts().encoder(Blueprint.from_config(config), config["seed"], config["device"])[0]
+    return Loader().encoder(Blueprint.from_config(config), config["seed"], config["device"])[0]
 
 
 def test_arguments_and_versions_are_in_the_identity(monkeypatch):

@@ -102,7 +102,7 @@ def test_no_text_is_sent_again_and_a_changed_model_is_noticed(endpoint, tmp_path
 def test_an_endpoint_is_announced_and_watched_as_a_further_part(endpoint, tmp_path):
     part = f"join={{encoder:endpoint,url:'{endpoint.url}',model:{endpoint.model}}}"
     keys = ["encoder=ngrams", part, "tasks=STSB-cosine"]
-    (line,) = sent_by(planned(*keys), Planner().parts)
+    (line,) = sent_by(planned(*keys), Planner().loader)
     assert endpoint.url in line
     (first,), (again,) = swept(tmp_path, *keys), swept(tmp_path, *keys)
     endpoint.embed = lambda text: -hashed_words(text)

@@ -84,7 +84,7 @@ def test_a_spec_gives_the_same_cell_after_a_job_file_has_held_it():
     assert len(works) == 2
     for work in works:
         spec = Spec.from_config(json.loads(json.dumps(replace(work.spec, edition=2).as_config())))
-        cell = BuiltSpec(spec, planner.parts).cell(planner.parts.task(work.task))
+        cell = BuiltSpec(spec, planner.loader).cell(planner.loader.task(work.task))
         settings = {**work.cell.setup.settings, "edition": 2}
         assert cell.as_json() == work.cell.as_json() | {"settings": settings}
 

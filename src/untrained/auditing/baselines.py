@@ -113,7 +113,7 @@ class Baselines:
 
     def _of(self, name: str, kind: Kind, width: int) -> Iterator[tuple[Model, Blueprint]]:
         choice = Choice.named("encoder", name)
-        settings, family = setting_names(choice.kind), choice.kind.__name__
+        settings, family = setting_names(choice.cls), choice.cls.__name__
         lexical = "vectors" not in settings
         if not lexical and self._does_without and not kind.task.is_synthetic:
             return
@@ -125,7 +125,7 @@ class Baselines:
         poolings = _POOLINGS if kind.has_classifier else _POOLINGS[:1]
         for ending, changes in _variants(name, kind, lexical).items():
             changes = dict(changes)
-            dim = changes.pop("dim", width + -width % choice.kind.dim_step)
+            dim = changes.pop("dim", width + -width % choice.cls.dim_step)
             for pooling in poolings if "pooling" in settings else [None]:
                 blueprint = Blueprint(
                     choice.changed(**changes), self._vectors, dim, pooling=pooling

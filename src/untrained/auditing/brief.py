@@ -217,7 +217,7 @@ def _request(
     given = set(map(group_of, keys))
     seeds = [*dict.fromkeys(one["seed"] for one in [base, *others])] if "seed" in given else SEEDS
     loaded = load_tasks(tasks, Choice.from_config(base["data"]).make("data"))
-    runner.planner.parts.keep(loaded)
+    runner.planner.loader.keep(loaded)
     copies = runner.store.folder / "tables"
     listed = [on_disk(task, copies) for task in loaded]
     if names := ", ".join(task.name for task in loaded if not task.origin):

@@ -59,7 +59,7 @@ def _settings_of(name: str) -> list[str]:
     """None for what is no encoder of ours."""
     if name not in option_names("encoder") or not (choice := Choice.named("encoder", name)).target:
         return []
-    return setting_names(choice.kind)
+    return setting_names(choice.cls)
 
 
 def _choices() -> list[str]:

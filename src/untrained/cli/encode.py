@@ -128,7 +128,7 @@ def _encoder(keys: list[str], saved: Path | None, text: Path) -> "Encoder":
     from untrained.io.lines import stream_lines
     from untrained.sweeps.choices import Choice
     from untrained.sweeps.hydra.embedded import ENCODER_KEYS, check_keys, group_of, single_config
-    from untrained.sweeps.parts import Parts
+    from untrained.sweeps.loader import Loader
     from untrained.sweeps.request import Blueprint
     from untrained.sweeps.texts import check_glove_suits, reads_word_vectors
 
@@ -139,13 +139,13 @@ def _encoder(keys: list[str], saved: Path | None, text: Path) -> "Encoder":
         blueprint = Blueprint.from_config(config)
         if not names_vectors and reads_word_vectors(blueprint.encoder):
             check_glove_suits(text, [*islice(stream_lines(text), _MOST_LINES_AT_ONCE)])
-        return Parts().encoder(blueprint, config["seed"], config["device"])[0]
+        return Loader().encoder(blueprint, config["seed"], config["device"])[0]
     identity, saved_keys = saved_vectors(saved)
     if not identity:  # it reads no word vectors
         return load_encoder(saved, device=config["device"])
     if not names_vectors:
         _require_glove(saved, identity, saved_keys)
-    vectors, _ = Parts().vectors(Choice.from_config(config["vectors"]), config["seed"])
+    vectors, _ = Loader().vectors(Choice.from_config(config["vectors"]), config["seed"])
     return load_encoder(saved, vectors, device=config["device"])
 
 

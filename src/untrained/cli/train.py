@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     from untrained.results.store import Store
     from untrained.results.training_log import TrainingLog
     from untrained.settings import setting_names
-    from untrained.sweeps.parts import Parts
+    from untrained.sweeps.loader import Loader
     from untrained.sweeps.request import vectors_choice
     from untrained.training.inputs import read_pairs
     from untrained.training.recipe import Recipe
@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     recipe = Recipe(**{name: given[name] for name in setting_names(Recipe) if name in given})
     task = read_pairs(arguments.data)
     choice = vectors_choice(arguments.vectors or ("demo" if synthetic else "glove"))
-    vectors, _ = Parts().vectors(choice, arguments.seed)
+    vectors, _ = Loader().vectors(choice, arguments.seed)
     start = InferSent(
         vectors, weights="random", dim=arguments.dim, seed=arguments.seed, device=arguments.device
     )

@@ -16,6 +16,17 @@ from untrained.errors import InputError, describe, unknown
 from untrained.settings import build, setting_names
 
 Config = dict[str, Any]  # plain values, as Hydra composes them and as job files hold them
+# A migration: the classes that the job files of earlier releases name, and where they now are.
+_MOVED = {
+    "untrained.cells.parts.DemoVectors": "untrained.sweeps.loader.DemoVectors",
+    "untrained.sweeps.parts.DemoVectors": "untrained.sweeps.loader.DemoVectors",
+    "untrained.evaluation.evaluators.Builtin": "untrained.evaluation.builtin.Builtin",
+    "untrained.evaluation.evaluators.PaddingShares": "untrained.paper.padding.PaddingShares",
+    "untrained.evaluation.evaluators.OriginalSentEval": (
+        "untrained.evaluation.senteval.original.OriginalSentEval"
+    ),
+    "untrained.encoders.precomputed.Precomputed": "untrained.evaluation.table_vectors.TableVectors",
+}
 
 
 def option_names(group: str) -> list[str]:
@@ -70,14 +81,14 @@ class Choice:
         return "args" in self.settings
 
     @property
-    def kind(self) -> Any:
-        return _imported(str(self.target))
+    def cls(self) -> Any:
+        return _imported(_MOVED.get(str(self.target), str(self.target)))
 
     def make(self, owner: str, /, **offered: Any) -> Any:
         """Builds its class from its settings, and from those of `offered` that the class has."""
-        names = setting_names(self.kind)
+        names = setting_names(self.cls)
         taken = {name: v for name, v in offered.items() if name in names and v is not None}
-        return build(self.kind, {**taken, **self.settings}, owner)
+        return build(self.cls, {**taken, **self.settings}, owner)
 
 
 @cache

@@ -24,7 +24,7 @@ from untrained.io.files import canonical_json, digest
 from untrained.progress import console, say
 from untrained.results.cell import BATCHES, Cell, Setup
 from untrained.results.store import Store, pack, unpack
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.plan import Work
 from untrained.sweeps.spec import EDITION
 from untrained.tasks.task import Origin, Task
@@ -59,8 +59,8 @@ class _Stored(NamedTuple):
 
 
 class Editions:
-    def __init__(self, store: Store, parts: Parts) -> None:
-        self._store, self._parts = store, parts
+    def __init__(self, store: Store, loader: Loader) -> None:
+        self._store, self._loader = store, loader
         self._witnesses: dict[Any, list[str]] = {}
         self._read: set[str] = set()  # an audit plans several times, and reads each file once
         self._stored: dict[str, dict[int, list[_Stored]]] = defaultdict(dict)  # by model, edition
@@ -121,7 +121,7 @@ class Editions:
             # Its files may have gone, and an encoder may know only the present tasks' texts.
             with suppress(Exception), console.capture():
                 origin = Origin(**result.task)
-                if result.cell.content.startswith(self._parts.task(origin).fingerprint):
+                if result.cell.content.startswith(self._loader.task(origin).fingerprint):
                     return [self._bears_out(works[0], result, origin)]
         return []
 
@@ -132,7 +132,7 @@ class Editions:
         watched = watched_in(encoder)
         seed = None if all(map(serves_every_seed, watched)) else result.cell.setup.seed
         if (key := (_model(work.cell.setup), result.cell.content, seed)) not in self._witnesses:
-            task = self._parts.task(origin)
+            task = self._loader.task(origin)
             self._witnesses[key] = [row for one in watched for row in witness_of(one, task)]
         both = result.witness, self._witnesses[key]
         earlier, now = (np.array_split(_matrix(own), len(watched)) for own in both)
@@ -140,7 +140,7 @@ class Editions:
 
     def _encoder(self, work: Work, seed: int) -> Encoder:
         # Jobs may have a GPU that the planning machine lacks.
-        return self._parts.encoder(work.spec.blueprint, seed, "auto")[0]
+        return self._loader.encoder(work.spec.blueprint, seed, "auto")[0]
 
 
 def _matrix(witness: Iterable[str]) -> np.ndarray:

@@ -7,19 +7,19 @@ from untrained.encoders.base import Encoder
 from untrained.evaluation.kinds import kind_of
 from untrained.evaluation.memory import GB, host_bytes
 from untrained.evaluation.rows import Rows
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.plan import Work
 from untrained.tasks.task import Task
 from untrained.text import Sentence, distinct
 
 
-def memory_lines(cells: Sequence[Work], parts: Parts) -> list[str]:
+def memory_lines(cells: Sequence[Work], loader: Loader) -> list[str]:
     """None where no encoder runs. A job holds one task's features at a time."""
     rows_of, sentences_of = cache(Rows), cache(_distinct_sentences)
 
     def needs(work: Work) -> tuple[float, float]:
-        spec, task = work.spec, parts.task(work.task)
-        encoder: Encoder = parts.encoder(spec.blueprint, spec.seed, "cpu")[0]
+        spec, task = work.spec, loader.task(work.task)
+        encoder: Encoder = loader.encoder(spec.blueprint, spec.seed, "cpu")[0]
         width, sentences = 0 if encoder.sparse else encoder.width, sentences_of(task)
         weights, encoding = encoder.memory(sentences)
         scoring = kind_of(task, spec.protocol, spec.budget).working_bytes(rows_of(task), width)

@@ -14,16 +14,16 @@ from untrained.io.files import digest
 from untrained.results.cell import SPLIT_AS
 from untrained.results.table import main_scores
 from untrained.results.tuning import counted
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.plan import Work, pack
 
 _MOST_WIDTHS_APART = 8  # as a factor; at narrow widths the time is mostly overhead
 _MOST_LISTED = 4
 
 
-def hours_line(cells: Sequence[Work], earlier: pd.DataFrame, parts: Parts) -> str:
+def hours_line(cells: Sequence[Work], earlier: pd.DataFrame, loader: Loader) -> str:
     """`earlier` is a results table."""
-    times = _Times(earlier, parts)
+    times = _Times(earlier, loader)
     timed = {work: own for work in cells if (own := times.of(work))}
     if not timed:
         return (
@@ -66,12 +66,12 @@ def _rough(seconds: float) -> str:
 class _Times:
     """Seconds by model, task's rows and width, and for scoring by protocol too."""
 
-    def __init__(self, earlier: pd.DataFrame, parts: Parts) -> None:
+    def __init__(self, earlier: pd.DataFrame, loader: Loader) -> None:
         scores = main_scores(earlier).dropna(subset=["seconds_encoding", "seconds_scoring"])
         # The settings that share a pass with another show only what they added to it.
         self._passes: dict[Any, dict[int, dict[int, float]]] = defaultdict(dict)  # the longest
         self._fits: dict[Any, dict[int, list[float]]] = defaultdict(dict)
-        self._parts, self._found = parts, dict[Any, tuple[float, float] | None]()
+        self._loader, self._found = loader, dict[Any, tuple[float, float] | None]()
         models = {text: json.loads(text).get("model") for text in set(scores["settings"])}
         for row in scores.to_dict("records"):
             model, rows = (row["encoder"], models[row["settings"]]), _rows_in(row["data_id"])
@@ -105,7 +105,7 @@ class _Times:
         """A token costs a product with each weight, so the time grows as the weights do."""
         blueprint, seed = work.spec.blueprint, work.spec.seed
         now, then = (
-            self._parts.encoder(own, seed, "cpu")[0].memory([])[0]
+            self._loader.encoder(own, seed, "cpu")[0].memory([])[0]
             for own in (blueprint, replace(blueprint, dim=earlier_width))
         )
         return now / then if now and then else 1.0

@@ -21,14 +21,14 @@ from untrained.results.store import Result
 from untrained.results.tracking import Tracker
 from untrained.sweeps.editions import WITNESS, watched_in, witness_of
 from untrained.sweeps.jobfile import Assignment, CheckAssignment, JobFile, Status
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.provenance import result_of
 from untrained.sweeps.spec import BuiltSpec, Spec
 
 
-def run_job(file: JobFile, parts: Parts | None = None) -> dict[str, str]:
+def run_job(file: JobFile, loader: Loader | None = None) -> dict[str, str]:
     """Goes on past a cell that fails, and returns each such cell's error."""
-    job = _Job(file, parts or Parts())
+    job = _Job(file, loader or Loader())
     job.report(ended=False)
     job.run()
     job.report(ended=True)
@@ -44,8 +44,8 @@ def _spec_of(assignment: Assignment) -> Spec:
 
 
 class _Job:
-    def __init__(self, file: JobFile, parts: Parts) -> None:
-        self.file, self.store, self.parts = file, file.store, parts
+    def __init__(self, file: JobFile, loader: Loader) -> None:
+        self.file, self.store, self.loader = file, file.store, loader
         self.errors: dict[str, str] = {}
         self.tracker: Tracker | None = Tracker(self.store)
         self.encoders: dict[str, Encoder] = {}
@@ -74,13 +74,13 @@ class _Job:
     def _checked(self, assignment: CheckAssignment) -> CheckRecord:
         specs = [*map(_spec_of, assignment.cells)]
         trials = [*map(self._open, specs, assignment.cells)]
-        found = assignment.check.kind().on(trials, specs[0].machine)
+        found = assignment.check.cls().on(trials, specs[0].machine)
         encoder, tasks = assignment.cells[0].cell.setup.describe(), [t.task.name for t in trials]
         witness = self._witness(trials[0])
         return CheckRecord(assignment.check.name, encoder, tasks, assignment.place, found, witness)
 
     def _open(self, spec: Spec, assignment: Assignment) -> Trial:
-        task, built = self.parts.task(assignment.task), BuiltSpec(spec, self.parts)
+        task, built = self.loader.task(assignment.task), BuiltSpec(spec, self.loader)
         planned, found = assignment.cell, built.cell(task)
         if (found.setup.id, found.content) != (planned.setup.id, planned.content):
             raise UntrainedError("Its data, word vectors or code changed after it was planned.")

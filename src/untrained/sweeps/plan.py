@@ -17,7 +17,7 @@ from untrained.progress import say
 from untrained.results.cell import Cell
 from untrained.sweeps.automatic import by_protocol
 from untrained.sweeps.choices import Choice, Config
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.request import Blueprint, Request, part_of
 from untrained.sweeps.spec import BuiltSpec, Spec
 from untrained.sweeps.texts import check_glove_suits, reads_word_vectors
@@ -61,7 +61,7 @@ class Planner:
     """Checks every request, and fetches and reads every input, before anything is launched."""
 
     def __init__(self) -> None:
-        self.parts = Parts()
+        self.loader = Loader()
         self._tasks: dict[str, list[Task]] = {}
         self._stretches: dict[Any, list[tuple[Protocol, list[Task]]]] = {}
         self._checked: set[Any] = set()
@@ -73,9 +73,9 @@ class Planner:
         key = repr([config["tasks"], config["data"]])
         if key not in self._tasks:
             source = Choice.from_config(config["data"]).make("data")
-            self._tasks[key] = list(map(self.parts.task, find_tasks(config["tasks"], source)))
+            self._tasks[key] = list(map(self.loader.task, find_tasks(config["tasks"], source)))
         blueprint, budget = Blueprint.from_config(config), part_of(config, Budget)
-        reads_text = Choice.from_config(config["evaluator"]).kind.reads != "task"
+        reads_text = Choice.from_config(config["evaluator"]).cls.reads != "task"
         if reads_text and _takes_default_vectors(blueprint):
             self._check_glove_suits(self._tasks[key])
         if (scored := (key, repr(config["protocol"]), budget)) not in self._stretches:
@@ -107,7 +107,7 @@ class Planner:
         if _takes_default_vectors(blueprint) and not synthetic:
             self._check_glove_suits(tasks)
             _announce_glove()
-        return self.parts.encoder(with_vectors(blueprint, synthetic), defaults.SEED, "cpu")[0]
+        return self.loader.encoder(with_vectors(blueprint, synthetic), defaults.SEED, "cpu")[0]
 
     def extended(
         self,
@@ -129,7 +129,7 @@ class Planner:
     def _part(self, blueprint: Blueprint, seed: int, device: str) -> Encoder:
         """One object for all that it is a part of, so that they share its pass."""
         if (key := repr([blueprint, seed, device])) not in self._built:
-            self._built[key] = self.parts.encoder(blueprint, seed, device)[0]
+            self._built[key] = self.loader.encoder(blueprint, seed, device)[0]
         return self._built[key]
 
     def plan(self, points: Iterable[Config]) -> list[Work]:
@@ -160,7 +160,7 @@ class Planner:
         for task in request.tasks:
             if (synthetic := task.is_synthetic) not in built:
                 blueprint = with_vectors(spec.blueprint, synthetic)
-                built[synthetic] = BuiltSpec(replace(spec, blueprint=blueprint), self.parts)
+                built[synthetic] = BuiltSpec(replace(spec, blueprint=blueprint), self.loader)
             own = built[synthetic]
             assert task.origin, "a job can read only a task that is on disk"
             labels = task.classes, request.name

@@ -7,7 +7,7 @@ from untrained.encoders.base import Encoder
 from untrained.evaluation.usage import as_read
 from untrained.raw_text import role_of
 from untrained.results.tuning import counted
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.plan import Work
 from untrained.tasks.task import Task
 from untrained.text import as_text
@@ -38,15 +38,15 @@ def to_be_sent(passes: Iterable[tuple[Encoder, Iterable[Task]]]) -> Iterator[str
         )
 
 
-def sent_by(cells: Iterable[Work], parts: Parts) -> Iterator[str]:
+def sent_by(cells: Iterable[Work], loader: Loader) -> Iterator[str]:
     passes: dict[tuple[str, str], list[Work]] = {}
     for work in cells:
         if Endpoint.name in work.cell.setup.encoder.split("+"):
             passes.setdefault((work.job_key, repr(work.spec.blueprint.each[1:])), []).append(work)
     return to_be_sent(
         (
-            parts.encoder(job[0].spec.blueprint, job[0].spec.seed, "cpu")[0],
-            [parts.task(work.task) for work in job],
+            loader.encoder(job[0].spec.blueprint, job[0].spec.seed, "cpu")[0],
+            [loader.task(work.task) for work in job],
         )
         for job in passes.values()
     )

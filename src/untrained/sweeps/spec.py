@@ -17,7 +17,7 @@ from untrained.io.files import digest
 from untrained.probes.protocol import Protocol
 from untrained.results.cell import BATCHES, WITH_TF32, Cell, Setup
 from untrained.sweeps.choices import Choice, Config, defaults_of
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.request import Blueprint, part_of, protocol_in
 from untrained.sweeps.texts import content_of
 from untrained.tasks.sources import is_sentevals, name_in_results
@@ -59,7 +59,7 @@ class Spec:
             Blueprint.from_config(config),
             protocol_in(config),
             config["seed"],
-            _evaluator_in(config),
+            Choice.from_config(config["evaluator"]),
             part_of(config, Machine),
             part_of(config, Budget),
             config.get(EDITION, 1),
@@ -71,22 +71,14 @@ def _with_later_settings(stored: Config) -> Config:
     return defaults_of(Blueprint) | defaults_of(Budget) | defaults_of(Machine) | stored
 
 
-def _evaluator_in(stored: Config) -> Choice:
-    """A migration: the jobs of version 0.1 name one module for all our evaluators."""
-    choice = Choice.from_config(stored["evaluator"])
-    if str(choice.target).startswith("untrained.evaluation.evaluators."):
-        return Choice.named("evaluator", choice.name, **choice.settings)
-    return choice
-
-
 class BuiltSpec:
     """A spec and its encoder, which has no weights yet. It gives a task's cell and trial."""
 
-    def __init__(self, spec: Spec, parts: Parts) -> None:
+    def __init__(self, spec: Spec, loader: Loader) -> None:
         self.spec = spec
         self._encoder: Any = None  # where the task alone is read
-        if spec.evaluator.kind.reads != "task":
-            self._encoder, self._vectors = parts.encoder(
+        if spec.evaluator.cls.reads != "task":
+            self._encoder, self._vectors = loader.encoder(
                 spec.blueprint, spec.seed, spec.machine.device
             )
         self._setups: dict[tuple[bool, bool], Setup] = {}
@@ -126,7 +118,7 @@ class BuiltSpec:
             return Setup("none", {}, {}, {"name": "paper"}, evaluator.name, 0, task.is_synthetic)
         encoder, vectors = self._encoder, self._vectors
         settings = {**encoder.identity, "dim": first_part(encoder).width}
-        if evaluator.kind.reads == "features" and is_sorted_by_length_alone(encoder, task):
+        if evaluator.cls.reads == "features" and is_sorted_by_length_alone(encoder, task):
             settings[BATCHES] = "length"
         if spec.edition > 1:
             settings[EDITION] = spec.edition

@@ -27,7 +27,7 @@ def content_of(task: Task, encoders: Iterable[Encoder]) -> str:
 
 
 def reads_word_vectors(encoder: Choice) -> bool:
-    return not encoder.is_custom and "vectors" in setting_names(encoder.kind)
+    return not encoder.is_custom and "vectors" in setting_names(encoder.cls)
 
 
 def check_glove_suits(source: object, texts: Sequence[str]) -> None:

@@ -76,10 +76,10 @@ class Runner:
         self.planner = Planner()
         with _own_hydra():
             config = compose("config", own, return_hydra_config=True)
-            self._launcher = launcher_of(config, self.planner.parts)
+            self._launcher = launcher_of(config, self.planner.loader)
         self.store = Store(config.store if "store" in map(group_of, own) else os.fspath(store))
         self.known = Known([*map(str, config.known or [])], self.store)
-        self._editions = Editions(self.store, self.planner.parts)
+        self._editions = Editions(self.store, self.planner.loader)
         self.checker = Checker(self.store, self.planner, self._launcher, self._editions)
 
     def run(self, requests: Sequence[Request], name: str) -> list[list[Result]]:

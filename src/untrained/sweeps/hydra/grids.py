@@ -21,7 +21,7 @@ from untrained.errors import InputError, unknown
 from untrained.settings import checked, setting_names
 from untrained.sweeps.choices import Choice, Config, defaults_of, option_names
 from untrained.sweeps.hydra.schema import DECLARED, GROUPS, KEYS, SWEEP_KEYS, unknown_option
-from untrained.sweeps.parts import COMPRESSION
+from untrained.sweeps.loader import COMPRESSION
 from untrained.sweeps.request import FROM_THE_TOP, PARTS
 
 Axes = dict[str, list[Any]]  # a key, and the values that it is swept over
@@ -45,8 +45,8 @@ def _with_defaults(group: str, option: Config) -> Config:
     if choice.target:
         from_top = FROM_THE_TOP if group == "encoder" else ("seed",)
         with suppress(InputError, TypeError):  # a wrong `_target_` is named where it is used
-            own = {k: v for k, v in defaults_of(choice.kind).items() if k not in from_top}
-            if group == "encoder" and getattr(choice.kind, "sparse", False) is not True:
+            own = {k: v for k, v in defaults_of(choice.cls).items() if k not in from_top}
+            if group == "encoder" and getattr(choice.cls, "sparse", False) is not True:
                 own = {**own, **COMPRESSION, **own}
             return {"_target_": choice.target, **own, **option}
     return option
@@ -227,9 +227,9 @@ def _check_takes_pooling(encoders: Mapping[str, Config]) -> None:
 def _has_own_width(encoder: Config) -> bool:
     choice = Choice.from_config(encoder)
     if choice.is_custom:  # one that names no class gets another message
-        return bool(choice.target) and not takes_dim(choice.kind, encoder["args"])
+        return bool(choice.target) and not takes_dim(choice.cls, encoder["args"])
     is_trained = bool(encoder.keys() & {"weights", *_COMPUTED_ELSEWHERE})
-    return is_trained and "dim" not in setting_names(choice.kind)
+    return is_trained and "dim" not in setting_names(choice.cls)
 
 
 def _check_takes_dim(encoders: Collection[Config]) -> None:

@@ -16,7 +16,7 @@ from untrained.sweeps.choices import Choice
 from untrained.sweeps.job import run_job
 from untrained.sweeps.jobfile import JobFile
 from untrained.sweeps.launchers.handover import Hydra
-from untrained.sweeps.parts import Parts
+from untrained.sweeps.loader import Loader
 from untrained.sweeps.plan import Work
 
 
@@ -30,7 +30,7 @@ class Launcher(Settings, ABC):
 
     runs_here: ClassVar[bool] = False  # in the driver's process
     hydra: Hydra = field(init=False, repr=False)
-    parts: Parts = field(init=False, repr=False)  # what the planner has read
+    loader: Loader = field(init=False, repr=False)  # what the planner has read
 
     def prepare(self, machines: Collection[Machine], jobs: int) -> None:
         """Checks that jobs can run on what their cells ask for."""
@@ -54,11 +54,11 @@ class Launcher(Settings, ABC):
         """Returns when the jobs have ended or are queued, with any cells' errors that it knows."""
 
 
-def launcher_of(config: DictConfig, parts: Parts, callbacks: Any = None) -> Launcher:
+def launcher_of(config: DictConfig, loader: Loader, callbacks: Any = None) -> Launcher:
     """`config` has its `hydra` node. `callbacks` are those of a running Hydra program."""
     group: Any = OmegaConf.to_container(config.launcher, resolve=True)
     launcher = Choice.from_config(group).make(f"launcher={config.hydra.runtime.choices.launcher}")
-    launcher.hydra, launcher.parts = Hydra.of(config, callbacks or Callback()), parts
+    launcher.hydra, launcher.loader = Hydra.of(config, callbacks or Callback()), loader
     return launcher
 
 
@@ -70,10 +70,10 @@ class Serial(Launcher):
         # Each Hydra job costs a composition, so one runs them all, unless the user has chosen a
         # launcher that can spread them.
         is_basic = self.hydra.config.hydra.runtime.choices["hydra/launcher"] == "basic"
-        count, parts = (1, self.parts) if is_basic else (len(jobs), None)
+        count, loader = (1, self.loader) if is_basic else (len(jobs), None)
 
         def run_share(first: int) -> dict[str, str]:
-            failed = [run_job(job, parts) for job in jobs[first::count]]
+            failed = [run_job(job, loader) for job in jobs[first::count]]
             return {cell: error for errors in failed for cell, error in errors.items()}
 
         return self.hydra.launch(run_share, range(count), jobs[0].sweep)

@@ -29,9 +29,9 @@ def _read_orders(orders: SimpleQueue[str | None]) -> None:
 @cache
 def _runner() -> Callable[[JobFile], object]:
     from untrained.sweeps.job import run_job
-    from untrained.sweeps.parts import Parts
+    from untrained.sweeps.loader import Loader
 
-    return partial(run_job, parts=Parts())
+    return partial(run_job, loader=Loader())
 
 
 def main() -> None:

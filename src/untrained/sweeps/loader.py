@@ -35,7 +35,7 @@ class DemoVectors(VectorSource):
         return load_vectors(demo_vectors_file())
 
 
-class Parts:
+class Loader:
     """Opens each set of word vectors and reads each task once."""
 
     def __init__(self) -> None:
@@ -75,8 +75,8 @@ class Parts:
         if choice.is_custom:
             own = {name: offered[name] for name in ("seed", "dim", "device")}
             encoder = _custom(choice, own | {"builds": self._builds})
-        elif isinstance(choice.kind, type) and issubclass(choice.kind, Encoder):
-            if "vectors" in setting_names(choice.kind):
+        elif isinstance(choice.cls, type) and issubclass(choice.cls, Encoder):
+            if "vectors" in setting_names(choice.cls):
                 offered["vectors"], identity = self.vectors(blueprint.vectors, seed)
             encoder = as_encoder(choice.make("encoder", **offered))
         else:
@@ -107,8 +107,8 @@ class Parts:
 
 def _without_compression(choice: Choice) -> tuple[Choice, list[Any]]:
     """And the values of `COMPRESSION`. A class that has such a setting sees to it by itself."""
-    is_encoder = not choice.is_custom and is_dataclass(choice.kind)
-    own, settings = setting_names(choice.kind) if is_encoder else [], dict(choice.settings)
+    is_encoder = not choice.is_custom and is_dataclass(choice.cls)
+    own, settings = setting_names(choice.cls) if is_encoder else [], dict(choice.settings)
     values = [usual if k in own else settings.pop(k, usual) for k, usual in COMPRESSION.items()]
     return replace(choice, settings=settings), values
 
@@ -120,5 +120,5 @@ def _key_of(origin: Origin) -> str:
 def _custom(choice: Choice, offered: Config) -> Encoder:
     if choice.target is None:
         raise InputError("encoder=custom needs encoder._target_=package.module.Class.")
-    own = {"factory": choice.kind, "target": choice.target}
+    own = {"factory": choice.cls, "target": choice.target}
     return build(Custom, {**choice.settings, **offered, **own}, "encoder")
