@@ -44,6 +44,7 @@ def keys_of(table: pd.DataFrame) -> pd.DataFrame:
 def _keys(values: tuple[Any, ...]) -> dict[str, str]:
     row = dict(zip(_DESCRIBING, values, strict=True))
     settings, vectors = json.loads(row["settings"]), json.loads(row["vectors_settings"])
+    settings.pop("truncated_from", None)  # `truncate` and `dim` say enough
     args = settings.pop("args", {})
     settings |= {f"args.{name}": value for name, value in args.items()}
     protocol = protocol_keys(row["protocol_settings"])

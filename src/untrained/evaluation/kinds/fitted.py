@@ -79,8 +79,8 @@ class Fitted(Kind):
 
     @property
     def probe_metric(self) -> Metric | OwnMetric:
-        """What a classifier's dev and test scores measure."""
-        return "macro_f1" if self.main_metric == "macro_f1" else "accuracy"
+        """What a classifier's dev and test scores measure. For one class's F1, that of all."""
+        return "macro_f1" if "f1" in self.main_metric else "accuracy"
 
     def fit(self, rows: Rows, features: Features, targets: np.ndarray, seed: int) -> Outcome:
         task, train, test = self.task, rows.of["train"], rows.of.get("test")
