@@ -139,10 +139,7 @@ class Classes(Fitted):
         if self.task.rules.reports_f1:
             hits, positives = (predictions * targets).sum(), (predictions + targets).sum()
             scores.metrics["f1"] = None, round(float(200 * hits / max(1, positives)), 2)
-        # Under SentEval's protocols a table keeps the metrics that it always had, unless it asks.
-        if self.task.rules.is_user_table and (
-            self.protocol.converged or self.main_metric != "accuracy"
-        ):
+        if self.task.rules.is_user_table:
             once = np.ones((1, len(targets)))
             others = {name: self._once(name, predictions) for name in _METRICS}
             each = zip(self.task.classes, class_f1(once, predictions, targets)[0], strict=False)
