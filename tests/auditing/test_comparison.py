@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import untrained
 from untrained.auditing.gate import failures
 from untrained.auditing.result import Audit
 from untrained.auditing.runs import BASE, ENCODER, MAJORITY, Evidence, Model, Run
-from untrained.auditing.sections import ladder, tabulate
+from untrained.auditing.sections import benchmark, ladder, tabulate
 from untrained.auditing.sections.curves import rows_to_reach
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
@@ -62,6 +63,14 @@ def test_verdicts_on_a_table_that_can_be_checked_by_eye():
     assert list(plain["verdict_changes"]) == [False, False, True]
     assert list(average["gain"]) == pytest.approx([0.1 / 3, 10.1 / 3])
     assert list(average["verdict"]) == ["not distinguishable", "better"]
+
+
+@pytest.mark.parametrize("prefix", ["", "mteb/"])
+def test_an_average_over_mtebs_tasks_does_not_pass_for_its_mean(prefix):
+    tasks = [task_called(prefix + name, rows=50) for name in ("One", "Two")]
+    runs = [run for task in tasks for one in (ENCODER, "BOE") for run in scoring(task, one, 80, 80)]
+    audit = SimpleNamespace(**tables(runs, tasks))
+    assert ("not MTEB's mean" in "".join(benchmark.SECTION.sentences(audit))) == bool(prefix)
 
 
 def test_a_gain_that_stands_alone_falls_to_the_correction():

@@ -56,6 +56,14 @@ average: true
     }
 
 
+@pytest.mark.parametrize("average", [False, True])
+def test_an_average_over_mtebs_tasks_does_not_pass_for_its_mean(tmp_path, average):
+    runs = [scored("boe", f"mteb/{name}", 50, 50) for name in ("One/de", "One/en", "Two")]
+    (path := tmp_path / "mine.yaml").write_text(f"average: {average}")
+    (table,) = defined_section(path, table_of(*runs)).tables
+    assert any("3 tasks alone" in note for note in table.footnotes) == average
+
+
 def test_without_named_rows_each_model_has_one(means):
     assert means("tasks: reviews", *RUNS) == {"borep": [61], "Squares": [30]}
     assert means("{tasks: CR, rows: pooling, where: {encoder: borep}}", *RUNS) == {

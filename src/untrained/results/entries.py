@@ -1,7 +1,7 @@
 """Scores over seeds, arranged in rows and columns."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal
@@ -131,7 +131,10 @@ class Table:
 
     @property
     def footnotes(self) -> list[str]:
-        return footnotes([one for row in self.rows for one in row.entries.values()], self.meanings)
+        entries = [one for row in self.rows for one in row.entries.values()]
+        has_average = any(AVERAGE in row.entries for row in self.rows)
+        averaged = [name for name in self.columns if name != AVERAGE] if has_average else []
+        return [*footnotes(entries, self.meanings), *unlike_mtebs_mean(averaged)]
 
     def entries(self) -> Iterator[tuple[Row, str, Entry]]:
         """All but those that are computed from others."""
@@ -161,6 +164,16 @@ def footnotes(entries: Sequence[Entry], meanings: Mapping[str, str] = CAVEAT_MAR
     if any(entry.cut for entry in entries):
         notes.append("Cut: the share of texts that were longer than the encoder reads.")
     return notes
+
+
+def unlike_mtebs_mean(tasks: Collection[str]) -> list[str]:
+    """What must stand beside an average over these tasks, if any are the `mteb` package's."""
+    if len(tasks) < 2 or not any(task.startswith("mteb/") for task in tasks):
+        return []
+    return [
+        f"The average is over these {len(tasks)} tasks alone, and counts each subset and split as "
+        "one. It is not MTEB's mean for a benchmark."
+    ]
 
 
 def with_average(entries: Entries) -> Entries:

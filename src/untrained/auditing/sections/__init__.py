@@ -10,6 +10,7 @@ from untrained.auditing.runs import Evidence
 from untrained.auditing.sections import (
     about,
     base_model,
+    benchmark,
     checks,
     classes,
     costs,
@@ -34,6 +35,7 @@ SECTIONS = (
     ranking.SECTION,
     base_model.SECTION,
     gains.SECTION,
+    benchmark.SECTION,
     ladder.SECTION,
     free.SECTION,
     matched.SECTION,

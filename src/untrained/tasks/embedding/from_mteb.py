@@ -41,7 +41,10 @@ def mteb_tasks(item: Any) -> Iterator[tuple[str, Task]]:
     if not taken:
         raise InputError(f"None of the tasks of {name} can be scored here.{_lines(left_out[:3])}")
     if left_out:
-        warn(f"{name} has {len(members)} tasks. These are left out:{_lines(left_out)}")
+        warn(
+            f"{name} has {len(members)} tasks. These are left out, so an average over the others "
+            f"is not MTEB's mean:{_lines(left_out)}"
+        )
     for member in taken:
         try:
             yield from _parts(copy(member))  # or the package's own object would keep the rows
