@@ -20,6 +20,7 @@ def test_each_family_has_a_row_with_its_best_setting_on_dev():
         *(("fr/BShift", "ESN mean", 1, 60, 99), ("fr/BShift", "ESN max ReLU", 1, 61, 52)),
         ("fr/BShift", "ESN max ReLU", 2, 50, 54),
         *(("fr/WC", "ESN mean", 1, 40, 41), ("fr/WC", "ESN max", 1, 39, 99)),
+        *(("fr/BShift", "NGrams + ESN max", 1, 62, 63), ("fr/WC", "NGrams + BOE mean", 1, 90, 91)),
         *(("fr/BShift", "NGrams", 1, 58, 59), ("fr/BShift", "majority class", 1, 50, 50)),
     )
     assert sheet.header == ["", "WC", "BShift"]
@@ -27,6 +28,7 @@ def test_each_family_has_a_row_with_its_best_setting_on_dev():
         ["guessing", "–", "50.0"],
         ["n-grams", "–", "59.0"],
         ["ESN", "41.0", "53.0±1.0"],
+        ["n-grams + word vectors", "91.0", "63.0"],
         ["random weights, new table", "–", "56.0"],
         ["encoder", "81.0", "71.0"],
     ]

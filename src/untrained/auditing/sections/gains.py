@@ -29,7 +29,7 @@ _LEGEND = (
 )
 _TWINS = (
     "New table, Kept table: the encoder's architecture with random weights, and its embedding "
-    "table drawn again or kept; one seed, unless it was among the best baselines."
+    "table drawn again or kept; one seed, unless it led the matched baselines."
 )
 _CUT = (
     "Cut: the share of the texts that are longer than the encoder reads. For a hub model, "

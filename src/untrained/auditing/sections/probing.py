@@ -50,6 +50,7 @@ def probing_sheets(audit: Tables) -> Iterator[Sheet]:
 
 def _by_family(scores: pd.DataFrame, columns: list[str]) -> dict[str, list[Entry]]:
     families = scores["model"].str.replace(r" (mean|max).*", "", regex=True)
+    families = families.mask(families.str.startswith("NGrams + "), "n-grams + word vectors")
     ends = [*_FIRST, *_LAST]
     order = [*_FIRST, *(name for name in families.unique() if name not in ends), *_LAST]
     return {

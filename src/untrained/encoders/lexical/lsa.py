@@ -70,7 +70,8 @@ class LSA(TextEncoder):
             texts = _terms_of(training, languages)
             counts = Counter(chain.from_iterable(map(set, texts)))
             terms = sorted(term for term, count in counts.items() if count >= self.min_count)
-            idf = 1 + np.log((1 + len(texts)) / (1 + np.float32([counts[term] for term in terms])))
+            found_in = np.array([counts[term] for term in terms], np.float32)
+            idf = 1 + np.log((1 + len(texts)) / (1 + found_in))
             directions = np.zeros((0, 0), np.float32)
             if terms:
                 directions = _directions(_tfidf(texts, terms, idf), self.dim)

@@ -48,8 +48,10 @@ def _product(matrix: Matrix, columns: np.ndarray) -> np.ndarray:
     """With a few columns PyTorch is up to three times as fast as SciPy, and with one it is not."""
     if columns.shape[1] == 1 or not matrix.nnz:
         return matrix @ columns
-    parts = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
+    starts, places, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that its CSR tensors are in beta
-        tensor = torch.sparse_csr_tensor(*parts, matrix.shape, check_invariants=False)
+        tensor = torch.sparse_csr_tensor(
+            starts, places, values, matrix.shape, check_invariants=False
+        )
     return (tensor @ torch.from_numpy(np.ascontiguousarray(columns, np.float32))).numpy()
