@@ -12,6 +12,7 @@ from untrained.auditing.baselines import combined
 from untrained.auditing.lineup import names_on
 from untrained.auditing.runs import ARCHITECTURE, ENCODER, JOINED, Model, by_model
 from untrained.evaluation.kinds import kind_of
+from untrained.results.predictions import read_predictions
 from untrained.results.store import Store
 from untrained.tasks.sources import DemoData, load_tasks
 
@@ -102,7 +103,8 @@ def test_an_audit_builds_on_the_best_baselines_of_each_kind(tmp_path, demo_vecto
     monkeypatch.setattr(forecast, "_SAMPLE_FOR_A_CLASS", 1)
     tasks, options = ["SST2", "StackOverflow", "SciFact"], {"data": "demo", "store": tmp_path}
     encoder, keys = untrained.DAN(demo_vectors, dim=8), ["data.rows=100", "seed=1"]
-    result = untrained.audit(encoder, tasks, overrides=keys, **options)
+    export = tmp_path / "results.jsonl.bz2"
+    result = untrained.audit(encoder, tasks, overrides=keys, export=export, **options)
     scores = result.main(result.scores).set_index(["task", "model"])
     cells = {
         key: Store(tmp_path).read(one).cell.setup for key, one in scores["cell_id"].dropna().items()
@@ -121,6 +123,7 @@ def test_an_audit_builds_on_the_best_baselines_of_each_kind(tmp_path, demo_vecto
 
     sampled = [one for one in Store(tmp_path).results() if "train_size" in one.cell.setup.protocol]
     tried = result.scores.query("task == 'demo/SST2'").groupby("standardised")["model"].agg(set)
+    assert {one.cell.id for one in sampled} <= read_predictions(export).keys()
     assert len(sampled) == 12 and len(tried[True]) < len(tried[False])
     assert {"BOE", "BOREP", "RandLSTM", "ESN"} <= {model.split()[0] for model in tried[False]}
     assert set(result.costs["model"]) == {ENCODER, "BOE", "NGrams"}

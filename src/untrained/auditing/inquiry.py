@@ -52,7 +52,7 @@ class Inquiry:
 
     def closed(self) -> Evidence:
         """The evidence, with what needs no job: guessing, and the share of texts that were cut."""
-        runs = [*(run for run in self.evidence.runs if run.role != "sample"), *self._guesses()]
+        runs = [*self.evidence.runs, *self._guesses()]
         return replace(
             self.evidence, runs=runs, variants=self.variants, cut=dict(self._shares_cut())
         )
