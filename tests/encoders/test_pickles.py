@@ -65,6 +65,12 @@ def test_a_pipeline_holds_none_of_the_layout(make, vectors):
     assert layout_in(pickle.dumps(steps)) - theirs == set()
 
 
+def test_a_fused_encoder_keeps_its_parts(vectors):
+    fused = untrained.Fused([SIF(vectors), untrained.BM25()]).fit(TEXTS)
+    assert layout_in(pickle.dumps(fused)) == set()
+    assert (again(fused).identity, again(fused).width) == (fused.identity, fused.width)
+
+
 def test_an_encoder_that_is_fitted_but_unused_stays_fitted(vectors):
     for given in vectors, RandomVectors(dim=4, init="xavier"):
         encoder = BOREP(given, dim=4, centre=True).fit(TEXTS)

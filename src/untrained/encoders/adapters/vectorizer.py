@@ -39,7 +39,7 @@ class SentenceVectorizer(
         return dict(vars(self))  # scikit-learn's conventions name them all
 
     def _unpickle(self, content: dict[str, Any]) -> None:
-        vars(self).update(content)
+        self.__dict__.update(content)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -68,7 +68,7 @@ class ConvergedClassifier(PickledByName, ClassifierMixin, BaseEstimator):
         if "model" in content:
             self._scaling = Scaling(**content.pop("scaling"))
             self._model = Logistic(**content.pop("model"))
-        vars(self).update(content)
+        self.__dict__.update(content)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
