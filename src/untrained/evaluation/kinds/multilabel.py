@@ -66,7 +66,7 @@ class Multilabel(Fitted):
     @cached_property
     def _metrics(self) -> dict[str, Metric]:
         """With the F1 of each label that is tested."""
-        names, tested = self.task.classes, np.flatnonzero(self.task.tested_targets.any(0))
+        names, tested = self.task.classes, np.flatnonzero(self.task.tested_targets.any(0)).tolist()
         return _METRICS | {CLASS_F1 + names[label]: partial(_f1_of, label) for label in tested}
 
     @property

@@ -16,7 +16,8 @@ SPLITS = ("train", "dev", "test")
 _FORMAT_OPTIONS = ("encoding", "delimiter", "quoted", "header", "sheet")
 SEARCH_COLUMNS = ("query", "document", "positives", "negatives")
 if TYPE_CHECKING:
-    KindName = MetricName = str
+    KindName = str
+    MetricName = str
 else:
     KindName = Literal[tuple(KINDS)]
     MetricName = Literal[tuple(metric for kind in KINDS.values() for metric in kind.metrics)]
