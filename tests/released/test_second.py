@@ -99,7 +99,7 @@ def test_a_copied_task_keeps_its_rows():
 def test_an_audit_replaces_an_old_one_and_keeps_its_keys_and_scores(store, tmp_path):
     def by_run(written):
         keys = "standardised", "task", "model", "seed"
-        return {str([row.get(key) for key in keys]): row["test"] for row in written["scores"]}
+        return {tuple(row[key] for key in keys): row["test"] for row in written["scores"]}
 
     result = audit(store)
     for release in ("audit.json", "second/audit.json"):
@@ -110,4 +110,7 @@ def test_an_audit_replaces_an_old_one_and_keeps_its_keys_and_scores(store, tmp_p
         assert now.keys() >= then.keys() and now["about"].keys() >= then["about"].keys()
         for table in ("gains", "average", "scores"):
             assert now[table][0].keys() >= then[table][0].keys()
-    assert list(differences(by_run(now), by_run(then))) == []
+    now, then = by_run(now), by_run(then)
+    # Only the best baselines are now scored a second time, with standardised features.
+    then = {run: score for run, score in then.items() if run in now or not run[0]}
+    assert list(differences(now, then)) == []
