@@ -106,6 +106,7 @@ def test_only_what_was_used_is_cited(folder):
     )
     text = (folder / "audit.md").read_text()
     assert "(Spärck Jones, 1972)" in text and "transformers 4.1 or 4.2" in text
+    assert "a sample" not in text.partition("**Methods.**")[2]
     assert "seed" not in text.partition("**Methods.**")[2]
 
 
@@ -113,11 +114,13 @@ def test_training_runs_and_a_base_are_written_up():
     content = json.loads(as_json(audit_of({"Ours": {"CR": 90}})))
     content["about"]["encoders"]["Ours"]["runs"] = ["1", "2", "3"]
     content["about"]["base"] = {"name": "Theirs", "runs": []}
+    content["about"]["sampled"] = ["CR"]
     gain = {"score": 85, "gain": 5, "low": 1, "high": 9, "verdict": "better"}
     content["gains"][0] |= {f"base_{name}": value for name, value in gain.items()}
     audit = Audit(**fields_in(content))
     text = Methods(audit).as_text()
     assert "Ours (the mean of 3 training runs)" in text and "base model, Theirs." in text
+    assert "On CR, settings are first tried on a sample" in text
     assert "and that between training runs." in text and "Holm" not in text
     ((line,),) = compact_sheet(audit).blocks
     assert [one.value for one in line] == ["CR", "70.0", "85.0", "90.0", "+20.0", "+5.0", "33%"]
@@ -127,7 +130,7 @@ def test_every_task_and_baseline_has_a_reference():
     assert not [task for task in ALL_ENTRIES if not citations.keys_of_task(task)]
     assert citations.keys_of_task("demo/CR") == citations.keys_of_task("own/CR") == []
     choices = [Choice.named("encoder", name) for name in option_names("encoder")]
-    kinds = [choice.kind for choice in choices if choice.target]
+    kinds = [choice.cls for choice in choices if choice.target]
     titles = [kind.__name__ for kind in kinds if not {"weights", "model"} & {*setting_names(kind)}]
     assert {"BOE", "BM25", "LSA"} < {*titles}
     for title in [*titles, "one fused with another"]:

@@ -249,6 +249,7 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
         "baseline_vectors": sorted(vectors),
         "protocol": brief.main.identity,
         "provenance": provenance(),
+        "sampled": [*{run.task: 0 for one in evidences for run in one.runs_as("sample")}],
         "versions": _versions(evidences),
         "within": brief.scope.within,
         "metrics": {task.name: metric for task in brief.tasks if (metric := chosen_metric(task))},

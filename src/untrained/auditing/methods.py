@@ -134,6 +134,8 @@ def _baselines(audit: Tables) -> Iterator[str]:
         are_own = len(vectors) > 1 and vectors == sorted(models)
         sources = "each encoder's own embedding table" if are_own else listed(vectors)
         yield f"Their word vectors come from {sources}."
+    if sampled := audit.about.get("sampled"):
+        yield f"On {listed(sampled)}, settings are first tried on a sample of the training rows."
     has_dev = scores.loc[scores["model"] == ENCODER, "dev"].notna()
     if has_dev.any():
         yield "On each task, the baseline to beat is chosen on dev scores."

@@ -127,7 +127,7 @@ def as_latex(sheet: Sheet) -> str:
 def _latex_entry(text: Text) -> str:
     parts = {
         r"\textbf{%s}" if text.bold else "%s": text.value,
-        r"{\tiny %s}": text.spread,
+        r"\," * text.spread.startswith(" ") + r"{\tiny %s}": text.spread,
         r"\textsuperscript{%s}": text.marks,
     }
     return "".join(template % latex_text(part) for template, part in parts.items() if part)

@@ -189,7 +189,8 @@ def _results_in(lines: Iterable[bytes]) -> dict[str, Result]:
     for text in lines:
         line = _Line.model_validate_json(text).model_dump()
         targets = targets if line["targets"] is None else line["targets"]
-        result = Result(**line | {"cell": _cell_in(line["cell"]), "targets": targets})
+        line |= {"cell": _cell_in(line["cell"]), "targets": targets}
+        result = Result(**line)
         details = {**result.details}
         if not isinstance(details.pop(CAVEAT), str) or not _is_numeric([details, targets]):
             raise ValueError(f"the cell {result.cell.id} has words in place of numbers")
