@@ -1,20 +1,27 @@
 """Where an encoder wins and loses: tallies, gains by length and overlap, and the rows' file."""
 
+import json
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import untrained
 from tests.auditing.made import audit_of
 from untrained.auditing.resampler import Resampler
+from untrained.auditing.result import check_output
 from untrained.auditing.runs import BASE, ENCODER, Evidence, Model, Run
 from untrained.auditing.sections import tabulate
+from untrained.auditing.sections.rows import file_of
 from untrained.auditing.sections.slices import bins_of
 from untrained.auditing.traits import traits_of
+from untrained.errors import InputError
 from untrained.evaluation.kinds import kind_of
 from untrained.probes.protocol import Protocol
 from untrained.raw_text import RawText
+from untrained.reporting.folders import AUDIT
 from untrained.tasks.task import Split, Task
 
 CONVERGED = Protocol.named("converged")
@@ -126,6 +133,66 @@ def test_length_and_overlap_in_several_scripts(first, second, length, overlap):
     split = Split(([RawText(first)], [RawText(second)]), np.zeros(1))
     traits = traits_of(kind_of(Task("t", "similarity", {"test": split}), CONVERGED))
     assert (traits["length"].item(), traits["overlap"].item()) == (length, pytest.approx(overlap))
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    """An encoder that knows the labels, which are random."""
+    folder, generator = tmp_path_factory.mktemp("rows"), np.random.default_rng(0)
+    letters = generator.choice([*"abcdefgh"], (80, 12))
+    texts = [
+        f"=zebra <b>{''.join(own)}</b>{' |' * (n % 3)} {n}{' x' * (n % 4)}"
+        for n, own in enumerate(letters)
+    ]
+    labels = generator.choice(["up", "down"], 80)
+    table = pd.DataFrame({"text": texts, "label": labels})
+    table.loc[3, "label"] = "unsure"
+    table.to_csv(folder / "own.csv", index=False)
+    (folder / "own.yaml").write_text("path: own.csv\ndrop_labels: [unsure]\nkeep_copies: true\n")
+    known = dict(zip(texts, labels, strict=True))
+
+    class Knowing:
+        def encode(self, sentences):
+            return np.array(
+                [[known[one] == "up", known[one] == "down"] for one in sentences], float
+            )
+
+    options = {"quick": True, "baselines": "ngrams", "store": folder / "store", "rows": True}
+    return table, untrained.audit(Knowing(), folder / "own.yaml", **options)
+
+
+def test_rows_are_written_only_when_asked_for_and_stay_text(audited, tmp_path):
+    table, result = audited
+    page = result.save(tmp_path).read_text()
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    own = table.iloc[rows["row"] - 2]  # the header is line 1
+    assert len(rows) == 79
+    assert rows["text"].tolist() == ("'" + own["text"]).tolist()
+    assert rows["expected"].tolist() == rows["answer"].tolist() == own["label"].tolist()
+    assert ((rows["baseline_answer"] == rows["expected"]) * 100 == rows["baseline_score"]).all()
+    assert (rows["baseline_score"] == 0).sum() == result.gains["wins"].item() > 0
+    assert "=zebra" in page
+    assert "=zebra &lt;b&gt;" in (tmp_path / "audit.md").read_text()
+    assert "zebra <b>" not in page
+    assert "rows" not in json.loads((tmp_path / "audit.json").read_text())
+    assert "zebra" not in str(result)
+
+    replace(result, tables=result.tables | {"rows": pd.DataFrame()}).save(tmp_path)
+    assert not (tmp_path / "rows.csv").exists()
+    assert not any(b"zebra" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_rows_file_with_someones_notes_is_theirs(audited, tmp_path):
+    anchor = {"audit.json": b'{"format": 2, "encoder": "e"}'}
+    AUDIT.write(tmp_path, anchor | file_of(audited[1]), [])
+    check_output(tmp_path, with_rows=True)
+    noted = (tmp_path / "rows.csv").read_bytes().replace(b"\n", b",note\n")
+    (tmp_path / "rows.csv").write_bytes(noted)
+    with pytest.raises(InputError, match=r"rows\.csv"):
+        check_output(tmp_path, with_rows=True)
+    check_output(tmp_path)
+    AUDIT.write(tmp_path, anchor, optional=["rows.csv"])
+    assert (tmp_path / "rows.csv").read_bytes() == noted
 
 
 def test_a_wide_table_has_its_tallies_below_it_in_a_terminal():

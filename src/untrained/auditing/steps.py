@@ -54,6 +54,7 @@ def audit(
     quick: bool = False,
     curve: bool = False,
     layers: bool = False,
+    rows: bool = False,
     within: float | None = None,
     smaller: bool = False,
     fuse: bool = False,
@@ -79,6 +80,7 @@ def audit(
     quick      only the baselines that need no seeds, and only the protocol as it is given
     curve      also score with fewer training rows
     layers     also score each layer of a Transformer, trained and random
+    rows       also give each test row with its text and the answers, as `rows` and rows.csv
     within     name the fastest baseline, and the smallest vectors, at most so many points behind
     smaller    also score each model's vectors truncated, in int8 and in binary
     fuse       also score each model fused with BM25, where a task ranks documents
@@ -96,7 +98,7 @@ def audit(
         metric=metric,
     )
     if out is not None:
-        check_output(Path(out))
+        check_output(Path(out), rows)
     if export is not None:
         check_export(Path(export))
     brief = briefed(encoder, base, tasks, data, vectors, protocol, store, overrides, scope)
@@ -123,7 +125,8 @@ def audit(
     evidences = [inquiry.closed() for inquiry in inquiries]
     if export is not None:
         export_results(Path(export), evidences, brief.main.standardise)
-    result = Audit(about=about(brief, evidences), **tabulate(evidences, brief.tasks, brief.main))
+    tables = tabulate(evidences, brief.tasks, brief.main, shows_text=rows)
+    result = Audit(about=about(brief, evidences), **tables)
     for row in result.main(result.gains).itertuples():
         if row.reason:
             warn(f"There is no verdict on {row.task}: {row.reason}.")

@@ -72,6 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--layers": "also plot the scores of each layer, trained and random",
         "--smaller": "also score each model's vectors truncated, in int8 and in binary",
         "--fuse": "also score each model fused with BM25, for retrieval and reranking",
+        "--rows": "also write rows.csv, with each test row's text and answers, and show examples",
     }.items():
         parser.add_argument(flag, action="store_true", help=purpose)
     parser.add_argument(
@@ -115,6 +116,7 @@ def run(arguments: argparse.Namespace) -> int:
         "quick",
         "curve",
         "layers",
+        "rows",
         "within",
     )
     given = {name: getattr(arguments, name) for name in (*options, "smaller", "fuse", "metric")}

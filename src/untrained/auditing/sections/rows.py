@@ -44,7 +44,7 @@ def _rows(measured: Measured) -> Iterator[Record]:
         columns = shared(kind) | _columns_of_model(kind, case.own, "")
         for name, (runs, _) in rivals(case).items():
             columns |= _columns_of_model(kind, runs, f"{name}_")
-        same = {"encoder": case.evidence.title, "task": case.task}
+        same: Record = {"encoder": case.evidence.title, "task": case.task}
         same = dict.fromkeys(_COLUMNS) | same | {"baseline": case.best.model.title}
         for values in zip(*columns.values(), strict=True):
             yield same | dict(zip(columns, values, strict=True))
