@@ -8,12 +8,15 @@ import pytest
 import untrained
 from tests.auditing.test_comparison import CONVERGED, scoring, tables, task_called
 from untrained.auditing import choosing, forecast
-from untrained.auditing.baselines import combined
+from untrained.auditing.baselines import Baselines, combined
 from untrained.auditing.lineup import names_on
 from untrained.auditing.runs import ARCHITECTURE, ENCODER, JOINED, Model, by_model
+from untrained.auditing.subjects import subjects_of
 from untrained.evaluation.kinds import kind_of
 from untrained.results.predictions import read_predictions
 from untrained.results.store import Store
+from untrained.sweeps.plan import Planner
+from untrained.sweeps.request import Request
 from untrained.tasks.sources import DemoData, load_tasks
 
 BOE, SIF = Model("BOE mean", "BOE"), Model("SIF", "SIF")
@@ -95,6 +98,16 @@ def test_the_forecast_grows_with_the_classes():
         forecast.Scoring(kind_of(task, CONVERGED), 60).seconds(ngrams=True) for task in (two, many)
     )
     assert 1 < few < 10 and 300 < lots < 3000
+
+
+def test_for_distances_a_models_table_is_summed_over_pieces_and_still_matched(tiny_bert, tmp_path):
+    (task,), planner = load_tasks("SciFact", DemoData(100)), Planner()
+    (subject,) = subjects_of(str(tiny_bert), [], planner, Request([], [task], [CONVERGED], [1]))
+    found = Baselines(subject, planner, None, tmp_path).on(kind_of(task, CONVERGED), 8, ["boe"])
+    assert [(m.title, m.matched, b.vectors.settings.get("pieces")) for m, b in found.items()] == [
+        ("BOE mean", True, None),
+        ("BOE mean centred", True, "sum"),
+    ]
 
 
 @pytest.mark.slow

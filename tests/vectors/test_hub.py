@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import socket
 
@@ -37,6 +38,14 @@ def test_a_word_is_the_mean_of_its_known_pieces(tmp_path):
     matrix, known = vectors.lookup(["cat", "cats", "cat-dog", "dog", "", "\ud800"])
     assert matrix.tolist() == [[1, 2], [2, 4], [3, 1], [0, 0], [0, 0], [0, 0]]
     assert known.tolist() == [True, True, True, False, False, False]
+
+
+def test_a_word_can_be_the_sum_of_its_pieces(tmp_path):
+    mean, summed = (HubVectors(save_model(tmp_path), None, None, p).open() for p in ("mean", "sum"))
+    for vectors in summed, pickle.loads(pickle.dumps(summed)):
+        assert vectors.lookup(["cat", "cats", "dog"])[0].tolist() == [[1, 2], [4, 8], [0, 0]]
+    assert summed.identity == mean.identity | {"pieces": "sum"} and "pieces" not in mean.identity
+    assert as_keys(summed).endswith(" vectors.pieces=sum")
 
 
 def test_the_table_is_rescaled(tmp_path):

@@ -84,10 +84,10 @@ class Baselines:
         own = self._model.word_vectors
         if own is None and self._table:
             own = HubVectors(**self._table).open()
-        return None if own is None else content_of(own.identity)
+        return None if own is None else _table_of(own)
 
     def _are_its_own(self, vectors: WordVectors | None) -> bool:
-        return vectors is not None and content_of(vectors.identity) == self._own_content
+        return vectors is not None and _table_of(vectors) == self._own_content
 
     def _own_vectors(self) -> Choice:
         if self._model.word_vectors is None:
@@ -126,10 +126,11 @@ class Baselines:
         for ending, changes in _variants(name, kind, lexical).items():
             changes = dict(changes)
             dim = changes.pop("dim", width + -width % choice.cls.dim_step)
+            vectors = self._vectors
+            if changes.get("unit_length") and vectors.name == "hub":
+                vectors = vectors.changed(pieces="sum")  # rare words have more pieces, and say more
             for pooling in poolings if "pooling" in settings else [None]:
-                blueprint = Blueprint(
-                    choice.changed(**changes), self._vectors, dim, pooling=pooling
-                )
+                blueprint = Blueprint(choice.changed(**changes), vectors, dim, pooling=pooling)
                 built = self._planner.encoder(blueprint, [kind.task])
                 title = f"{family} {pooling}{ending}" if pooling else family + ending
                 matched = self._are_its_own(built.word_vectors)
@@ -159,6 +160,11 @@ class Baselines:
         for role, blueprint in {self._subject.model: trained, **twins}.items():
             for layer in range(optional.layer_count(model)):
                 yield layer, role, Blueprint(blueprint.encoder.changed(layer=layer))
+
+
+def _table_of(vectors: WordVectors) -> dict[str, Any]:
+    """What identifies them, however a word is made of its pieces."""
+    return {key: own for key, own in content_of(vectors.identity).items() if key != "pieces"}
 
 
 def _variants(name: str, kind: Kind, lexical: bool) -> Variants:

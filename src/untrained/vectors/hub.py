@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Collection, Sequence
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors import safe_open
+from scipy.sparse import csr_matrix
 from tokenizers import Tokenizer
 
 from untrained.errors import InputError
@@ -21,12 +23,15 @@ from untrained.vectors.base import WordVectors
 _TABLES = ("word_embeddings", "wte", "shared", "embed_tokens", "tok_embeddings", "embed_in")
 _STATIC_TABLES = ("embedding.weight", "embeddings")  # of sentence-transformers, and of model2vec
 _BLANK_PIECE = "▁"  # SentencePiece puts it before a word that it does not know
+_MOST_REMEMBERED = 300_000  # words
 
 
 class TableVectors(WordVectors, PickledByName):
-    """A word is the mean of its word pieces. One with no known piece is unknown."""
+    """A word is the mean or the sum of its word pieces. One with no known piece is unknown."""
 
-    def __init__(self, name: str, tokeniser: bytes, table: np.ndarray, std: float | None) -> None:
+    def __init__(
+        self, name: str, tokeniser: bytes, table: np.ndarray, std: float | None, sums: bool = False
+    ) -> None:
         description = json.loads(tokeniser)
         self.dim = table.shape[1]
         self._tokeniser = Tokenizer.from_buffer(tokeniser)
@@ -46,6 +51,7 @@ class TableVectors(WordVectors, PickledByName):
         self._scale = np.float32(1 if std is None else std / deviation)
         content = digest([description, hashlib.sha256(table.data).hexdigest()])
         self._identity = {"model": name, "content": content, "dim": self.dim, "std": std}
+        self._identity |= {"pieces": "sum"} if sums else {}  # so that earlier ids stay
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -66,21 +72,39 @@ class TableVectors(WordVectors, PickledByName):
         return self._table.nbytes
 
     def lookup(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        matrix, known = np.zeros((len(words), self.dim), np.float32), np.zeros(len(words), bool)
-        for row, word in enumerate(words):
+        if len(self._split) > _MOST_REMEMBERED:
+            self._split.clear()
+        each = [*map(self._pieces_of, words)]
+        counts, pieces = np.array([*map(len, each)], int), np.fromiter(chain(*each), int)
+        parts = np.ones(len(pieces), np.float32), pieces, np.append(0, counts.cumsum())
+        matrix = csr_matrix(parts, (len(words), len(self._table))) @ self._table
+        if "pieces" not in self._identity:
+            matrix /= np.maximum(counts, 1).astype(np.float32)[:, None]
+        return matrix * self._scale, counts > 0
+
+    @cached_property
+    def _split(self) -> dict[str, tuple[int, ...]]:
+        """The pieces of the words so far, since each of a task's encoders asks for them again."""
+        return {}
+
+    def _pieces_of(self, word: str) -> tuple[int, ...]:
+        if (pieces := self._split.get(word)) is None:
             text = self._prefix + word.encode(errors="replace").decode()
             encoding = self._tokeniser.encode(text, add_special_tokens=False)
-            pieces = [piece for piece in encoding.ids if piece != self._unknown]
-            if word.strip() and any(piece != self._blank for piece in pieces):
-                matrix[row], known[row] = self._table[pieces].mean(axis=0), True
-        return matrix * self._scale, known
+            pieces = tuple(piece for piece in encoding.ids if piece != self._unknown)
+            if not word.strip() or all(piece == self._blank for piece in pieces):
+                pieces = ()
+            self._split[word] = pieces
+        return pieces
 
 
-def open_hub_vectors(model: str, revision: str | None, std: float | None) -> TableVectors:
+def open_hub_vectors(
+    model: str, revision: str | None, std: float | None, sums: bool
+) -> TableVectors:
     """Opens a model by its name on the hub, or from a folder."""
     with opening(model, "vectors"):
         name, (tokeniser, weights) = find_files(model, revision, partial(_model_files, model))
-        return TableVectors(name, tokeniser.read_bytes(), _read_table(model, weights), std)
+        return TableVectors(name, tokeniser.read_bytes(), _read_table(model, weights), std, sums)
 
 
 def _model_files(model: str, find: Find) -> tuple[Path, Path]:

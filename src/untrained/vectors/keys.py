@@ -32,4 +32,5 @@ def as_keys(vectors: WordVectors, spell: Callable[[Path], str] = as_argument) ->
     model = spell(Path(hub.model)) if Path(hub.model).is_absolute() else shlex.quote(hub.model)
     revision = f" vectors.revision={shlex.quote(hub.revision)}" if hub.revision else ""
     std = "" if hub.std == defaults.HUB_STD else f" vectors.std={json.dumps(hub.std)}"
-    return f"vectors=hub vectors.model={model}{revision}{std}"
+    pieces = "" if hub.pieces == "mean" else f" vectors.pieces={hub.pieces}"
+    return f"vectors=hub vectors.model={model}{revision}{std}{pieces}"

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from untrained import defaults
 from untrained.errors import InputError
@@ -63,16 +64,18 @@ class HubVectors(VectorSource):
 
     The table is rescaled so that its entries have the deviation `std`, by default GloVe's,
     because SentEval's classifier is sensitive to scale. None leaves it as it is.
+    With `pieces="sum"`, an average of words points the way of the average of their word pieces.
     """
 
     model: str = defaults.HUB_MODEL
     revision: str | None = None
     std: Positive | None = defaults.HUB_STD
+    pieces: Literal["mean", "sum"] = "mean"  # how a word is made of its word pieces
 
     def open(self) -> WordVectors:
         from untrained.vectors.hub import open_hub_vectors  # slow to import
 
-        vectors = open_hub_vectors(self.model, self.revision, self.std)
+        vectors = open_hub_vectors(self.model, self.revision, self.std, self.pieces == "sum")
         folder = Path(self.model).expanduser()  # made absolute, since jobs may start elsewhere
         model = str(folder.resolve()) if folder.is_dir() else self.model
         vectors.source = replace(self, model=model)
