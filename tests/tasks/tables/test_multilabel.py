@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.texts import sentences
-from untrained.errors import InputError
+from untrained.errors import InputError, UntrainedWarning
 from untrained.tasks.stored import read_task, write_task
 from untrained.tasks.tables import task_from_frame
 
@@ -47,6 +47,8 @@ WAYS = {
     "1.0 or nothing": columns_of(None, 1.0),
     "exponents": columns_of("0.00E+00", "1.00E+00"),
     "ticks": columns_of("", "x"),
+    "ticks and dashes": columns_of("", "x") | {"login": columns_of("-", "x")["login"]},
+    "beside flags": {**COLUMNS, "checked": [True] * 16, "is_valid": [False, True] * 8},
 }
 
 
@@ -71,6 +73,7 @@ def test_every_way_of_writing_labels_gives_one_task(read, tmp_path, way):
         ["0", "1,0", "2,1", "2"],
         ["[0]", "[1 0]", "[2, 1]", "[2.0]"],
         [[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]],
+        ["1,0,0", "1,1,0", "0,1,1", "0,0,1"],
         ["[1. 0. 0.]", "[1. 1. 0.]", "[0. 1. 1.]", "[0. 0. 1.]"],
     ],
 )
@@ -89,9 +92,32 @@ def test_the_options_choose_the_columns_and_the_separator(capsys):
 
 def test_a_rare_labels_column_is_found_below_many_blanks(read):
     texts = sentences(300)
-    lines = [f"{text},1,{'1' * (row > 290)}" for row, text in enumerate(texts)]
+    lines = [f"{text},{'1' * (row > 0)},{'1' * (row > 290)}" for row, text in enumerate(texts)]
     task = read("\n".join(["text,usual,rare", *lines]), kind="multilabel")
-    assert task.tested_targets.sum(0).tolist() == [9, 300]
+    assert task.tested_targets.sum(0).tolist() == [9, 299]
+
+
+@pytest.mark.parametrize(
+    ("way", "last"), [("0 and 1", "Total,,8,8,8,40"), ("ticks", "```"), ("joined by '|'", "Total,")]
+)
+def test_a_last_line_of_totals_or_markdown_is_no_row(read, way, last):
+    written = pd.DataFrame({"text": TEXTS, **WAYS[way]}).to_csv(index=False)
+    assert read(written + last, kind="multilabel").tested_targets.tolist() == TARGETS.tolist()
+
+
+def test_labels_joined_by_unquoted_commas_are_named_as_the_cause(read):
+    with pytest.raises(InputError, match=r"line 3: .*fields"):
+        read("text,labels\none,a\ntwo,a,b\nthree,b\n", kind="multilabel")
+
+
+def test_a_slip_stops_a_run_only_where_it_would_weigh_like_a_label():
+    slipped = [*LISTS[:-1], ["billing", "logn"]]
+    with pytest.raises(InputError, match=r"(?s)may be slips.*'logn': .*position 15"):
+        labelled(slipped)
+    with pytest.warns(UntrainedWarning, match="'logn'"):
+        labelled(slipped, metric="micro_f1")
+    assert labelled(slipped, drop_labels=["logn"]).classes == NAMES
+    assert labelled(slipped, drop_labels=[]).classes == (*NAMES, "logn")
 
 
 def test_dropping_a_label_drops_the_rows_that_have_no_other():
@@ -127,7 +153,12 @@ SPLIT = {"split": ["train", "train", "test"]}
         ({"a": [1, 0], "b": ["u", "v"]}, {}, "no column of labels, nor two of 0 and 1"),
         (COLUMNS, {"label": ["login", "logout"]}, "no column 'logout'"),
         ([[0.1, 0.9], [0.7, 0.3]], {}, "look like fractions"),
-        (["a,b", "NA", "b"], {}, "'NA' usually marks unlabelled rows"),
+        (["a,b", "NA", "b"], {}, "(?s)usually mark unlabelled rows.*'NA': .*position 1"),
+        (["{'a': 0, 'b': 1}", "{'a': 1, 'b': 1}"], {}, "position 0: .* no list of labels"),
+        (["[{'name': 'a'}, {'name': 'b'}]", "[]"], {}, "position 0: .* no list of labels"),
+        (["['a', 'b']", "['b', 'a"], {}, "position 1: .* is cut short"),
+        ({**COLUMNS, "customer": [0, 1] * 8}, {}, "'customer' could be a label or an id"),
+        ({"labels": ["a,b", "", "a"], "split": ["train", "dev", "test"]}, {}, "no dev row has"),
         ([["a"], []], {}, "fewer than two different labels"),
         ({"labels": ["a,b", "a", "c,d"], **SPLIT}, {}, "position 2: .* label 'c', 'd'"),
         ({"labels": ["a,b", "a", ""], **SPLIT}, {}, "no test row has a label"),

@@ -1,7 +1,8 @@
 """From a column of labels to numbered classes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def classes_in(
     for (key, label), _ in Counter(zip(keys, labels, strict=True)).most_common():
         names.setdefault(key, label)
     if options.drop_labels is None:
-        _check_strays(tables, keys, names, options)
+        check_strays(keys, names, partial(where_in, tables), options.metric)
     numbers = {key: number for number, key in enumerate(sorted({keys[row] for row in first}))}
     if len(numbers) == 1:
         row_kind = "training row" if "train" in rows else "row"
@@ -93,15 +94,15 @@ def _keys(tables: Sequence[UserTable], labels: list[str], options: Options) -> l
     return [key_of[key] for key in folded]
 
 
-def _check_strays(
-    tables: Sequence[UserTable], keys: list[str], names: Mapping[str, str], options: Options
+def check_strays(
+    keys: list[str], names: Mapping[str, str], where_is: Callable[[int], str], metric: str | None
 ) -> None:
+    """`keys` has each use of a label, and `where_is` locates one by its index."""
+
     def listed(strays: Sequence[str]) -> str:
-        lines = [
-            "List them in `drop_labels` to leave their rows out, or set it to [] to keep them."
-        ]
+        lines = ["List them in `drop_labels` to leave them out, or set it to [] to keep them."]
         for stray in strays[:10]:
-            count, where = keys.count(stray), where_in(tables, keys.index(stray))
+            count, where = keys.count(stray), where_is(keys.index(stray))
             more = f"; and {count - 1:,} more" if count > 1 else ""
             lines.append(f"  {names[stray][:40]!r}: {where}{more}")
         others = [f"  and {len(strays) - 10:,} other labels"] if len(strays) > 10 else []
@@ -111,7 +112,7 @@ def _check_strays(
         raise InputError(f"These labels usually mark unlabelled rows. {listed(marks)}")
     if not (rare := slips(keys)):
         return
-    if options.metric == "macro_f1" and len(names) <= _FEW_CLASSES:
+    if metric == "macro_f1" and len(names) <= _FEW_CLASSES:
         raise InputError(
             f"These labels may be slips, and macro-F1 would weigh each like a class. {listed(rare)}"
         )

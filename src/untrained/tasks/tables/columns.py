@@ -63,7 +63,7 @@ class Columns:
     ids: tuple[int, ...] = ()  # the column that `group` names, or else those that might be it
     joined: tuple[int, ...] = ()  # those that make up the last sentence, if there are several
     watched: tuple[int, ...] = ()  # others whose first fields could be splits or targets
-    indicators: tuple[int, ...] = ()  # those that `label` lists, with a yes or no in each
+    indicators: tuple[int, ...] = ()  # of yeses and noes: those that `label` lists, or found later
 
     @property
     def lacks_relevance(self) -> bool:

@@ -15,11 +15,13 @@ from untrained.tasks.tables.probing import is_probing_file, read_probing_file
 from untrained.tasks.tables.table import FieldGrid, NumberedRow, UserTable, is_blank
 
 _SCORE = re.compile(r"[-+]?\d+([.,]\d+)?")
+_END_OF_MARKDOWN = ["```"]  # copied with a table; the opening line passes for a title
 
 
 def _rows(path: Path, lines: Sequence[str], delimiter: str, quoted: bool) -> Iterator[NumberedRow]:
     hint = " If quotation marks are plain text here, set `quoted: false`." if quoted else ""
-    return numbered_rows(path, lines, delimiter, quoted, hint)
+    rows = numbered_rows(path, lines, delimiter, quoted, hint)
+    return (row for row in rows if row[1] != _END_OF_MARKDOWN)
 
 
 def _noting_extra_fields(

@@ -1,6 +1,7 @@
 """Which of a table's rows are kept, and what the user is told about its columns."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from untrained.errors import InputError, warn
@@ -38,7 +39,7 @@ def _part(field: Any) -> str:
 
 
 def keep_usable_rows(table: UserTable, options: Options) -> None:
-    _drop_totals(table)
+    drop_totals(table, [] if table.columns.target is None else [table.columns.target])
     total = len(table.rows)
     _drop_labels(table, options)
     faults = dict(table.misshapen)
@@ -61,14 +62,14 @@ def keep_usable_rows(table: UserTable, options: Options) -> None:
         raise InputError(f"{table.source} has no rows{' left' if total else ''}.")
 
 
-def _drop_totals(table: UserTable) -> None:
+def drop_totals(table: UserTable, targets: Sequence[int]) -> None:
     """Last rows such as "Total", unless they have a target that ordinary rows have too."""
-    while len(table.rows) > 1 and table.columns.target is not None:
+    while len(table.rows) > 1 and targets:
         number, (text, *_) = table.rows[-1]
         if not (isinstance(text, str) and _SUMMARY.fullmatch(text.strip())):
             return
-        *others, own = table.fields(table.columns.target)
-        if own in others:
+        *others, own = zip(*map(table.fields, targets), strict=True)
+        if own in others and not all(map(is_blank, own)):
             return
         say(f"{table.where(number)}: {text!r} is a row of totals, and is left out.")
         table.rows.pop()

@@ -14,11 +14,13 @@ from untrained.errors import InputError
 from untrained.progress import say
 from untrained.tasks.tables import fields, limits
 from untrained.tasks.tables.builders.draft import Draft
-from untrained.tasks.tables.classes import counts_shown, without_stray_marks
+from untrained.tasks.tables.classes import check_strays, counts_shown, without_stray_marks
+from untrained.tasks.tables.columns import is_called_id, key_of
 from untrained.tasks.tables.groups import RowsBySplit
-from untrained.tasks.tables.labels import SEPARATORS, joiner_of, unlabelled_marks
+from untrained.tasks.tables.labels import SEPARATORS, joiner_of
 from untrained.tasks.tables.lists import labels_listed
 from untrained.tasks.tables.options import Options
+from untrained.tasks.tables.rows import drop_totals
 from untrained.tasks.tables.table import UNCALCULATED, UserTable, is_blank, where_in
 from untrained.tasks.tables.targets import parse_answer
 from untrained.tasks.task import Task
@@ -26,7 +28,10 @@ from untrained.tasks.task import Task
 Labels = Sequence[str] | None  # one row's, as they are written; None if they are missing
 
 _BITS = {"0": False, "1": True, "false": False, "true": True}
-_TICKS = ("x", "✓", "✔")
+_TICKS, _DASHES = ("x", "✓", "✔"), ("-", "–", "—")
+_SPLIT_FLAGS = {f"is{name}" for name in fields.SPLIT_NAMES}  # such as fastai's is_valid
+_LIKE_A_LIST = re.compile(r"""\[\s*['"{]|\{\s*(['"]|\d+\s*:)""")
+_USUAL_METRIC = "macro_f1"
 
 
 def prepare(tables: Sequence[UserTable], options: Options) -> None:
@@ -49,14 +54,19 @@ def prepare(tables: Sequence[UserTable], options: Options) -> None:
 
 
 def build(draft: Draft) -> Task:
-    return draft.trained(_targets_in, metric=draft.options.metric or "macro_f1")
+    return draft.trained(_targets_in, metric=draft.options.metric or _USUAL_METRIC)
 
 
 def _from_fields(tables: Sequence[UserTable], options: Options) -> list[Labels]:
+    for table in tables:
+        assert table.columns.target is not None
+        drop_totals(table, [table.columns.target])
+        if table.misshapen and not options.skip_incomplete:  # as if labels had unquoted commas
+            number, problem = table.misshapen[0]
+            remedy = f"To drop such rows ({len(table.misshapen):,}), set `skip_incomplete: true`."
+            raise InputError(f"{table.where(number)}: {problem} {remedy}")
     written = [own for table in tables for own in table.parse(table.columns.target, _written)]
     has_lists = any(isinstance(own, list) for own in written)
-    if (bits := _from_bits(written)) is not None:
-        return bits
     texts = {own for own in written if isinstance(own, str) and own}
     separator = _separator(texts, has_lists, tables[0].source, options)
 
@@ -66,23 +76,26 @@ def _from_fields(tables: Sequence[UserTable], options: Options) -> list[Labels]:
         parts = map(str.strip, separator.split(own) if isinstance(own, str) else own)
         return [fields.parse_label(part) for part in parts if part]
 
-    return [*map(labels, written)]
+    each = [*map(labels, written)]
+    return _from_bits(each) or each
 
 
 def _written(field: Any) -> list[str] | str | None:
     if (listed := labels_listed(field)) is not None:
         return listed
-    return None if field is UNCALCULATED else "" if is_blank(field) else fields.as_plain_text(field)
+    if is_blank(field):
+        return None if field is UNCALCULATED else ""
+    if _LIKE_A_LIST.match(text := fields.as_plain_text(field)):
+        raise InputError(f'{text[:60]!r} is cut short, or no list of labels like ["one", "two"].')
+    return text
 
 
-def _from_bits(written: Sequence[list[str] | str | None]) -> list[Labels] | None:
-    """If the fields are like [0, 1, 1], their labels are named by their places, from 0."""
+def _from_bits(written: Sequence[Labels]) -> list[Labels] | None:
+    """If the fields are like [0, 1, 1] or 0,1,1, their labels are named by their places, from 0."""
     lists = [own for own in written if own]
-    if not all(isinstance(own, list) for own in lists) or len({*map(len, lists)}) != 1:
+    if len({*map(len, lists)}) != 1:
         return None
-    bit_of = {
-        one: _BITS.get(fields.parse_label(one).lower().rstrip(".")) for one in {*chain(*lists)}
-    }
+    bit_of = {one: _BITS.get(one.lower().rstrip(".")) for one in {*chain(*lists)}}
     if len(lists[0]) == 1 or None in bit_of.values():
         return None
     return [
@@ -120,22 +133,41 @@ def _from_columns(tables: Sequence[UserTable]) -> list[Labels]:
             )
     rows: list[tuple[int | None, ...]] = []
     for table, own in zip(tables, places, strict=True):
+        drop_totals(table, [*own.values()])
         rows += zip(*(_answers(table, own[name]) for name in places[0]), strict=True)
-        table.set_columns(replace(table.columns, target=min(own.values())))
     names, has_noes = [*places[0]], any(0 in row for row in rows)
-    return [None if has_noes and None in row else [*compress(names, row)] for row in rows]
+    # Unless `label` lists it, a column such as "checked" is none: any encoder would score 100.
+    constant = {name for name, *own in zip(names, *rows, strict=True) if all(own)}
+    wanted = {*names} if tables[0].columns.indicators else {*names} - constant
+    for table, own in zip(tables, places, strict=True):
+        indicators = tuple(own.values())
+        table.set_columns(replace(table.columns, target=min(indicators), indicators=indicators))
+    return [
+        None if has_noes and None in row else [*wanted.intersection(compress(names, row))]
+        for row in rows
+    ]
 
 
 def _indicators(table: UserTable) -> dict[str, int]:
     """Those that `label` lists, or else the columns that mostly hold yeses and noes."""
 
     def mostly_answers(place: int) -> bool:
-        counts = Counter(str(field) for field in table.fields(place) if not is_blank(field))
+        counts = Counter(str(field) for field in table.fields(place) if not _is_empty(field))
         return 2 * sum(n for field, n in counts.items() if _is_answer(field)) > counts.total()
 
     columns = table.columns
-    others = [place for place in columns.watched if place not in (columns.split, *columns.ids)]
-    places = columns.indicators or [p for p in others if table.names[p] and mostly_answers(p)]
+    others = [
+        place
+        for place in columns.watched
+        if place != columns.split and (name := table.names[place])
+        if key_of(name) not in _SPLIT_FLAGS and not (place in columns.ids and is_called_id(name))
+    ]
+    places = columns.indicators or [*filter(mostly_answers, others)]
+    if not columns.indicators and (doubtful := {*places} & {*columns.ids}):
+        raise InputError(
+            f"{table.source}: {table.names[min(doubtful)]!r} could be a label or an id. "
+            "List the labels' columns in `label`."
+        )
     if len(found := {table.names[place]: place for place in places}) < len(places):
         raise InputError(f"{table.source}: two labels' columns have one name. Rename one.")
     if len(found) < 2:
@@ -145,10 +177,14 @@ def _indicators(table: UserTable) -> dict[str, int]:
     return found
 
 
+def _is_empty(field: Any) -> bool:
+    return is_blank(field) or str(field).strip() in _DASHES
+
+
 def _answer(field: Any) -> int | None:
     if field is UNCALCULATED:
         raise InputError("a formula was never calculated. Open the workbook in Excel and save it.")
-    if is_blank(field):
+    if _is_empty(field):
         return None
     with suppress(ValueError):
         if (number := float(str(field))) in (0, 1):
@@ -180,19 +216,18 @@ def _targets_in(
     each = [own for table in tables for own in table.fields(table.columns.target)]
     spellings = [label for label, _ in Counter(chain(*each)).most_common()]
     bare = without_stray_marks([*map(fields.class_key, spellings)])
-    key_of = {label: bare[fields.class_key(label)] for label in spellings}
-    names = {key_of[label]: label for label in reversed(spellings)}
+    keyed = {label: bare[fields.class_key(label)] for label in spellings}
+    names = {keyed[label]: label for label in reversed(spellings)}
     if fields.look_like_scores(names):
         raise InputError(
             f"{source}: the labels look like fractions. A spreadsheet may have taken 6,27 for a "
             "number: save that column as text. Probabilities need rounding to 0 and 1."
         )
-    if options.drop_labels is None and (marks := unlabelled_marks(names)):
-        raise InputError(
-            f"{source}: the label {names[marks[0]]!r} usually marks unlabelled rows. List it in "
-            "`drop_labels` to leave them out, or set that to [] to keep it."
-        )
-    keys = sorted({key_of[label] for row in rows["train"] for label in each[row]})
+    if options.drop_labels is None and not tables[0].columns.indicators:
+        row_of = [row for row, own in enumerate(each) for _ in own]
+        uses, metric = [keyed[label] for label in chain(*each)], options.metric or _USUAL_METRIC
+        check_strays(uses, names, lambda use: where_in(tables, row_of[use]), metric)
+    keys = sorted({keyed[label] for row in rows["train"] for label in each[row]})
     if len(keys) < 2:
         raise InputError(f"{source}: the training rows have fewer than two different labels.")
     limits.ANSWERS.check(len(each) * len(keys), source)
@@ -200,7 +235,7 @@ def _targets_in(
     targets, unseen = np.zeros((len(each), len(keys)), np.int8), dict[str, int]()
     kept = np.sort(np.concatenate([*rows.values()]))
     for row in kept.tolist():
-        for key in map(key_of.__getitem__, each[row]):
+        for key in map(keyed.__getitem__, each[row]):
             if key in numbers:
                 targets[row, numbers[key]] = 1
             else:
@@ -211,8 +246,9 @@ def _targets_in(
             f"{', '.join(repr(label[:40]) for label in [*unseen][:30])}. To leave such labels out, "
             "list them in `drop_labels`."
         )
-    if "test" in rows and not targets[rows["test"]].any():
-        raise InputError(f"{where_in(tables, rows['test'][0])}: no test row has a label.")
+    for split, own in rows.items():
+        if not targets[own].any():
+            raise InputError(f"{where_in(tables, own[0])}: no {split} row has a label.")
     labels, used = tuple(names[key] for key in keys), targets[kept]
     say(
         f"{source}: {len(used):,} rows, {np.count_nonzero(~used.any(1)):,} of them with none of "
