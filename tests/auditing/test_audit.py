@@ -50,7 +50,7 @@ def test_another_draw_of_borep_gains_nothing_over_borep(store, demo_vectors, cap
     )
     assert list(own["test"]) == list(alone["test"])
 
-    # All four settings get one seed, the best three a second view, and two at most all five seeds.
+    # All four settings get one seed, the best three are standardised, and two at most get five.
     tried = result.scores[result.scores["model"].str.startswith("BOREP")]
     for (view, task), own in tried.groupby(["standardised", "task"]):
         seeds = own.groupby("model").size()

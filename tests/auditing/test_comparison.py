@@ -82,9 +82,11 @@ def test_a_gain_that_stands_alone_falls_to_the_correction():
     assert first["verdict"] == "not distinguishable"
 
 
-@pytest.mark.parametrize(("redrawn", "verdict"), [(True, "not distinguishable"), (False, "better")])
-def test_only_a_baseline_with_random_weights_tells_how_lucky_a_draw_can_be(redrawn, verdict):
-    task, baseline = task_called("one"), Model("baseline", redrawn=redrawn)
+@pytest.mark.parametrize(
+    ("varies_by_run", "verdict"), [(True, "not distinguishable"), (False, "better")]
+)
+def test_only_a_baseline_with_random_weights_tells_how_lucky_a_draw_can_be(varies_by_run, verdict):
+    task, baseline = task_called("one"), Model("baseline", varies_by_run=varies_by_run)
     runs = scoring(task, ENCODER, 90, 90)
     for seed, test in enumerate([74, 77, 80, 83, 86]):
         runs += [replace(scoring(task, baseline, 80, test)[0], seed=seed)]
@@ -93,8 +95,10 @@ def test_only_a_baseline_with_random_weights_tells_how_lucky_a_draw_can_be(redra
 
 def test_a_baseline_that_got_only_one_seed_is_not_chosen():
     task = task_called("one")
-    runs = scoring(task, ENCODER, 90, 90) + scoring(task, Model("lucky", redrawn=True), 85, 85)
-    runs += scoring(task, Model("finalist", redrawn=True), 84, 84, seeds=5)
+    runs = scoring(task, ENCODER, 90, 90) + scoring(
+        task, Model("lucky", varies_by_run=True), 85, 85
+    )
+    runs += scoring(task, Model("finalist", varies_by_run=True), 84, 84, seeds=5)
     assert tables(runs, [task])["gains"]["baseline"].item() == "finalist"
 
 
@@ -110,7 +114,7 @@ def test_a_baseline_that_got_only_one_seed_is_not_chosen():
 )
 def test_no_verdict_without_evidence(task, seeds, score, reason):
     runs = scoring(task, ENCODER, score, score)
-    runs += scoring(task, Model("baseline", redrawn=True), 40, 40, seeds=seeds)
+    runs += scoring(task, Model("baseline", varies_by_run=True), 40, 40, seeds=seeds)
     for row in (tables(runs, [task], seeds)[name].iloc[0] for name in ("gains", "average")):
         assert row["verdict"] == "no verdict"
         assert reason in row["reason"]
@@ -193,9 +197,11 @@ def test_four_wins_in_500_rows_are_no_gain_under_any_protocol(protocol):
 
 def trained(task, tests, base):
     """Training runs with these scores, their base model and a baseline."""
-    model = Model(ENCODER, redrawn=len(tests) > 1)
+    model = Model(ENCODER, varies_by_run=len(tests) > 1)
     runs = [
-        replace(scoring(task, model, test, test)[0], seed=n, training=f"run {n}" * model.redrawn)
+        replace(
+            scoring(task, model, test, test)[0], seed=n, training=f"run {n}" * model.varies_by_run
+        )
         for n, test in enumerate(tests)
     ]
     runs += [replace(run, role="base") for run in scoring(task, BASE, base, base)]

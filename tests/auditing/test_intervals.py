@@ -35,7 +35,10 @@ def simulated(
     rules = Rules(is_user_table=True, metric="macro_f1" if metric is macro_f1 else None)
     kind, classes = ("scores", ()) if metric is pearson else ("classes", tuple("abcd"))
     task, evidence = Task("task", kind, splits, classes, rules), Evidence("e", range(max(seeds)))
-    models = Model(ENCODER, redrawn=seeds[0] > 1), Model("baseline", redrawn=seeds[1] > 1)
+    models = (
+        Model(ENCODER, varies_by_run=seeds[0] > 1),
+        Model("baseline", varies_by_run=seeds[1] > 1),
+    )
     for model, count, skill in zip(models, seeds, (lead, 0), strict=True):
         errors = effects[0] * draw.normal(size=rows)
         for seed in range(count):
@@ -98,7 +101,7 @@ def chosen(trial, trainings=1, rivals=1, dev=False, group=1, rows=200):
         )
 
     shared, own, spread = draw.normal(size=rows), errors(), 0.3 * (trainings > 1)
-    encoder = Model(ENCODER, redrawn=trainings > 1)
+    encoder = Model(ENCODER, varies_by_run=trainings > 1)
     runs = [run(encoder, own, draw.normal(0, spread), training=str(n)) for n in range(trainings)]
     runs += [run(Model(str(n)), errors()) for n in range(rivals)]
     # Luck of either sign lowers the mean accuracy a little, as noise on each row does.

@@ -21,9 +21,10 @@ from untrained.tasks.sources import DemoData, load_tasks
 
 BOE, SIF = Model("BOE mean", "BOE"), Model("SIF", "SIF")
 ESN, ESN_MAX, LSTM = (
-    Model(title, title.split()[0], redrawn=True) for title in ("ESN mean", "ESN max", "LSTM mean")
+    Model(title, title.split()[0], varies_by_run=True)
+    for title in ("ESN mean", "ESN max", "LSTM mean")
 )
-TWIN = Model("random weights", ARCHITECTURE, redrawn=True)
+TWIN = Model("random weights", ARCHITECTURE, varies_by_run=True)
 NGRAMS = Model("NGrams", "NGrams", matched=False, lexical=True)
 BOTH = combined(JOINED, NGRAMS, BOE)
 TASK = task_called("one")
@@ -60,7 +61,7 @@ def test_each_kind_has_its_own_baselines(task, given, quick, names):
 )
 def test_further_seeds_go_to_the_best_matched_baselines_even_behind_ngrams(scores, seeded):
     chosen = choosing.contenders(on_dev(scores | {NGRAMS: 90, BOTH: 91}))
-    assert {model for model in chosen if model.redrawn} == seeded
+    assert {model for model in chosen if model.varies_by_run} == seeded
 
 
 def test_what_is_dropped_could_not_have_led():

@@ -81,7 +81,7 @@ def simulated(task, seed, lead, count=8, spread=10):
         each = own + shared - lead + draw.normal(0, 5, shared.shape)
         titles = [ENCODER, *(one.title for one in forms[1:])]
         for title, values in zip(titles, [own, *each], strict=True):
-            run = Run(Model(title, redrawn=True), task.name, False, number, None, 0, values)
+            run = Run(Model(title, varies_by_run=True), task.name, False, number, None, 0, values)
             role = "score" if title == ENCODER else "variant"
             evidence.runs.append(replace(run, test=values.mean(), role=role, training=str(number)))
     rows = variants.SECTION.tables["variants"](Measured([evidence], [task], CONVERGED))

@@ -26,7 +26,7 @@ from untrained.reporting import markup, widths
 from untrained.reporting.defined import defined_section
 from untrained.reporting.overview import summary_section
 from untrained.reporting.report import write_report
-from untrained.reporting.section import Section
+from untrained.reporting.section import ReportSection
 from untrained.reporting.sheets import Sheet, Text, table_sheet
 from untrained.results import records
 from untrained.results.table import GUESS, main_scores, merged, read_export, write_export
@@ -50,7 +50,7 @@ def lines_of(sheet):
 def test_the_papers_tables_come_first_if_the_study_is_the_papers(
     own_tasks, first, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(Section, "pictures", {})  # drawing takes most of the time
+    monkeypatch.setattr(ReportSection, "pictures", {})  # drawing takes most of the time
     own = scored("boe", ["a", "b"][:own_tasks], 1, 1, data="file")
     write_export(table_of(scored("boe", ["CR", "MR", "TREC"], 1, 1), own), tmp_path / "r.csv")
     assert main(["report", "--results", str(tmp_path / "r.csv"), "--out", str(tmp_path)]) == 0
@@ -63,7 +63,7 @@ def test_tasks_that_were_not_run_are_named_and_get_no_column():
     assert sheet.header[2:] == list(DOWNSTREAM[:8])
     assert "Not run, and left out: MRPC, STSB." in sheet.notes
     assert "Word vectors: GloVe (local file), which may be an excerpt." in sheet.notes
-    assert "STSB" in Section.of(table).numbers
+    assert "STSB" in ReportSection.of(table).numbers
 
 
 def test_table_4_has_one_row_where_one_setting_wins_both_groups():
@@ -170,7 +170,7 @@ document.title = JSON.stringify(boxes.map(one => one.scrollWidth - one.clientWid
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_no_column_is_cut_off_at_a_laptops_width(tmp_path):
     sheets = [wide_sheet(2, 30), wide_sheet(30, 2), wide_sheet(3, 12, "x" * 200, "y" * 60)]
-    hard = [Section("wide", "Wide", sheets)]
+    hard = [ReportSection("wide", "Wide", sheets)]
     pages = [write_report(tmp_path, table_of(scored("boe", "CR", 1, 1)), hard)]
     pages += [ROOT / "reports/index.html", ROOT / "reports/hub/index.html"]
     together = tmp_path / "all.html"

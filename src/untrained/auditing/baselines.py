@@ -51,7 +51,7 @@ class Blueprints(dict[Model, Blueprint]):
 
 def combined(family: str, lexical: Model, other: Model) -> Model:
     title = f"{lexical.title} {'fused with' if family == FUSED else '+'} {other.title}"
-    return Model(title, family, other.redrawn, matched=False, parts=(lexical, other))
+    return Model(title, family, other.varies_by_run, matched=False, parts=(lexical, other))
 
 
 class Baselines:
@@ -144,7 +144,7 @@ class Baselines:
                 choice = Choice.of(type(model), **model.settings | twin | changes)
                 projection = width if "projected_from" in self._subject.encoder.identity else None
                 blueprint = Blueprint(choice, self._vectors, project_to=projection)
-                found[Model(title, ARCHITECTURE, redrawn=True)] = blueprint
+                found[Model(title, ARCHITECTURE, varies_by_run=True)] = blueprint
         return found
 
     def layers(self, names: Sequence[str]) -> Iterator[tuple[int, Model, Blueprint]]:

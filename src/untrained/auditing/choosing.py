@@ -22,7 +22,7 @@ def part_to_combine(models: Models) -> Model | None:
     """The best baseline of word vectors. One that would need seeds must be clearly the best."""
     own = {model: runs for model, runs in models.items() if model.pools_word_vectors}
     leaders = _leaders(own, _WORTH_A_SEEDED_PART)
-    return min(leaders, key=lambda model: model.redrawn, default=None)
+    return min(leaders, key=lambda model: model.varies_by_run, default=None)
 
 
 def worth_standardising(models: Models) -> Iterator[Model]:

@@ -76,7 +76,7 @@ def _seconds_on(task: Task, inquiry: Inquiry) -> Iterator[float]:
         is_ngrams = models[model].encoder.name == "ngrams"
         yield characters * _CHARACTER[is_ngrams] + views * sparse * is_ngrams
     pooled = [model for model in models if model.pools_word_vectors]
-    seeded = {model.family for model in pooled if model.redrawn}
+    seeded = {model.family for model in pooled if model.varies_by_run}
     yield len(seeded) * _TOKEN_AND_WEIGHT * sum(map(length_of, texts)) * width**2
     cells = len(pooled)
     if size := sample_size(task, brief, models):

@@ -127,9 +127,11 @@ class Case:
     def against(self, model: Model) -> Pair:
         """The encoder and one of its baselines."""
         resampled, other = self.resampler, self.baselines[model]
-        one_draw = model.redrawn and (len(self.own) == 1 or not self.own[0].model.redrawn)
+        one_draw = model.varies_by_run and (
+            len(self.own) == 1 or not self.own[0].model.varies_by_run
+        )
         doubts = [*resampled.doubts(), *unfitted(self.own, other)]
-        if len(self.evidence.seeds) == 1 and (model.redrawn or resampled.kind.uses_seed):
+        if len(self.evidence.seeds) == 1 and (model.varies_by_run or resampled.kind.uses_seed):
             doubts.append(ONE_SEED)
         coverages = [runs[0].result.coverage for runs in self.baselines.values() if runs[0].result]
         if coverages and all(own is not None and own < _LEAST_COVERAGE for own in coverages):

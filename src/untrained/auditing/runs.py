@@ -22,7 +22,7 @@ class Model:
 
     title: str
     family: str = ""  # what the settings of one baseline have in common
-    redrawn: bool = False  # whether another seed, or training run, gives it other features
+    varies_by_run: bool = False  # whether another seed, or training run, gives it other features
     matched: bool = True  # whether it has the encoder's word vectors or its architecture
     lexical: bool = False  # whether it only counts words or characters
     parts: tuple["Model", ...] = ()  # the baselines that it joins or fuses
@@ -67,7 +67,7 @@ class Run:
     @property
     def needs_seeds(self) -> bool:
         """Whether another seed can give another score."""
-        return self.model.redrawn or self.seeded_classifier
+        return self.model.varies_by_run or self.seeded_classifier
 
     @cached_property
     def caveat(self) -> str:

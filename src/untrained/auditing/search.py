@@ -30,7 +30,7 @@ def every_baseline(inquiry: Inquiry) -> Iterator[Wanted]:
     for task, blueprints in inquiry.blueprints.items():
         sampled = by_model(inquiry.evidence.runs_on(task.name, brief.main.standardise, "sample"))
         dropped = sampled.keys() - choosing.past_the_sample(sampled)
-        # A second view is costly, and moves the converged classifier's scores little.
+        # Standardising costs a second fit, and moves the converged classifier's scores little.
         can_wait = brief.main.converged and kind_of(task, brief.main).has_classifier
         for model in (model for model in blueprints if model not in dropped):
             waits = can_wait and model.family != ARCHITECTURE  # whose pass costs far more
@@ -54,7 +54,7 @@ def combinations(inquiry: Inquiry) -> Iterator[Wanted]:
                 yield _first(inquiry, combined(family, best(own), other), task, protocol)
 
 
-def second_views(inquiry: Inquiry) -> Iterator[Wanted]:
+def standardised(inquiry: Inquiry) -> Iterator[Wanted]:
     """With standardised features, those that have waited and could then lead."""
     brief = inquiry.brief
     for task in brief.tasks:
@@ -72,7 +72,7 @@ def best_baselines(inquiry: Inquiry) -> Iterator[Wanted]:
         in_main = [*choosing.contenders(_so_far(inquiry, task, brief.main))]
         for protocol in brief.protocols:
             models = _so_far(inquiry, task, protocol)
-            # The second view alone is worth passes of the architecture only for a verdict.
+            # Standardised features are worth more passes of the architecture only for a verdict.
             chosen = [
                 model
                 for model in choosing.contenders(models)

@@ -111,7 +111,7 @@ def audit(
         bench.check_for_leaks("Checking for leaks")
         bench.score("Trying settings on fewer training rows", search.settings_on_a_sample)
         bench.score("Trying every baseline", search.every_baseline, random_layers)
-        bench.score("Building on the best baselines", search.combinations, search.second_views)
+        bench.score("Building on the best baselines", search.combinations, search.standardised)
         bench.score("Giving the best baselines every seed", search.best_baselines)
         bench.score("Scoring the base model", the_base)
         # Last and together, so that one pass of the encoder serves them all.

@@ -58,14 +58,14 @@ class Subject:
     @property
     def model(self) -> Model:
         """An object keeps its weights, whatever the seed."""
-        is_redrawn = self.source is not self.encoder and self.encoder.depends_on_seed
-        return Model(ENCODER, redrawn=is_redrawn or len(self.trainings) > 1)
+        uses_seed = self.source is not self.encoder and self.encoder.depends_on_seed
+        return Model(ENCODER, varies_by_run=uses_seed or len(self.trainings) > 1)
 
     def draws(self, seeds: Sequence[int], uses_seed: bool) -> list[tuple[Training, Sequence[int]]]:
         """Several training runs take a seed each, so that their spread includes the seeds'."""
         if len(self.trainings) > 1:
             return [(one, [seeds[n % len(seeds)]]) for n, one in enumerate(self.trainings)]
-        return [(self.trainings[0], seeds if uses_seed or self.model.redrawn else seeds[:1])]
+        return [(self.trainings[0], seeds if uses_seed or self.model.varies_by_run else seeds[:1])]
 
     def check_unchanged(self) -> None:
         """Each stage reads a trained model's files anew, and a trainer may be writing to them."""

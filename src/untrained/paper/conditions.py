@@ -90,7 +90,7 @@ class Condition:
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
+class PaperScope:
     """The results that fill the paper's tables."""
 
     condition: Condition
@@ -101,7 +101,7 @@ class Scope:
 
 def choose_scope(
     results: pd.DataFrame, wanted: Mapping[str, Any], data_versions: Sequence[str] = ()
-) -> Scope:
+) -> PaperScope:
     """Takes the first condition by `RULE` among those whose options start like `wanted`."""
     # The English treebanks come from data=senteval too, and may stand in for its probing tasks.
     is_english = results["task"].isin(SUITES[ENGLISH_PROBING]) & (results["data"] == "probing")
@@ -119,7 +119,7 @@ def choose_scope(
     shown = standardised.index[(standardised["encoder"] == "hub") & (condition.family == "hub")]
     rest = results.drop(shown)
     others = [_as_options(o.options()) for o in filling if o != condition and o.holds(rest).any()]
-    return Scope(condition, held, others + other_versions, standardised)
+    return PaperScope(condition, held, others + other_versions, standardised)
 
 
 def _conditions(results: pd.DataFrame) -> list[Condition]:

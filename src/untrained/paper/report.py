@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from untrained.paper.comparison import compare, comparison_sheet, headline
-from untrained.paper.conditions import RULE, Scope
+from untrained.paper.conditions import RULE, PaperScope
 from untrained.paper.grids import DOWNSTREAM, NAMES
 from untrained.paper.layout import shortfall
 from untrained.paper.published import CITATION
@@ -14,7 +14,7 @@ from untrained.paper.study import Study
 from untrained.paper.tables import TABLES
 from untrained.paper.wording import departures, word_vectors
 from untrained.reporting import figures
-from untrained.reporting.section import Section
+from untrained.reporting.section import ReportSection
 from untrained.reporting.sheets import Sheet
 from untrained.results.entries import Table
 from untrained.tasks.catalogue import SUITES
@@ -24,7 +24,7 @@ _LEADING_SHARE = 0.75  # of the results; with fewer, the paper's tables show too
 
 
 class PaperReport:
-    def __init__(self, scope: Scope, dim: int | None = None) -> None:
+    def __init__(self, scope: PaperScope, dim: int | None = None) -> None:
         self._scope, study = scope, Study(scope, dim)
         self.tables = [define(study) for define in TABLES]
         self._not_run = [table.title for table in self.tables if not _was_run(table, study)]
@@ -41,15 +41,17 @@ class PaperReport:
         own = own[own["encoder"].isin(NAMES) & tasks]
         return own["cell_id"].nunique() >= _LEADING_SHARE * results["cell_id"].nunique()
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[ReportSection]:
         numbers, sheet = self.comparison, comparison_sheet(self.comparison)
         return [
             *(replace(self._section(t), hidden=t.title in self._not_run) for t in self.tables),
-            Section(sheet.name, sheet.title, [sheet], numbers, folded=True, hidden=numbers.empty),
+            ReportSection(
+                sheet.name, sheet.title, [sheet], numbers, folded=True, hidden=numbers.empty
+            ),
             self._about(),
         ]
 
-    def _about(self) -> Section:
+    def _about(self) -> ReportSection:
         sentences, empty, condition = [], self._not_run, self._scope.condition
         options = condition.options().items()
         measured = ", ".join(f"{name}={value}" for name, value in options if name != "vectors")
@@ -71,13 +73,13 @@ class PaperReport:
         sheet = Sheet(
             "paper", "About the paper's tables", caption, [], 0, [], [], others, advice, offer
         )
-        return Section(sheet.name, sheet.title, [sheet])
+        return ReportSection(sheet.name, sheet.title, [sheet])
 
-    def _section(self, table: Table) -> Section:
+    def _section(self, table: Table) -> ReportSection:
         if table.commands and table.name in _NEED_TABLE_1:
             table = replace(table, commands=[*self.tables[0].commands, *table.commands])
         if table.name != "figure1":
-            return Section.of(table)
+            return ReportSection.of(table)
         draw = partial(
             figures.curves,
             table,
@@ -85,7 +87,7 @@ class PaperReport:
             title=departures(self._scope.condition),
             marked="fewer seeds or a smaller search than the paper's",
         )
-        return replace(Section.of(table, draw), folded=True)
+        return replace(ReportSection.of(table, draw), folded=True)
 
 
 def _was_run(table: Table, study: Study) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from untrained.paper.conditions import Scope, vectors_family
+from untrained.paper.conditions import PaperScope, vectors_family
 from untrained.paper.grids import (
     DOWNSTREAM,
     GRIDS,
@@ -41,7 +41,7 @@ _DEFINING = ("init", "normal_std", "pooling")  # with another value, it is not t
 
 
 class Study:
-    def __init__(self, scope: Scope, dim: int | None = None) -> None:
+    def __init__(self, scope: PaperScope, dim: int | None = None) -> None:
         self.scope = scope
         self.condition, self.synthetic = scope.condition, scope.condition.data == "demo"
         # Beside scores on other vectors, the paper's figures would invite a false comparison.

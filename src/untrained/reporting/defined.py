@@ -12,7 +12,7 @@ from untrained.errors import InputError, unknown, warn
 from untrained.reporting import figures
 from untrained.reporting.definition import Conditions, Definition, read_definition
 from untrained.reporting.overview import fair_scores
-from untrained.reporting.section import Section
+from untrained.reporting.section import ReportSection
 from untrained.results.entries import Entries, Entry, Row, Table, with_average
 from untrained.results.keys import (
     ALL_ROWS,
@@ -34,16 +34,16 @@ _OTHER_NAMES = {"encoder._target_": "encoder.model"}  # as sweeps and as results
 _Line = tuple[Row, pd.DataFrame, pd.DataFrame]  # its labels, its runs, and keys that cover those
 
 
-def defined_section(path: Path, results: pd.DataFrame) -> Section:
+def defined_section(path: Path, results: pd.DataFrame) -> ReportSection:
     definition = read_definition(path)
     try:
         table = _Filling(definition, results).table(path.stem)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if definition.x is None:
-        return Section.of(table, partial(figures.dots, [table]))
+        return ReportSection.of(table, partial(figures.dots, [table]))
     draw = partial(figures.curves, table, definition.x_label or definition.x)
-    return replace(Section.of(table, draw), folded=True)
+    return replace(ReportSection.of(table, draw), folded=True)
 
 
 class _Filling:

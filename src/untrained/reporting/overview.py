@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from untrained.reporting import figures, sheets
-from untrained.reporting.section import Section
+from untrained.reporting.section import ReportSection
 from untrained.results.entries import Row, Table
 from untrained.results.keys import BEST_OF, keys_of, labels_of
 from untrained.results.summary import Summary, metrics_in, summarise, with_columns
@@ -39,12 +39,12 @@ def _listed(names: Sequence[Any], noun: str) -> str:
     return f"{counted(len(names), noun)} ({', '.join(map(str, shown))})"
 
 
-def summary_section(results: pd.DataFrame) -> Section:
+def summary_section(results: pd.DataFrame) -> ReportSection:
     tables = list(summarise(fair_scores(results)))
     numbers = [_long_numbers(table) for table in tables]
     parts = [part for table in tables for part in _narrow_parts(table)]
     drawn = [part for part in parts if len(part.rows) <= _MOST_DRAWN_ROWS]
-    return Section(
+    return ReportSection(
         "summary",
         "Summary",
         [sheets.table_sheet(replace(part, name=f"summary-{n}")) for n, part in enumerate(parts)],
@@ -55,12 +55,12 @@ def summary_section(results: pd.DataFrame) -> Section:
     )
 
 
-def settings_section(results: pd.DataFrame, others: Iterable[Section]) -> Section:
+def settings_section(results: pd.DataFrame, others: Iterable[ReportSection]) -> ReportSection:
     """The winner of each model on each task, then those of the `others`' tables."""
     tables = [_by_model(table) for table in summarise(fair_scores(results), most_rows=0)]
     tables += [table for section in others for table in section.tables or ()]
     listed = [sheet for sheet in map(sheets.settings_sheet, tables) if any(sheet.blocks)]
-    return Section("settings", "Winning settings", listed, folded=True, hidden=not listed)
+    return ReportSection("settings", "Winning settings", listed, folded=True, hidden=not listed)
 
 
 def fair_scores(results: pd.DataFrame) -> pd.DataFrame:

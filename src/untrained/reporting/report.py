@@ -9,7 +9,7 @@ from untrained.errors import InputError
 from untrained.reporting import markup
 from untrained.reporting.folders import REPORT
 from untrained.reporting.overview import settings_section, summary_section, what_was_run
-from untrained.reporting.section import PICTURES, Section
+from untrained.reporting.section import PICTURES, ReportSection
 from untrained.reporting.sheets import provenance_sheet
 from untrained.results.summary import SYNTHETIC
 
@@ -17,8 +17,8 @@ from untrained.results.summary import SYNTHETIC
 def write_report(
     folder: Path,
     results: pd.DataFrame,
-    first: Sequence[Section] = (),
-    last: Sequence[Section] = (),
+    first: Sequence[ReportSection] = (),
+    last: Sequence[ReportSection] = (),
     title: str = "",
     headlines: Sequence[str] = (),
     note: str = "",
@@ -29,7 +29,7 @@ def write_report(
         summary_section(results),
         *last,
         settings_section(results, [*first, *last]),
-        Section("provenance", "Provenance", [provenance_sheet(results)]),
+        ReportSection("provenance", "Provenance", [provenance_sheet(results)]),
     ]
     names = ["tables", *(section.name.lower() for section in sections)]
     if taken := [name for name in names if names.count(name) > 1]:

@@ -16,7 +16,7 @@ PICTURES = ("png", "svg", "pdf")
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class ReportSection:
     """Its files are NAME.md; with numbers .csv, with tables .tex, and with a drawing pictures."""
 
     name: str
@@ -29,7 +29,7 @@ class Section:
     hidden: bool = False  # from the page; its files are written all the same
 
     @classmethod
-    def of(cls, table: Table, draw: Callable[[], Figure] | None = None) -> "Section":
+    def of(cls, table: Table, draw: Callable[[], Figure] | None = None) -> "ReportSection":
         sheet = sheets.table_sheet(table)
         return cls(table.name, table.title, [sheet], _numbers(table), [table], draw)
 
