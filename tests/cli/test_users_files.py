@@ -59,7 +59,9 @@ def test_a_command_stops_at_a_users_file(command, name, capsys):
 )
 def test_each_file_of_an_earlier_release_is_known_and_no_other_in_its_place(output, source):
     folder = Path(shutil.copytree(ROOT / source, "out"))
-    names = [path.name for path in folder.glob("*.*") if path.name not in ("results.csv", "note.txt")]
+    names = [
+        path.name for path in folder.glob("*.*") if path.name not in ("results.csv", "note.txt")
+    ]
     output.check(folder, names)
     for name in names:
         ours = (folder / name).read_bytes()

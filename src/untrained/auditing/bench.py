@@ -60,8 +60,8 @@ class Wanted:
         main, kind = result.metrics[0], kind_of(self.task, self.protocol)
         where = self.task.name, self.protocol.standardise, result.cell.setup.seed
         scores = main["dev"], main["test"], unpack(result.predictions)
-        part = self.role, self.at, kind.uses_seed, self.training
-        return Run(self.model, *where, *scores, result, *part)
+        run = Run(self.model, *where, *scores, result, self.role, self.at, kind.uses_seed)
+        return replace(run, training=self.training)
 
 
 @dataclass(frozen=True, eq=False)

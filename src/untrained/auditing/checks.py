@@ -13,7 +13,6 @@ from untrained.auditing.worth import worth
 from untrained.devices import synchronise
 from untrained.encoders import optional
 from untrained.encoders.adapters.derived import sources_of
-from untrained.encoders.adapters.joined import Fused
 from untrained.encoders.base import Encoder
 from untrained.evaluation.encoding import fit_to_task
 from untrained.probes.protocol import Protocol
@@ -72,7 +71,7 @@ class Cost(Check):
         if optional.is_costly(encoder):  # on few texts, and around the cache
             texts = sample[: max(_FEWEST_TEXTS, int(_SHARE_TIMED * count))]
             encode = encoder.embed
-        elif isinstance(encoder, Fused):  # which gives users no vectors
+        elif optional.fuses_rankings(encoder):  # which gives users no vectors
             texts, encode = sample, encoder.embed
         width = encode(texts[:4]).shape[1]  # which also builds its weights
         timings = [_seconds(encoder, partial(encode, texts))]

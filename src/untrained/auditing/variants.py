@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, get_args
 
+from untrained.encoders import optional
 from untrained.encoders.adapters.compressed import Compressed, Precision, bytes_of
-from untrained.encoders.adapters.joined import Combined, Fused
 from untrained.encoders.base import Encoder
 from untrained.sweeps.request import Blueprint
 
@@ -44,11 +44,11 @@ class Variant:
 
 
 def can_shrink(encoder: Encoder) -> bool:
-    return not (encoder.sparse or isinstance(encoder, Combined))
+    return not (encoder.sparse or optional.combined_parts(encoder))
 
 
 def can_fuse(encoder: Encoder) -> bool:
-    return not isinstance(encoder, Fused)
+    return not optional.fuses_rankings(encoder)
 
 
 def variants_of(encoder: Encoder, width: int, smaller: bool, fuse: bool) -> Iterator[Variant]:

@@ -7,11 +7,14 @@ taken for a member, so a subclass may have a setting called `layer_count`.
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from untrained.encoders.base import Encoder, is_ours
 from untrained.settings import setting_names
 from untrained.text import Sentence
+
+if TYPE_CHECKING:
+    from untrained.encoders.adapters.compressed import Compressed
 
 
 def _member(encoder: Encoder, name: str, default: Any) -> Any:
@@ -46,6 +49,24 @@ def for_jobs(encoder: Encoder, folder: Path) -> Encoder:
 def unseeded(encoder: Encoder) -> Encoder:
     """Without the seeding that a sweep adds to each call, which hides that it draws numbers."""
     return _member(encoder, "unseeded", lambda: encoder)()
+
+
+# How it is made of other encoders.
+
+
+def combined_parts(encoder: Encoder) -> Sequence[Encoder]:
+    """Those that it joins or fuses, if it does that."""
+    return _member(encoder, "combined_parts", ())
+
+
+def fuses_rankings(encoder: Encoder) -> bool:
+    """Whether it has its parts' rankings, and no vectors of its own."""
+    return _member(encoder, "fuses_rankings", False)
+
+
+def compression(encoder: Encoder) -> "Compressed | None":
+    """What makes its vectors from another encoder's larger ones, if anything does."""
+    return _member(encoder, "compression", None)
 
 
 # What stands behind it. These ask the innermost encoders, so a projection changes nothing.

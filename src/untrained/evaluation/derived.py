@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch import Tensor
 
+from untrained.encoders import optional
 from untrained.encoders.adapters.compressed import Compressed, ranges_of
-from untrained.encoders.adapters.joined import Combined, Fused, side_by_side
+from untrained.encoders.adapters.joined import side_by_side
 from untrained.encoders.base import Allocate, Encoder
 from untrained.evaluation.kinds.base import Kind
 from untrained.evaluation.rows import Rows
@@ -29,12 +30,12 @@ class Derivation:
 
     def _of(self, encoder: Encoder) -> Features:
         """With the similarity that they are compared by. A joined encoder's come in blocks."""
-        if isinstance(encoder, Combined):
-            blocks = _aligned([self._as_one(self._of(part)) for part in encoder.parts])
-            fused = isinstance(encoder, Fused)
+        if parts := optional.combined_parts(encoder):
+            blocks = _aligned([self._as_one(self._of(part)) for part in parts])
+            fused = optional.fuses_rankings(encoder)
             return replace(blocks[0], blocks=blocks, fused=fused, similarity="cosine")
-        if isinstance(encoder, Compressed):
-            return self._compressed(encoder, self._as_one(self._of(encoder.encoder)))
+        if compression := optional.compression(encoder):
+            return self._compressed(compression, self._as_one(self._of(compression.encoder)))
         return replace(self.encoded[encoder], similarity=similarity_in(self.rows.task, encoder))
 
     def _as_one(self, features: Features) -> Features:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from untrained.encoders import optional
 from untrained.encoders.adapters.derived import sources_of
-from untrained.encoders.adapters.joined import Fused
 from untrained.encoders.base import Encoder
 from untrained.errors import InputError
 from untrained.evaluation.kinds import kind_of
@@ -40,7 +40,7 @@ def ranks_documents(task: Task) -> bool:
 
 
 def check_fusable(task: Task, encoder: Encoder) -> None:
-    if isinstance(encoder, Fused) and not ranks_documents(task):
+    if optional.fuses_rankings(encoder) and not ranks_documents(task):
         raise InputError(
             f"Fusion is for retrieval and reranking, and {task.name} ranks no documents. "
             "To put vectors side by side, use join= or untrained.Joined."

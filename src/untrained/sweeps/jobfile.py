@@ -73,8 +73,8 @@ class Assignment:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Assignment":
-        parsed = {"cell": Cell.from_json(values["cell"]), "task": Origin(**values["task"])}
-        return cls(**values | parsed)
+        cell, task = Cell.from_json(values["cell"]), Origin(**values["task"])
+        return cls(**{**values, "cell": cell, "task": task})
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,7 @@ class Blueprint:
         values = {own.name: config[own.name] for own in fields(cls)}
         for group in ("encoder", "vectors"):
             values[group] = Choice.from_config(values[group])
-        alone = cls(**values | dict.fromkeys(PARTS, ()))
+        alone = cls(**{name: value for name, value in values.items() if name not in PARTS})
         parts: Config = {key: tuple(map(alone._part, _listed(values[key]))) for key in PARTS}
         return replace(alone, **parts)
 

@@ -36,10 +36,7 @@ def read_task(path: Path) -> Task:
     stored = json.loads(path.read_bytes())
     if stored["format"] > FORMAT:
         raise InputError(f"{path} has a format that needs a newer version of untrained.")
-    splits = {
-        name: Split(tuple(list(map(_as_sentence, own)) for own in columns), *map(np.array, arrays))
-        for name, (columns, *arrays) in stored["splits"].items()
-    }
+    splits = {name: _as_split(*own) for name, own in stored["splits"].items()}
     for name, groups in stored.get("groups", {}).items():
         splits[name] = replace(splits[name], groups=np.array(groups))
     names = {key: name for name, key in _STORED_AS.items()}
@@ -50,6 +47,11 @@ def read_task(path: Path) -> Task:
 def _split_as_json(split: Split) -> list[Any]:
     arrays = [array.tolist() for array in (split.targets, split.judgements) if array is not None]
     return [[list(map(_as_json, column)) for column in split.columns], *arrays]
+
+
+def _as_split(columns: Any, targets: Any, judgements: Any = None) -> Split:
+    sentences = tuple(list(map(_as_sentence, own)) for own in columns)
+    return Split(sentences, np.array(targets), None if judgements is None else np.array(judgements))
 
 
 def _as_json(sentence: Sentence) -> Any:

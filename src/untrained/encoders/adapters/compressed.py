@@ -55,6 +55,10 @@ class Compressed(Derived):
     def inputs(self) -> Sequence[Encoder]:
         return [self.encoder]
 
+    @property
+    def compression(self) -> "Compressed":
+        return self
+
     def _holding(self, inputs: Sequence[Encoder]) -> dict[str, Any]:
         return {"encoder": inputs[0]}
 

@@ -41,6 +41,10 @@ class Combined(Derived):
     def inputs(self) -> Sequence[Encoder]:
         return self.parts
 
+    @property
+    def combined_parts(self) -> Sequence[Encoder]:
+        return self.parts
+
     def _holding(self, inputs: Sequence[Encoder]) -> dict[str, Any]:
         return {"parts": tuple(inputs)}
 
@@ -93,6 +97,7 @@ class Fused(Combined):
     """
 
     _key, _linked_by = FUSED_WITH, "fused with"
+    fuses_rankings = True
 
     @property
     def identity(self) -> dict[str, Any]:

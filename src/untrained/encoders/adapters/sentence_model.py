@@ -104,9 +104,7 @@ class SentenceModel:
                 self._write_prompts(draft / "config_sentence_transformers.json")
             saved = folder / snapshots.content_of(draft) / "model"
             if not saved.exists():
-                saved.parent.mkdir(
-                    0o700, exist_ok=True
-                )  # a store may be shared
+                saved.parent.mkdir(0o700, exist_ok=True)  # a store may be shared
                 shutil.move(draft, saved)
         return saved
 

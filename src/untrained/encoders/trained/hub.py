@@ -288,7 +288,8 @@ class HubEncoder(TrainedEncoder, CostlyEncoder):
     ) -> Iterator[Tensor]:
         keys = [repr(variant._whole.identity) for variant in variants]
         wholes = {key: variant._whole for key, variant in zip(keys, variants, strict=True)}
-        passes, held = super().embed_variants([*wholes.values()], sentences, allocate), {}
+        passes = super().embed_variants([*wholes.values()], sentences, allocate)
+        held: dict[str, Tensor] = {}
         for place, (key, variant) in enumerate(zip(keys, variants, strict=True)):
             features = held.pop(key) if key in held else next(passes)
             if key in keys[place + 1 :]:
