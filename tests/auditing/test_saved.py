@@ -17,6 +17,7 @@ from untrained.auditing.compact import compact_sheet
 from untrained.auditing.methods import Methods
 from untrained.auditing.result import Audit
 from untrained.auditing.saved import as_json, fields_in
+from untrained.auditing.sections import ladder
 from untrained.cli import main
 from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice, option_names
@@ -124,6 +125,14 @@ def test_training_runs_and_a_base_are_written_up():
     assert "and that between training runs." in text and "Holm" not in text
     ((line,),) = compact_sheet(audit).blocks
     assert [one.value for one in line] == ["CR", "70.0", "85.0", "90.0", "+20.0", "+5.0", "33%"]
+
+
+def test_the_main_figure_of_many_models_fits_a_page():
+    tasks = dict.fromkeys("ABCDEFGHIJKL", 80)
+    figure = ladder.SECTION.plots[0].draw(audit_of(dict.fromkeys("vwxyz", tasks), rows=40))
+    assert figure.get_figheight() < 9
+    assert [axes.get_title() for axes in figure.axes[:5]] == [*"vwxyz"]
+    assert [len(axes.collections) for axes in figure.axes[5:]] == [len(tasks) + 1] * 5
 
 
 def test_every_task_and_baseline_has_a_reference():

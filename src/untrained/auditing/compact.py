@@ -24,15 +24,20 @@ def compact_sheet(audit: Tables) -> Sheet:
         "Untrained": lambda row: points(row.baseline_score),
         **({"Base": lambda row: points(row.base_score)} if base else {}),
         "Encoder": lambda row: points(row.score),
-        "Gain": lambda row: _gain(row, ""),
+        "Gain over untrained" if base else "Gain": lambda row: _gain(row, ""),
         **({"Gain over base": lambda row: _gain(row, "base_")} if base else {}),
         "Free": lambda row: percent(row.free) or MISSING,
     }
     (rows,) = with_averages(audit, audit.about["protocol"]["standardise"])
     tasks = len(audit.about["data"])
     blocks = [rows[:tasks], rows[-1:]] if tasks > 1 else [rows]
-    rivals = "the best untrained baseline" + (f" and its base, {base['name']}" if base else "")
-    caption = f"{audit.encoder} against {rivals}."
+    runs = audit.about["encoders"][audit.encoder]["runs"]
+    caption = (
+        audit.encoder
+        + (f" (the mean of {len(runs)} training runs)" if runs else "")
+        + " against the best untrained baseline"
+        + (f" and the base model, {base['name']}." if base else ".")
+    )
     return sheet_of(audit, "compact", "Gains", caption, blocks, columns, 1, [_NOTE])
 
 

@@ -29,18 +29,28 @@ def legend(figure: Figure, audit: Tables, keys: Sequence[Any], across: int) -> N
     )
 
 
+def name_rows(panels: Sequence[Axes], names: Sequence[str]) -> None:
+    """The panels share their y axis."""
+    panels[0].set_yticks(range(len(names)), [shortened(name, 28) for name in names])
+    panels[0].set_ylim(len(names) - 0.5, -0.5)
+    for panel in panels:
+        panel.grid(axis="x")
+
+
+def height_of_rows(rows: int, encoders: int) -> float:
+    """In inches, where each row has a line for each encoder."""
+    return 1.5 + 0.1 * encoders + rows * (0.18 + 0.16 * encoders)
+
+
 def rows_for_each_encoder(
     audit: Tables, table: pd.DataFrame, key: str, panels: int
 ) -> tuple[Figure, Sequence[Axes], list[tuple[float, str, Any]], list[Line2D]]:
     """A line of the figure for each value of `key`, and each row's height and colour."""
     names, count = list(table[key].unique()), len(audit.titles)
-    height = 1.5 + 0.1 * count + len(names) * (0.18 + 0.16 * count)
-    figure = Figure(figsize=(4 + 2.5 * panels, height), layout="constrained")
+    size = 4 + 2.5 * panels, height_of_rows(len(names), count)
+    figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots(1, panels, sharey=True, squeeze=False)[0]
-    axes[0].set_yticks(range(len(names)), [shortened(name, 28) for name in names])
-    axes[0].set_ylim(len(names) - 0.5, -0.5)
-    for panel in axes:
-        panel.grid(axis="x")
+    name_rows(axes, names)
     colours = dict(zip(audit.titles, cycle(COLOURS)))
     shifts = dict(
         zip(audit.titles, (np.arange(count) - (count - 1) / 2) * 0.7 / count, strict=True)

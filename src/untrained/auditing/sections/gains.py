@@ -24,7 +24,7 @@ from untrained.reporting.sheets import Sheet, Text, number
 _CHANGES = "†"
 _LEGEND = (
     "Test scores out of 100. The baseline is the best on dev, or on test where a task has no dev "
-    "score. Intervals are 95%, over test rows and seeds; those of tasks are Holm-corrected. "
+    "score. Intervals are 95%, over test rows and {draws}; those of tasks are Holm-corrected. "
     "Free is the share of the encoder's lead over guessing that the baseline has too."
 )
 _TWINS = (
@@ -109,7 +109,9 @@ def _sheet(audit: Tables, title: str, view: bool) -> Sheet:
         "Verdict": lambda row: Text(row.verdict, marks=_CHANGES if row.verdict_changes else ""),
     }
     blocks = list(with_averages(audit, view))
-    notes = [_LEGEND, *([_TWINS] if twins else []), *([_CUT] if is_cut else [])]
+    has_runs = any(own["runs"] for own in audit.about["encoders"].values())
+    legend = _LEGEND.format(draws="training runs or seeds" if has_runs else "seeds")
+    notes = [legend, *([_TWINS] if twins else []), *([_CUT] if is_cut else [])]
     notes += [TALLY_NOTE] if TALLY in columns else []
     if any(block["verdict_changes"].any() for block in blocks):
         notes.append(f"{_CHANGES} Standardising each feature changes this verdict.")
