@@ -120,6 +120,11 @@ def test_a_slip_stops_a_run_only_where_it_would_weigh_like_a_label():
     assert labelled(slipped, drop_labels=[]).classes == (*NAMES, "logn")
 
 
+def test_dicts_of_labels_are_not_taken_for_classes(read):
+    with pytest.raises(InputError, match="no list of labels"):
+        read("text,labels\none,\"{'a': 0, 'b': 1}\"\ntwo,\"{'a': 1, 'b': 1}\"\n")
+
+
 def test_dropping_a_label_drops_the_rows_that_have_no_other():
     task = labelled(["a,b", "b,c", "c", "", "a"], drop_labels="C")
     assert task.tested_targets.tolist() == [[1, 1], [0, 1], [0, 0], [1, 0]]

@@ -11,7 +11,7 @@ import numpy as np
 from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds.base import Answers, Metric, Resampling, mean
-from untrained.evaluation.kinds.fitted import Fitted
+from untrained.evaluation.kinds.fitted import Fitted, losses_of
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.cuts import folds, most_folds
@@ -132,10 +132,7 @@ class Classes(Fitted):
         if self.main_metric not in _METRICS:  # the classifier's own scores are macro-F1
             scores.metrics[self.main_metric] = None, self._once(self.main_metric, predictions)
         scores.warnings = [*self._one_class(), *outcome.warnings]
-        if outcome.losses is not None:
-            scores.details["bits"] = " ".join(
-                f"{x:.4g}" for x in rows.in_file_order(outcome.losses)
-            )
+        scores.details |= losses_of(outcome, rows)
         if self.task.rules.reports_f1:
             hits, positives = (predictions * targets).sum(), (predictions + targets).sum()
             scores.metrics["f1"] = None, round(float(200 * hits / max(1, positives)), 2)

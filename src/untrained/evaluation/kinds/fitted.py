@@ -17,6 +17,13 @@ from untrained.probes.validation import validate
 _MOST_COPIED = 0.1  # the share of test rows that may also be training rows
 
 
+def losses_of(outcome: Outcome, rows: Rows) -> dict[str, str]:
+    """For a result's details: each test row's cross-entropy, if the classifier gives it."""
+    if outcome.losses is None:
+        return {}
+    return {"bits": " ".join(f"{own:.4g}" for own in rows.in_file_order(outcome.losses))}
+
+
 class Fitted(Kind):
     has_classifier = True
     role = "classification"

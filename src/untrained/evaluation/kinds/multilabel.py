@@ -11,7 +11,7 @@ from untrained.errors import InputError
 from untrained.evaluation.budget import Budget
 from untrained.evaluation.kinds.base import Answers, Metric, Resampling, mean
 from untrained.evaluation.kinds.classes import CLASS_F1
-from untrained.evaluation.kinds.fitted import Fitted
+from untrained.evaluation.kinds.fitted import Fitted, losses_of
 from untrained.evaluation.rows import Rows
 from untrained.evaluation.trial import Scores
 from untrained.probes.features import Features
@@ -102,9 +102,7 @@ class Multilabel(Fitted):
         predictions, targets = rows.in_file_order(outcome.predictions), self.task.tested_targets
         scores = Scores({self.main_metric: (outcome.dev, outcome.test)}, predictions, targets)
         scores.warnings = [*outcome.warnings]
-        if outcome.losses is not None:
-            bits = rows.in_file_order(outcome.losses)
-            scores.details["bits"] = " ".join(f"{own:.4g}" for own in bits)
+        scores.details |= losses_of(outcome, rows)
         others = {name: self._measured(name, predictions, targets) for name in _METRICS}
         (hits,), (totals,) = _tallies(np.ones((1, len(targets))), predictions, targets)
         for label in np.flatnonzero(totals):

@@ -14,7 +14,6 @@ _ESCAPE = r"""\\(?:[\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-
 # NumPy puts no comma between two items.
 _ITEM = re.compile(rf"""\s*(['"])((?:(?!\1)[^\\]|{_ESCAPE})*)\1(?:\s*,\s*|\s+|$)""")
 _COLLECTION = re.compile(r"\[.*\]|\{.*\}|\(['\"].*\)|\(\)")
-_MAPPING = re.compile(r"""\[?\s*\{\s*('[^']*'|"[^"]*"|\d+)\s*:""")
 _LABEL = re.compile(r"""'([^']*)'|"([^"]*)"|(-?\d[\d.]*)(?![^\s,])|([^\s,][^,]*)""")
 _NUMPY_SCALAR = re.compile(r"""\bnp\.\w+\(('[^']*'|"[^"]*"|[^()]*)\)""")
 
@@ -24,8 +23,6 @@ def labels_listed(field: Any) -> list[str] | None:
     if isinstance(field, list | tuple | set | frozenset):
         return [*map(as_plain_text, field)]
     if not isinstance(field, str) or not _COLLECTION.fullmatch(text := " ".join(field.split())):
-        return None
-    if _MAPPING.match(text):
         return None
     text = _NUMPY_SCALAR.sub(r"\1", text)
     if _LIST.fullmatch(text):

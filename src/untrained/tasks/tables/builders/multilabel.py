@@ -30,7 +30,8 @@ Labels = Sequence[str] | None  # one row's, as they are written; None if they ar
 _BITS = {"0": False, "1": True, "false": False, "true": True}
 _TICKS, _DASHES = ("x", "✓", "✔"), ("-", "–", "—")
 _SPLIT_FLAGS = {f"is{name}" for name in fields.SPLIT_NAMES}  # such as fastai's is_valid
-_LIKE_A_LIST = re.compile(r"""\[\s*['"{]|\{\s*(['"]|\d+\s*:)""")
+_MAPPING = re.compile(r"""\[?\s*\{\s*('[^']*'|"[^"]*"|\d+)\s*:""")
+_OPENED_LIST = re.compile(r"""[\[{]\s*['"]""")
 _USUAL_METRIC = "macro_f1"
 
 
@@ -81,12 +82,14 @@ def _from_fields(tables: Sequence[UserTable], options: Options) -> list[Labels]:
 
 
 def _written(field: Any) -> list[str] | str | None:
+    if isinstance(field, str) and _MAPPING.match(field.lstrip()):
+        raise InputError(f'{field[:60]!r} is no list of labels like ["one", "two"].')
     if (listed := labels_listed(field)) is not None:
         return listed
     if is_blank(field):
         return None if field is UNCALCULATED else ""
-    if _LIKE_A_LIST.match(text := fields.as_plain_text(field)):
-        raise InputError(f'{text[:60]!r} is cut short, or no list of labels like ["one", "two"].')
+    if _OPENED_LIST.match(text := fields.as_plain_text(field)):
+        raise InputError(f"the list {text[:60]!r} is cut short.")
     return text
 
 
