@@ -8,6 +8,7 @@ import pytest
 import untrained
 from tests.endpoint import endpoint_fixture, hashed_words  # noqa: F401
 from untrained.cli import main
+from untrained.errors import InputError
 from untrained.tasks.sources import DemoData, load_tasks
 from untrained.text import as_text
 
@@ -68,3 +69,16 @@ def test_an_audit_says_it_before_its_checks(endpoint, capsys):
     endpoint.before = lambda body: None if body["input"] == ["width"] else (400, {})
     assert main(["audit", *endpoint.keys, "--data", "demo", "--tasks", "CR", "--quick"]) == 1
     assert announced(capsys)[0] == len(texts_of("CR"))
+
+
+def test_an_endpoint_on_a_search_needs_no_glove(endpoint, tmp_path, monkeypatch):
+    """The table that it needs instead is asked for before any text is sent."""
+
+    def missing(model, *_):
+        raise InputError(f"No table of {model}.")
+
+    monkeypatch.setattr("untrained.vectors.hub.open_hub_vectors", missing)
+    table = pd.DataFrame({"query": ["who barks", "who purrs"], "document": ["a dog", "a cat"]})
+    with pytest.raises(InputError, match="No table of sentence-transformers/all-MiniLM-L6-v2"):
+        untrained.audit(None, table, store=tmp_path, overrides=endpoint.keys)
+    assert set(endpoint.texts) <= {"width"}

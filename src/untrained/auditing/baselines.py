@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from untrained import defaults
-from untrained.auditing.lineup import WITH_TABLE
+from untrained.auditing.lineup import WITH_TABLE, reads_vectors
 from untrained.auditing.runs import ARCHITECTURE, FUSED, JOINED, KEPT_TABLE, NEW_TABLE, Model
 from untrained.auditing.subjects import Subject
 from untrained.encoders import optional
@@ -57,7 +57,8 @@ def combined(family: str, lexical: Model, other: Model) -> Model:
 class Baselines:
     """Those of one subject. They read its word vectors unless `vectors` names others.
 
-    If it has none they read GloVe, or with `spares_glove` only those that read no vectors are used.
+    If it has none they read GloVe before a classifier, as in the paper, and elsewhere MiniLM's
+    table, a far smaller download. With `spares_glove`, only those that read no vectors are used.
     """
 
     def __init__(
@@ -71,8 +72,8 @@ class Baselines:
         self._subject, self._planner = subject, planner
         self._model = optional.for_jobs(subject.encoder.innermost, folder)
         self._vectors = vectors or self._own_vectors()
-        lacks_vectors = self._vectors is AUTOMATIC and self._model.word_vectors is None
-        self._does_without = spares_glove and lacks_vectors
+        self._lacks_vectors = self._vectors is AUTOMATIC and self._model.word_vectors is None
+        self._spares_glove = spares_glove
 
     @cached_property
     def _table(self) -> dict[str, Any] | None:
@@ -96,6 +97,18 @@ class Baselines:
             return self._subject.source.vectors
         return vectors_choice(self._model.word_vectors)
 
+    def _vectors_on(self, kind: Kind) -> Choice | None:
+        if not self._lacks_vectors or kind.task.is_synthetic:
+            return self._vectors
+        if self._spares_glove:
+            return None
+        return AUTOMATIC if kind.has_classifier else Choice.named("vectors", "hub")
+
+    def fetch_vectors(self, kind: Kind, names: Sequence[str]) -> None:
+        """So that missing ones stop the audit before the encoder, which may charge, gets a text."""
+        if any(map(reads_vectors, names)) and (vectors := self._vectors_on(kind)):
+            self._planner.encoder(Blueprint(Choice.named("encoder", "boe"), vectors), [kind.task])
+
     def on(self, kind: Kind, width: int, names: Sequence[str]) -> Blueprints:
         """For a task on which the subject has `width` features."""
         width = _DENSE_WIDTH if self._subject.encoder.sparse else width
@@ -114,8 +127,8 @@ class Baselines:
     def _of(self, name: str, kind: Kind, width: int) -> Iterator[tuple[Model, Blueprint]]:
         choice = Choice.named("encoder", name)
         settings, family = setting_names(choice.cls), choice.cls.__name__
-        lexical = "vectors" not in settings
-        if not lexical and self._does_without and not kind.task.is_synthetic:
+        lexical, words = "vectors" not in settings, self._vectors_on(kind)
+        if not lexical and words is None:
             return
         if not lexical and self._model.word_vectors:  # it reads the same tokens
             same = {key: self._model.settings[key] for key in ("unknown_words", "max_tokens")}
@@ -126,7 +139,7 @@ class Baselines:
         for ending, changes in _variants(name, kind, lexical).items():
             changes = dict(changes)
             dim = changes.pop("dim", width + -width % choice.cls.dim_step)
-            vectors = self._vectors
+            vectors = words or AUTOMATIC
             if changes.get("unit_length") and vectors.name == "hub":
                 vectors = vectors.changed(pieces="sum")  # rare words have more pieces, and say more
             for pooling in poolings if "pooling" in settings else [None]:

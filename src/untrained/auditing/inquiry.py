@@ -31,6 +31,8 @@ class Inquiry:
             subject, planner, brief.vectors, folder / "models", scope.spares_glove
         )
         layers = [*baselines.layers(brief.baseline_names)] if scope.layers else []
+        for task, names in brief.lineups.items():
+            baselines.fetch_vectors(kind_of(task, brief.main), names)
         return cls(brief, subject, baselines, layers, Evidence(subject.title, brief.seeds))
 
     @cached_property
