@@ -1,6 +1,7 @@
 """Smaller and fused variants of a model, and the metric that is compared."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -146,3 +147,21 @@ def test_what_cannot_be_done_is_refused_first(encoder, options, message, tmp_pat
     with pytest.raises(UntrainedError, match=message):
         untrained.audit(encoder, "TREC", store=tmp_path, **options, **DEMO)
     assert not [*Store(tmp_path).results()]
+
+
+def test_models_of_different_widths_stand_side_by_side(demo_vectors, tmp_path):
+    wide = Trained(demo_vectors, 0)
+    models = {"w16": untrained.Compressed(wide, truncate=16), "w32": wide}
+    options = DEMO | {"smaller": True, "fuse": True, "within": 0, "quick": False}
+    result = untrained.audit(models, "SciFact", store=tmp_path, **options)
+    table, text = result.variants.dropna(subset="task"), " ".join(str(result).split())
+    first, second = table.query("precision == 'int8' and not fused").iloc[[1, 4]]["score"]
+    assert re.search(f"1/2 width, int8 8 {first:.1f}†? 16 {second:.1f}", text)
+    assert "Test scores (ndcg_at_10)" in text
+    assert result.gains["standardised"].any()
+    assert not [one for one in result._sheets("paper", "page") if "standardised" in one.title]
+
+    # Cutting the zeros off changes no answer, but so few queries cannot show that.
+    floats = result.variants.query("precision == 'float32' and not fused")
+    sentences = variants.SECTION.sentences(replace(result, tables={"variants": floats}))
+    assert "of w32. The closest are 8 × float32. They change the score by 0.0," in [*sentences][1]

@@ -125,6 +125,7 @@ def briefed(
     check_writable(runner.store.folder)
     request, words = _request(runner, tasks, data, protocol, overrides)
     request = _within_scope(_with_metrics(request, scope.metric), scope)
+    runner.planner.loader.keep(filter(chosen_metric, request.tasks))
     own_keys = [
         key for key in overrides if group_of(key) not in SHARED_KEYS or group_of(key) == "vectors"
     ]

@@ -36,3 +36,9 @@ def export_results(path: Path, evidences: Sequence[Evidence], standardised: bool
             results[result.cell.id] = compact(result, with_losses)
     write_predictions(path, results.values())
     say(f"Wrote {counted(len(results), 'cell')} to {path}")
+    for evidence in evidences:
+        if not all(is_exported(run.result) for run in evidence.runs if run.result):
+            say(
+                f"Those of {evidence.title} are left out: it is a Python object, or has no "
+                "encoder.version to tell a later model from this one."
+            )

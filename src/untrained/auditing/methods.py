@@ -145,6 +145,11 @@ def _baselines(audit: Tables) -> Iterator[str]:
     seeds = [str(seed) for seed in audit.about["seeds"] if seed in set(scores["seed"])]
     if len(seeds) > 1:
         yield f"Scores that depend on a seed are compared as means over the seeds {listed(seeds)}."
+    if not audit.variants.empty and audit.variants.groupby("encoder")["bytes"].nunique().max() > 1:
+        yield (
+            "Vectors are also truncated to their first features, and quantised to 8 bits over "
+            "each feature's range or to signs, with no rescoring."
+        )
     if not audit.variants.empty and audit.variants["fused"].any():
         fusion = _cited("reciprocal rank fusion", ["cormack2009reciprocal"])
         yield f"Models are also combined with {_cited(*citations.BM25)} by {fusion}."

@@ -79,6 +79,24 @@ def average_label(audit: Tables) -> str:
     return label
 
 
+def shared_metric(audit: Tables) -> str | None:
+    first, *others = audit.gains["metric"].unique()
+    return None if others else str(first)
+
+
+def score_label(audit: Tables) -> str:
+    """For an axis of scores that are averaged over the tasks."""
+    name = shared_metric(audit) or "score"
+    return f"Average test {name}" if len(audit.about["data"]) > 1 else f"Test {name}"
+
+
+def views(audit: Tables) -> list[bool]:
+    """The values of `standardised` to show. With no classifier, both are the same."""
+    main = audit.about["protocol"]["standardise"]
+    other = audit.scores[audit.scores["standardised"] != main]
+    return [main, not main] if other["dev"].notna().any() else [main]
+
+
 def with_averages(audit: Tables, standardised: bool) -> Iterator[pd.DataFrame]:
     """For each encoder: its tasks, then each kind's average and that of all, where they differ."""
     for title in audit.titles:

@@ -27,6 +27,10 @@ def points(value: float) -> str:
     return MISSING if math.isnan(value) else number(value)
 
 
+def in_points(margin: float) -> str:
+    return f"{margin:g} point{'' if margin == 1 else 's'}"
+
+
 def signed(value: float) -> str:
     return f"+{number(value)}" if round(value, 1) > 0 else points(value)
 

@@ -43,6 +43,7 @@ SECTIONS = (
     pairs.MANY_AVERAGES,
     probing.SECTION,
     costs.SECTION,
+    variants.SIDE_BY_SIDE,
     variants.SECTION,
     variants.BY_TASK,
     slices.SECTION,

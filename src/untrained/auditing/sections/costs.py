@@ -17,9 +17,9 @@ from untrained.auditing.plots import (
 )
 from untrained.auditing.runs import ENCODER, Evidence, Model
 from untrained.auditing.sections.section import Plot, Section
-from untrained.auditing.sheets import Columns, by_encoder, sheet_of
+from untrained.auditing.sheets import Columns, by_encoder, score_label, sheet_of
 from untrained.auditing.tables import Tables
-from untrained.auditing.wording import points, signed
+from untrained.auditing.wording import in_points, listed, points, signed
 from untrained.reporting.figures import shortened
 from untrained.reporting.sheets import Sheet, number
 from untrained.results.summary import SYNTHETIC
@@ -70,15 +70,18 @@ def _rows_of(evidence: Evidence, cases: Sequence[Case]) -> Iterator[Record]:
 
 def _sentences(audit: Tables) -> Iterator[str]:
     if (within := audit.about["within"]) is not None:
-        yield from (_cheapest(audit, title, within) for title in audit.titles)
+        found = {title: _cheapest(audit, title, within) for title in audit.titles}
+        yield from filter(None, found.values())
+        if others := listed([title for title, own in found.items() if not own], "or"):
+            yield f"No faster baseline is shown to be within {in_points(within)} of {others}."
 
 
-def _cheapest(audit: Tables, title: str, within: float) -> str:
+def _cheapest(audit: Tables, title: str, within: float) -> str | None:
     costs = audit.costs[audit.costs["encoder"] == title].set_index("model")
-    speeds, margin = costs["sentences_per_second"], f"{within:g} point{'' if within == 1 else 's'}"
+    speeds, margin = costs["sentences_per_second"], in_points(within)
     enough = costs[(costs["at_most"] <= within) & (speeds > speeds[ENCODER])]
     if enough.empty:
-        return f"No faster baseline is shown to be within {margin} of {title}."
+        return None
     row = next(enough.sort_values("sentences_per_second", ascending=False).itertuples())
     name = row.Index if row.Index == row.settings else f"{row.Index} ({row.settings})"
     sentence = (
@@ -127,9 +130,9 @@ def _draw(audit: Tables) -> Figure:
             axes.vlines(row.sentences_per_second, lowest, row.score, color=colour, lw=1)
         if (within := audit.about["within"]) is not None:
             enough = own.loc[own["model"] == ENCODER, "score"].item() - within
-            axes.axhline(enough, color="0.3", ls="--", lw=1, label=f"{within:g} points behind")
+            axes.axhline(enough, color="0.3", ls="--", lw=1, label=f"{in_points(within)} behind")
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-        axes.set(title=shortened(str(title), 70), ylabel="Average test score", xscale="log")
+        axes.set(title=shortened(str(title), 70), ylabel=score_label(audit), xscale="log")
         axes.margins(0.1)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         plain_numbers(axes)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from untrained.auditing import comparison
 from untrained.auditing.pairs import NO_VERDICT
 from untrained.auditing.sections.section import Section
-from untrained.auditing.sheets import Columns, sheet_of, tally_column, with_averages
+from untrained.auditing.sheets import Columns, sheet_of, tally_column, views, with_averages
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import (
     TALLY,
@@ -88,7 +88,7 @@ def _main_sheet(audit: Tables) -> Iterator[Sheet]:
 
 
 def _standardised_sheet(audit: Tables) -> Iterator[Sheet]:
-    if audit.average["standardised"].nunique() > 1:
+    if len(views(audit)) > 1:
         yield _sheet(audit, "The same with standardised features", view=True)
 
 

@@ -11,7 +11,7 @@ from untrained.reporting.sheets import MISSING, Sheet
 
 
 def _sheets(audit: Tables) -> Iterator[Sheet]:
-    """None where it would only repeat the gains."""
+    """None where it would only repeat the gains, and no lines for a model with no such baseline."""
     gains = audit.main(audit.gains)
     has_bits = gains["bits"].notna().any()
     if (
@@ -39,7 +39,8 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
             " Bits added is the fall in test cross-entropy, per row, when the encoder's features "
             "are joined to those of the best of all baselines; below 0, they only add noise."
         )
-    blocks = list(with_averages(audit, audit.about["protocol"]["standardise"]))
+    each = with_averages(audit, audit.about["protocol"]["standardise"])
+    blocks = [own for own in each if own[["matched_gain", "bits"]].notna().any(axis=None)]
     yield sheet_of(audit, "matched", "Gain over matched baselines", caption, blocks, columns, 2)
 
 

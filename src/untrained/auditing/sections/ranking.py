@@ -11,16 +11,18 @@ import pandas as pd
 from untrained.auditing.pairs import NO_VERDICT, Record
 from untrained.auditing.sections import pairs
 from untrained.auditing.sections.section import Section
-from untrained.auditing.sheets import average_label, labelled
+from untrained.auditing.sheets import average_label, labelled, shared_metric
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import listed, points, short_names, signed
 from untrained.reporting.sheets import Sheet, Text
 
 BOLD = "Bold"  # starts the note that says what bold means
 _MOST_ACROSS = 3  # tasks; more of them run down the table
+_SCORES = (
+    "out of 100, each with the gain over that model's best untrained baseline: in parentheses "
+    "where no difference is shown."
+)
 _NOTES = (
-    "Test scores out of 100, each with the gain over that model's best untrained baseline: in "
-    "parentheses where no difference is shown.",
     f"{BOLD}: no other model is shown to be better.",
     "Rank: the place on average, and the places that the paired tests leave open, with 95% "
     "confidence for all models together.",
@@ -144,7 +146,8 @@ def _turned(sheet: Sheet) -> Sheet:
 def _sheets(audit: Tables) -> Iterator[Sheet]:
     if audit.ranking.empty:
         return
-    short, notes = short_names(audit.titles), [*_NOTES]
+    short, metric = short_names(audit.titles), shared_metric(audit)
+    notes = [f"Test scores{f' ({metric})' if metric else ''} {_SCORES}", *_NOTES]
     if audit.ranking["best_rank_over_tasks"].notna().any():
         notes.append(_OVER_TASKS)
     if left_out := _left_out(audit):

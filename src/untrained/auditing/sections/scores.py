@@ -7,6 +7,7 @@ from untrained.auditing.measured import Measured
 from untrained.auditing.pairs import Record
 from untrained.auditing.runs import BASE, ENCODER
 from untrained.auditing.sections.section import Section
+from untrained.auditing.sheets import views
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import shown
 from untrained.reporting.sheets import Sheet, Text, entry_text
@@ -29,7 +30,8 @@ def _rows(measured: Measured) -> Iterator[Record]:
 
 
 def _sheets(audit: Tables) -> Iterator[Sheet]:
-    for (title, view), gains in audit.gains.groupby(["encoder", "standardised"], sort=False):
+    wanted = audit.gains[audit.gains["standardised"].isin(views(audit))]
+    for (title, view), gains in wanted.groupby(["encoder", "standardised"], sort=False):
         scores = audit.scores.query("encoder == @title and standardised == @view")
         lines, every = {}, list[Entry]()
         for model, own in scores.assign(dim=0).groupby("model"):

@@ -1,6 +1,7 @@
 """What to ship: each model with smaller vectors, and fused with BM25, against itself as it is."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -14,12 +15,20 @@ from untrained.auditing.measured import Measured
 from untrained.auditing.pairs import NO_VERDICT, Case, Pair, Record
 from untrained.auditing.plots import COLOURS
 from untrained.auditing.sections.section import Plot, Section
-from untrained.auditing.sheets import Columns, by_encoder, sheet_of
+from untrained.auditing.sheets import (
+    MOST_LINES,
+    Columns,
+    by_encoder,
+    labelled,
+    score_label,
+    sheet_of,
+)
 from untrained.auditing.tables import Tables
-from untrained.auditing.wording import signed, span
+from untrained.auditing.wording import in_points, short_names, signed, span
 from untrained.reporting.figures import shortened
-from untrained.reporting.sheets import MISSING, Sheet, number
+from untrained.reporting.sheets import MISSING, Sheet, Text, number
 from untrained.results.summary import SYNTHETIC
+from untrained.results.tuning import counted
 
 if TYPE_CHECKING:  # which spares a saved audit's pages the import of torch
     from untrained.auditing.variants import Variant
@@ -101,15 +110,21 @@ def _sentences(audit: Tables) -> Iterator[str]:
 
 
 def _smallest(audit: Tables, own: pd.DataFrame, within: float) -> str:
-    full, margin = next(own.itertuples()), f"{within:g} point{'' if within == 1 else 's'}"
-    enough = own[(own["at_most"] <= within) & (own["bytes"] < full.bytes)]
+    full, margin = next(own.itertuples()), in_points(within)
+    smaller = own[own["bytes"] < full.bytes].dropna(subset="at_most")
+    enough = smaller[smaller["at_most"] <= within]
     if enough.empty:
-        return f"No smaller vectors are shown to be within {margin} of {full.encoder}."
+        sentence = f"No smaller vectors are shown to be within {margin} of {full.encoder}."
+        # With few test rows, even vectors that change no answer do not pass.
+        by_doubt = smaller.assign(doubt=smaller["at_most"].round(1)).sort_values(["doubt", "bytes"])
+        for row in by_doubt.head(1).itertuples():
+            sentence += f" The closest are {row.variant}. {_what_changes(row)}"
+        return sentence
     row, *larger = enough.sort_values(["bytes", "fused", "at_most"]).itertuples()
     sentence = (
         f"The smallest vectors shown to be within {margin} of {full.encoder} are {row.variant}, "
-        f"with {row.bytes:,.0f} bytes in place of {full.bytes:,.0f}. "
-        f"They change the score by {signed(row.gain)}, and at worst by {signed(-row.at_most)}."
+        f"with {counted(int(row.bytes), 'byte')} in place of {full.bytes:,.0f}. "
+        + _what_changes(row)
     )
     tasks = audit.variants.dropna(subset="task")
     tasks = tasks[tasks["encoder"] == row.encoder]
@@ -119,18 +134,28 @@ def _smallest(audit: Tables, own: pd.DataFrame, within: float) -> str:
         worst = next(same.nsmallest(1, "gain").itertuples())
         sentence += f" That is an average; they do worst on {worst.task}, {signed(worst.gain)}."
     if row.fused and (plain := next((one for one in larger if not one.fused), None)):
-        sentence += f" Without BM25 they are {plain.variant}, with {plain.bytes:,.0f} bytes."
+        size = counted(int(plain.bytes), "byte")
+        sentence += f" Without BM25 they are {plain.variant}, with {size}."
     return sentence
+
+
+def _what_changes(row: Any) -> str:
+    return f"They change the score by {signed(row.gain)}, and at worst by {signed(-row.at_most)}."
+
+
+def _bytes(row: Any) -> str:
+    return MISSING if math.isnan(row.bytes) else f"{row.bytes:,.0f}"
 
 
 _COLUMNS: Columns = {
     "Vectors": lambda row: row.variant,
-    "Bytes": lambda row: MISSING if math.isnan(row.bytes) else f"{row.bytes:,.0f}",
+    "Bytes": _bytes,
     "Score": lambda row: number(row.score),
     "Difference": lambda row: row.verdict and signed(row.gain),
     "Interval": lambda row: row.verdict and span(row.low, row.high),
     "Verdict": lambda row: row.verdict,
 }
+_DIFFERS = "†"
 _CAPTION = (
     "Each row against the model as it is, in the first row, on the same test rows. Intervals are "
     "95%, Holm-corrected over the rows. Bytes are those of one vector, without BM25's index."
@@ -147,6 +172,38 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
         several = len(audit.about["data"]) > 1
         title = "What to ship, on average over the tasks" if several else "What to ship"
         yield sheet_of(audit, "variants", title, _CAPTION, blocks, _COLUMNS, 1, _notes(blocks))
+
+
+def _side_by_side(audit: Tables) -> Iterator[Sheet]:
+    """Where the rows of all models are too many to read at a glance."""
+    blocks, short = _averages(audit), short_names(audit.titles)
+    if sum(map(len, blocks)) <= MOST_LINES:
+        return
+    header, lines = ["Vectors"], defaultdict[str, dict[int, list[Text]]](dict)
+    for place, own in enumerate(blocks):
+        full = next(own.itertuples())
+        header += ["Bytes", short[str(full.encoder)]]
+        for row in own.itertuples():
+            score = Text(number(row.score), marks=_DIFFERS * (row.verdict in ("better", "worse")))
+            lines[_relative_title(row, full)][place] = [Text(_bytes(row)), score]
+    gap = [Text("")] * 2
+    block = [
+        [Text(title), *(text for place in range(len(blocks)) for text in own.get(place, gap))]
+        for title, own in lines.items()
+    ]
+    several = len(audit.about["data"]) > 1
+    caption = "Scores on average over the tasks." if several else "Test scores."
+    notes = [f"{_DIFFERS} Shown to differ from the model as it is. Bytes are those of one vector."]
+    yield labelled(audit, Sheet("sizes", "The models by size", caption, header, 1, [block], notes))
+
+
+def _relative_title(row: Any, full: Any) -> str:
+    """The same for models of different widths."""
+    if math.isnan(row.dim):
+        return str(row.variant)
+    divisor = int(full.dim // row.dim)
+    width = "full width" if divisor == 1 else f"1/{divisor} width"
+    return f"{width}, {row.precision}" + " + BM25" * row.fused
 
 
 def _sheets_by_task(audit: Tables) -> Iterator[Sheet]:
@@ -175,10 +232,10 @@ def _draw(audit: Tables) -> Figure:
             ends = full.score + line["low"], full.score + line["high"]
             axes.vlines(line["bytes"], *ends, color=colour, lw=1, alpha=0.5)
         if (within := audit.about["within"]) is not None:
-            label = f"{within:g} behind"
+            label = f"{in_points(within)} behind"
             axes.axhline(full.score - within, color="0.3", ls=":", lw=1, label=label)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-        axes.set(title=shortened(str(full.encoder), 70), ylabel="Average test score")
+        axes.set(title=shortened(str(full.encoder), 70), ylabel=score_label(audit))
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,g}")
     panels[-1].set_xlabel("Bytes a vector. A bar is the interval of the difference from the model.")
@@ -194,4 +251,5 @@ SECTION = Section(
     plots=[Plot("size", "Score against size", _draw, lambda one: bool(_with_several_sizes(one)))],
     reach="terminal",
 )
+SIDE_BY_SIDE = Section(sheets=_side_by_side, reach="terminal")
 BY_TASK = Section(sheets=_sheets_by_task, reach="page")
