@@ -123,8 +123,22 @@ def test_training_runs_and_a_base_are_written_up():
     assert "Ours (the mean of 3 training runs)" in text and "base model, Theirs." in text
     assert "On CR, settings are first tried on a sample" in text
     assert "and that between training runs." in text and "Holm" not in text
+    assert "Banerjee" in text
     ((line,),) = compact_sheet(audit).blocks
     assert [one.value for one in line] == ["CR", "70.0", "85.0", "90.0", "+20.0", "+5.0", "33%"]
+
+
+def test_methods_say_whose_table_was_read_and_which_seeds_were_averaged():
+    content = json.loads(as_json(audit_of({"Ours": {"CR": 90}})))
+    content["about"] |= {"seeds": [0, 1, 2], "baseline_vectors": ["final 0123abcd"]}
+    content["about"]["encoders"]["Ours"] |= {"runs": ["a", "b"], "settings": {"model": "final"}}
+    own = next(row for row in content["scores"] if row["model"] == "encoder")
+    content["scores"].append(own | {"run": "b", "seed": 1})
+    text = Methods(Audit(**fields_in(content))).as_text()
+    assert "own embedding table, that of its first training run" in text
+    assert "final" not in text and "seed" not in text
+    content["scores"] += [own | {"model": "BOREP", "seed": seed} for seed in (0, 2)]
+    assert "the seeds 0 and 2" in Methods(Audit(**fields_in(content))).as_text()
 
 
 def test_the_main_figure_of_many_models_fits_a_page():

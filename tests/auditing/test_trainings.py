@@ -69,6 +69,19 @@ def test_a_run_that_is_given_twice_or_not_at_all_is_refused(brief_of, runs, tmp_
         brief_of(f"{runs}/sed*")
 
 
+def test_a_base_is_no_training_run_and_has_a_name_of_its_own(brief_of, runs):
+    first, second = runs / "seed1/final", runs / "seed2/final"
+    with pytest.raises(InputError, match="seed2/final has the weights of the base"):
+        brief_of(f"{runs}/seed*/final", base=second)
+    assert brief_of(first, base=second).base.title == str(second)
+    assert brief_of(first, base=first).base  # a gate may be given an unchanged model
+
+
+def test_a_pattern_that_stops_short_of_the_models_names_them(brief_of, runs):
+    with pytest.raises(InputError, match=r"no saved model. Did you mean .*seed1/final"):
+        brief_of(f"{runs}/seed*")
+
+
 def test_what_follows_the_seed_gets_every_seed(brief_of):
     (projected,) = brief_of(None, "encoder=boe", "project_to=8").subjects
     assert [seeds for _, seeds in projected.draws([1, 2], False)] == [[1, 2]]

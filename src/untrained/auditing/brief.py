@@ -12,7 +12,7 @@ from typing import Any
 from untrained.auditing.intervals import ENOUGH_SEEDS
 from untrained.auditing.lineup import checked_names, names_on, reads_vectors
 from untrained.auditing.runs import ENCODER, FUSED, JOINED, Evidence
-from untrained.auditing.subjects import Subject, subjects_of
+from untrained.auditing.subjects import Subject, base_of, subjects_of
 from untrained.auditing.variants import can_fuse, can_shrink
 from untrained.errors import InputError, unknown, warn
 from untrained.evaluation.kinds import kind_of
@@ -132,7 +132,7 @@ def briefed(
     if encoder is None and "encoder" not in map(group_of, own_keys):
         encoder = _vectors_in(tasks)
     subjects = subjects_of(encoder, own_keys, runner.planner, request)
-    bases = [] if base is None else _base(base, own_keys, runner, request)
+    bases = [] if base is None else [base_of(subjects, base, own_keys, runner.planner, request)]
     _check_variants(subjects, request, scope)
     trainings = [training for one in [*subjects, *bases] for training in one.trainings]
     for line in to_be_sent((training.encoder, request.tasks) for training in trainings):
@@ -140,12 +140,6 @@ def briefed(
     runner.planner.cells_of(replace(request, encoders=[one.source for one in trainings]))
     words = words if vectors is None else vectors_choice(vectors)
     return Brief(subjects, next(iter(bases), None), request, words, scope, runner)
-
-
-def _base(given: Any, keys: Sequence[str], runner: Runner, request: Request) -> list[Subject]:
-    """It gets the keys that apply to all models, unless those describe another kind of encoder."""
-    are_anothers = any(key.startswith("encoder=") for key in keys)
-    return subjects_of([given], [] if are_anothers else keys, runner.planner, request)
 
 
 def _with_metrics(request: Request, given: str | Sequence[str] | None) -> Request:
@@ -231,7 +225,7 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
     """The first encoder's settings and widths also stand at the top."""
     encoders, vectors = {}, set()
     for subject, evidence in zip(brief.subjects, evidences, strict=True):
-        runs = evidence.runs_as("score")
+        runs = evidence.runs_as("score")[::-1]  # so that the first training run stays
         setups = {run.model.title: run.result.cell.setup for run in runs if run.result}
         widths = {t: cost["width"] for (m, t), cost in evidence.costs.items() if m.title == ENCODER}
         encoders[evidence.title] = {
@@ -243,7 +237,7 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
     return {
         **encoders[evidences[0].title],
         "encoders": encoders,
-        "base": brief.base and {"name": brief.base.title, "runs": _names_of_runs(brief.base)},
+        "base": brief.base and _about_the_base(brief.base, evidences[0]),
         "seeds": list(brief.seeds),
         "data": {task.name: task.fingerprint for task in brief.tasks},
         "synthetic": any(task.is_synthetic for task in brief.tasks),
@@ -256,6 +250,11 @@ def about(brief: Brief, evidences: Sequence[Evidence]) -> dict[str, Any]:
         "metrics": {task.name: metric for task in brief.tasks if (metric := chosen_metric(task))},
         "left_out": _left_out(brief, bool(vectors)) if brief.scope.quick else None,
     }
+
+
+def _about_the_base(base: Subject, evidence: Evidence) -> dict[str, Any]:
+    setup = next(run.result.cell.setup for run in evidence.runs_as("base") if run.result)
+    return {"name": base.title, "settings": setup.settings or None, "runs": _names_of_runs(base)}
 
 
 def _versions(evidences: Sequence[Evidence]) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from untrained.auditing import citations
 from untrained.auditing.citations import MTEB, PAPER, SENTEVAL
-from untrained.auditing.intervals import DRAWS
+from untrained.auditing.intervals import DRAWS, ENOUGH_SEEDS
 from untrained.auditing.runs import CHANCE, ENCODER, MAJORITY
 from untrained.auditing.tables import Tables
 from untrained.auditing.wording import listed
@@ -58,7 +58,7 @@ def _cited(text: str, keys: Sequence[str]) -> str:
 
 def _model(title: str, own: dict[str, Any]) -> str:
     settings = own.get("settings") or {}
-    facts = [settings["model"]] if settings.get("model", title) != title else []
+    facts = [] if title.endswith(settings.get("model", "")) else [settings["model"]]
     facts += [f"revision {settings['revision']:.8}"] if settings.get("revision") else []
     facts = [f"the mean of {len(own['runs'])} training runs"] if own["runs"] else facts
     return f"{title} ({', '.join(facts)})" if facts else title
@@ -104,8 +104,8 @@ def _classifier(audit: Tables) -> Iterator[str]:
     if not is_plain.all():
         name = protocol.get("classifier", "senteval")
         yield (
-            f"Encoders are frozen, and all get the same rows and {classifiers[name]}; the protocol "
-            f"is {protocol['name']}, with {protocol['kfold']} folds where it cross-validates."
+            f"Encoders are frozen, and all get the same rows and {classifiers[name]}. The protocol "
+            f"is called {protocol['name']}, and any cross-validation has {protocol['kfold']} folds."
         )
         if audit.gains["standardised"].nunique() > 1:
             yield "The comparison is repeated with standardised features."
@@ -129,11 +129,8 @@ def _baselines(audit: Tables) -> Iterator[str]:
         if any(re.search(pattern, title) for title in titles)
     ]
     yield f"The baselines, in {counted(len(titles), 'setting')}, are guessing, {listed(names)}."
-    if vectors := [*dict.fromkeys(map(_vectors, audit.about["baseline_vectors"]))]:
-        models = [f"the embedding table of {title}" for title in audit.about["encoders"]]
-        are_own = len(vectors) > 1 and vectors == sorted(models)
-        sources = "each encoder's own embedding table" if are_own else listed(vectors)
-        yield f"Their word vectors come from {sources}."
+    if audit.about["baseline_vectors"]:
+        yield f"Their word vectors come from {_sources_of_vectors(audit)}."
     if sampled := audit.about.get("sampled"):
         yield f"On {listed(sampled)}, settings are first tried on a sample of the training rows."
     has_dev = scores.loc[scores["model"] == ENCODER, "dev"].notna()
@@ -142,9 +139,11 @@ def _baselines(audit: Tables) -> Iterator[str]:
     if not has_dev.all():
         where = "Where there are none" if has_dev.any() else "With no dev scores"
         yield f"{where}, an encoder is called better only if it beats every baseline on test."
-    seeds = [str(seed) for seed in audit.about["seeds"] if seed in set(scores["seed"])]
-    if len(seeds) > 1:
-        yield f"Scores that depend on a seed are compared as means over the seeds {listed(seeds)}."
+    if seeds := [*map(str, audit.averaged_seeds)]:
+        yield (
+            f"Scores that depend on a seed are compared as means over the seeds {listed(seeds)}; "
+            "only the leading baselines get more than the first."
+        )
     if not audit.variants.empty and audit.variants.groupby("encoder")["bytes"].nunique().max() > 1:
         yield (
             "Vectors are also truncated to their first features, and quantised to 8 bits over "
@@ -155,7 +154,17 @@ def _baselines(audit: Tables) -> Iterator[str]:
         yield f"Models are also combined with {_cited(*citations.BM25)} by {fusion}."
     if audit.gains["bits"].notna().any():
         probing = _cited("conditional probing", ["hewitt2021conditional"])
-        yield f"Bits added are measured by {probing}."
+        has_runs = any(own["runs"] for own in audit.about["encoders"].values())
+        yield f"Bits added are measured by {probing}{', on the first training run' * has_runs}."
+
+
+def _sources_of_vectors(audit: Tables) -> str:
+    labels, encoders = audit.about["baseline_vectors"], audit.about["encoders"].values()
+    models = {(own["settings"] or {}).get("model") for own in encoders}
+    if {label.rpartition(" ")[0] for label in labels} != models:
+        return listed([*dict.fromkeys(map(_vectors, labels))])
+    which = ", that of its first training run" if any(own["runs"] for own in encoders) else ""
+    return f"{'each' if len(encoders) > 1 else 'the'} encoder's own embedding table{which}"
 
 
 def _vectors(label: str) -> str:
@@ -169,13 +178,18 @@ def _vectors(label: str) -> str:
 
 def _intervals(audit: Tables) -> Iterator[str]:
     about, holm = audit.about, _cited("Holm's method", ["holm1979simple"])
-    has_runs = any(own["runs"] for own in [*about["encoders"].values(), about["base"]] if own)
-    spreads = ["seeds"] * (audit.scores["seed"].nunique() > 1) + ["training runs"] * has_runs
+    runs = [len(own["runs"]) for own in [*about["encoders"].values(), about["base"]] if own]
+    spreads = ["seeds"] * bool(audit.averaged_seeds) + ["training runs"] * any(runs)
     yield (
         f"Intervals are 95%, from Student's t with the variance of a paired "
         f"{_cited('bootstrap', ['efron1979bootstrap'])} of the test rows ({DRAWS:,} draws)"
         + (f" and that between {listed(spreads)}." if spreads else ".")
     )
+    if any(1 < count < ENOUGH_SEEDS for count in [*runs, len(audit.averaged_seeds)]):
+        yield (
+            f"For a mean of fewer than {ENOUGH_SEEDS} scores, each variance gets its own quantile "
+            "of t (Banerjee's rule)."
+        )
     if len(about["data"]) > 1:
         yield f"Verdicts on single tasks are corrected by {holm}."
     if len(audit.pairs) > 1:

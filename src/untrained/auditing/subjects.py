@@ -100,11 +100,30 @@ def subjects_of(
         if title in subjects:
             raise InputError(
                 f"Two of the encoders are called {title}. "
-                "Give each its own name=, or in Python a dict of names and encoders."
+                "Give each its own name=, or in Python a dict of names and encoders. For the "
+                "training runs of one model, put their pattern in quotes: 'runs/seed*/final'."
             )
         subjects[title] = Subject(title, trainings, given_name)
         subjects[title].check_unchanged()  # which settles the files that it stands for
     return list(subjects.values())
+
+
+def base_of(
+    subjects: Sequence[Subject], given: Any, keys: Sequence[str], planner: Planner, request: Request
+) -> Subject:
+    """It gets the keys that apply to all models, unless those describe another kind of encoder."""
+    are_anothers = any(key.startswith("encoder=") for key in keys)
+    (base,) = subjects_of([given], [] if are_anothers else keys, planner, request)
+    files = _files_of(base.encoder) if len(base.trainings) == 1 else None
+    for run in (one for subject in subjects for one in subject.trainings if files and one.name):
+        if _files_of(run.encoder) == files:
+            raise InputError(
+                f"The training run {run.name} has the weights of the base model, so it would pull "
+                "the gain towards 0. Leave it out of the runs."
+            )
+    if isinstance(given, str | os.PathLike) and base.title in {one.title for one in subjects}:
+        return replace(base, title=os.fspath(given))  # a trainer gives its folders the same names
+    return base
 
 
 def _title_of(given: Any, trainings: Sequence[Training]) -> str:
@@ -140,8 +159,13 @@ def _weights_of(given: Any, training: Training) -> Any:
     """Equal for two names of one model, such as a folder and a link to it."""
     if not training.name or not isinstance(training.source, Blueprint):
         return id(given)
-    identity = training.encoder.identity
-    return repr(identity | {"model": None} if "revision" in identity else training.source)
+    return _files_of(training.encoder) or repr(training.source)
+
+
+def _files_of(encoder: Encoder) -> str | None:
+    """A model's content and settings, without its name. None if it has no files."""
+    identity = encoder.identity
+    return repr(identity | {"model": None}) if identity and "revision" in identity else None
 
 
 def _is_pattern(given: Any) -> bool:

@@ -30,6 +30,13 @@ class Tables:
     def titles(self) -> list[str]:
         return list(self.average["encoder"].unique())
 
+    @property
+    def averaged_seeds(self) -> list[int]:
+        """Those that some score is a mean over. A training run has one, which may do nothing."""
+        runs = self.main(self.scores).groupby(["encoder", "task", "model", "run"])["seed"]
+        used = {seed for _, seeds in runs if seeds.nunique() > 1 for seed in seeds}
+        return [seed for seed in self.about["seeds"] if seed in used]
+
     def main(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table's rows under the protocol as it was given."""
         return table[table["standardised"] == self.about["protocol"]["standardise"]]

@@ -174,6 +174,10 @@ def _check(folder: Path, model: str) -> None:
             "Or load it yourself, and pass that object or use encoder=custom."
         )
     safe = [own for own in folders if any(own.glob("*.safetensors"))]
+    if not safe and not any(folder.glob("*.json")):
+        inner = sorted(file.parent.name for file in folder.glob("*/config.json"))
+        hint = f" Did you mean {Path(model, inner[-1])}?" if inner else ""
+        raise InputError(f"The folder {model!r} holds no saved model.{hint}")
     if not safe or any(any(own.glob("*.bin")) for own in folders if own not in safe):
         raise InputError(
             f"The model {model!r} lacks weights in safetensors files. Pickled weights are never "

@@ -24,6 +24,7 @@ _DESCRIBING = [*SETTING, "vectors_settings", "protocol_settings", "evaluator", "
 _DESCRIBING += ["name"]
 _HASH = re.compile(r"[0-9a-f]{16,}")
 _LONGEST_VALUE = 40
+_OTHER_PARTS = ("encoder.beside", "encoder.fused_with")
 _PUBLISHED_VECTORS = {"glove": "GloVe", "fasttext": "fastText"}
 # How a label says a key's value, where `name=value` would be long.
 _IN_WORDS: dict[str, Callable[[str], str]] = {
@@ -96,8 +97,9 @@ def natural_order(text: str) -> tuple[float, str]:
 
 
 def assigned(key: str, value: str) -> str:
-    """As in `sparsity=0.5`."""
-    return f"{key.rpartition('.')[2]}={short(value)}"
+    """As in `sparsity=0.5`, or for another part `beside.pooling=max`."""
+    name = key.partition(".")[2] if key.startswith(_OTHER_PARTS) else key.rpartition(".")[2]
+    return f"{name}={short(value)}"
 
 
 def _in_words(key: str, value: str) -> str:
@@ -132,7 +134,7 @@ def labelled(
 
 def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
     """For distinct rows of keys: the encoder, its model or name, and what differs between them."""
-    encoder, settings = _named(rows, "encoder")
+    encoder, settings = _named(_with_parts_spelt_out(rows), "encoder")
     labels = pd.DataFrame({"encoder": encoder})
     for name in ("dim", "init", "pooling"):
         labels[name] = rows.get(name, "")
@@ -145,6 +147,22 @@ def labels_of(rows: pd.DataFrame) -> pd.DataFrame:
             labels[name] = rows[name]
     telling = [name for name in labels if _tells(labels[name], encoder)]
     return labels[list(dict.fromkeys(["encoder", *telling]))]
+
+
+def _with_parts_spelt_out(rows: pd.DataFrame) -> pd.DataFrame:
+    """A joined or fused encoder keeps its other parts' settings as JSON, which makes no label."""
+
+    def spelt_out(key: str, value: Any) -> dict[str, str]:
+        if not isinstance(value, dict | list):
+            return {key: as_typed(value)}
+        items = value.items() if isinstance(value, dict) else enumerate(value, 1)
+        return {k: v for name, own in items for k, v in spelt_out(f"{key}.{name}", own).items()}
+
+    for key in (key for key in _OTHER_PARTS if key in rows):
+        parts = [spelt_out(key, json.loads(text)) if text else {} for text in rows[key]]
+        columns = pd.DataFrame(parts, rows.index, dtype=object).fillna("")
+        rows = pd.concat([rows.drop(columns=key), columns], axis=1)
+    return rows
 
 
 def _tells(column: pd.Series, encoder: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """How the audit was run, and what it left out."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from untrained.auditing.sections.section import Section
 from untrained.auditing.tables import Tables
@@ -16,16 +17,24 @@ def _sentences(audit: Tables) -> Iterator[str]:
         yield f"This quick audit leaves out {audit.about['left_out']}."
 
 
+def _facts(model: dict[str, Any]) -> list[str]:
+    """The name and the revision in its settings are those of the first training run alone."""
+    hidden = ("dim", "model", "revision") if model["runs"] else ("dim",)
+    settings = [f"{k}={v}" for k, v in (model.get("settings") or {}).items() if k not in hidden]
+    return settings + [f"training runs {', '.join(model['runs'])}"] * bool(model["runs"])
+
+
 def _sheets(audit: Tables) -> Iterator[Sheet]:
     about, tasks = audit.about, audit.gains.drop_duplicates("task")
     facts = {
         **{
             title: [
                 f"width {' or '.join(map(str, sorted(set(own['widths'].values()))))}",
-                *(f"{k}={v}" for k, v in (own["settings"] or {}).items() if k != "dim"),
+                *_facts(own),
             ]
             for title, own in about["encoders"].items()
         },
+        "Base model": about["base"] and [about["base"]["name"], *_facts(about["base"])],
         "Seeds": [seed for seed in about["seeds"] if seed in set(audit.scores["seed"])],
         "Baselines' word vectors": about["baseline_vectors"],
         "Tasks": [f"{row.task} ({row.metric}, n = {row.rows:,})" for row in tasks.itertuples()],

@@ -77,18 +77,8 @@ def _range(row: Any, between: str) -> str:
 
 
 def _sheets(audit: Tables) -> Iterator[Sheet]:
-    columns: Columns = {
-        "Task": lambda row: f"{row.task} ({row.metric})" if row.opens else "",
-        "By": lambda row: _TRAITS[row.by] if row.opens else "",
-        "Range": lambda row: _range(row, " to "),
-        "Rows": lambda row: f"{row.rows:,}",
-        "Its score": lambda row: number(row.other_score),
-        "Encoder": lambda row: number(row.score),
-        "Gain": lambda row: signed(row.gain),
-        "Interval": lambda row: span(row.low, row.high),
-    }
     for against, own in () if audit.slices.empty else audit.slices.groupby("against", sort=False):
-        rival = RIVALS[str(against)]
+        rival, columns = RIVALS[str(against)], _columns(str(against).capitalize())
         own = own.assign(opens=~own.duplicated(["encoder", "task", "by"]))
         caption = (
             f"The encoder against {rival}, by the mean of the rows' own scores: for a correlation, "
@@ -98,6 +88,19 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
         )
         title, blocks = f"By length and overlap, against {rival}", by_encoder(own)
         yield sheet_of(audit, f"slices-{against}", title, caption, blocks, columns, 2)
+
+
+def _columns(rival: str) -> Columns:
+    return {
+        "Task": lambda row: f"{row.task} ({row.metric})" if row.opens else "",
+        "By": lambda row: _TRAITS[row.by] if row.opens else "",
+        "Range": lambda row: _range(row, " to "),
+        "Rows": lambda row: f"{row.rows:,}",
+        rival: lambda row: number(row.other_score),
+        "Encoder": lambda row: number(row.score),
+        "Gain": lambda row: signed(row.gain),
+        "Interval": lambda row: span(row.low, row.high),
+    }
 
 
 def _draw(audit: Tables) -> Figure:
