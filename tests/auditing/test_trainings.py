@@ -29,7 +29,8 @@ def runs(tiny_bert, tmp_path_factory):
 @pytest.fixture
 def brief_of(tmp_path):
     def brief(encoder, *keys, vectors=None, base=None):
-        scope = Scope(baselines=["boe"], quick=True, curve=False, layers=False, within=None)
+        off = dict.fromkeys(["curve", "layers", "smaller", "fuse"], False)
+        scope = Scope(baselines=["boe"], quick=True, within=None, metric=None, **off)
         keys = [*keys, "data.rows=100"]
         return briefed(encoder, base, "CR", "demo", vectors, "converged", tmp_path, keys, scope)
 

@@ -20,7 +20,8 @@ def _sentences(audit: Tables) -> Iterator[str]:
 def _facts(model: dict[str, Any]) -> list[str]:
     """The name and the revision in its settings are those of the first training run alone."""
     hidden = ("dim", "model", "revision") if model["runs"] else ("dim",)
-    settings = [f"{k}={v}" for k, v in (model.get("settings") or {}).items() if k not in hidden]
+    own = (model.get("settings") or {}).items()
+    settings = [f"{k}={v}" for k, v in own if k not in hidden and v != model.get("name", "")]
     return settings + [f"training runs {', '.join(model['runs'])}"] * bool(model["runs"])
 
 
