@@ -98,7 +98,7 @@ def test_encoders_that_do_and_do_not_know_the_labels(store, reviews, tmp_path):
     assert result.costs.query("encoder == 'hashed'")["at_most"].min() < 1
     pages = (tmp_path / "index.html").read_text() + (tmp_path / "audit.md").read_text()
     assert "<b>50" not in pages
-    assert {path.stem for path in tmp_path.glob("*.pdf")} == {"audit", "cost", "curve"}
+    assert {path.stem for path in tmp_path.glob("*.pdf")} == {"audit", "cost", "curve", "slices"}
     labels = re.findall(r"\\label{(.*)}", (tmp_path / "audit.tex").read_text())
     assert len(labels) == len(set(labels)) > 4
     if shutil.which("pdflatex"):

@@ -104,7 +104,8 @@ def test_an_audit_leaves_only_its_own_files_and_keeps_a_frames_text_private(caps
     frame = pd.DataFrame({"text": [f"{n} is {n % 2}" for n in range(40)], "label": [0, 1] * 20})
     keys = ["encoder=ngrams", "vectors=demo"]
     untrained.audit(None, frame, overrides=keys, baselines=["boe"], quick=True, out=folder)
-    assert {path.stem for path in folder.iterdir()} == {"audit", "index", "notes"}
+    left = {path.stem for path in folder.iterdir()}
+    assert left == {"audit", "audit-methods", "audit-table", "index", "notes"}
     check_output(folder)
     assert {copy.stat().st_mode & 0o777 for copy in Path("store/tables").iterdir()} == {0o600}
     assert "store/tables, in files that only you can read" in capsys.readouterr().err

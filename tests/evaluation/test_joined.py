@@ -60,7 +60,7 @@ def test_joined_parts_score_as_their_unit_vectors_side_by_side(name, demo_vector
     task = demo(name)
     protocol = "mteb" if name == "Banking77" else "paper"
     # With so few n-grams some texts have none, and then only the other parts count.
-    few = NGrams(char_range=None, word_range=[2, 2], max_features=5)
+    few = NGrams(char_range=None, word_range=[2, 2], max_features=3)
     parts = [few, BOE(demo_vectors), Noise()]
     each = [vectors_of(part, task) for part in parts]
     assert not all(map(np.any, each[0].values()))

@@ -72,7 +72,7 @@ def test_a_model_that_the_hub_withholds_gets_its_cause(tmp_path, monkeypatch, co
             server.shutdown()
 
 
-def test_a_download_without_templates_is_completed_once_at_its_commit(tmp_path, monkeypatch):
+def test_a_download_without_templates_is_fetched_again_once(tmp_path, monkeypatch):
     commit, asked = "a" * 40, []
     folder = save_model(tmp_path / "models--lab--tiny/snapshots" / commit)
     write_text(tmp_path / "models--lab--tiny/refs/main", commit)
@@ -88,4 +88,4 @@ def test_a_download_without_templates_is_completed_once_at_its_commit(tmp_path, 
         monkeypatch.delenv(switch, raising=False)
     write_text(cache_folder("hub", digest(["lab/tiny", commit])), "lab/tiny")
     assert [find_snapshot("lab/tiny", None).revision for _ in range(2)] == [commit] * 2
-    assert asked == [(commit, True)]
+    assert asked == [(None, True)]
