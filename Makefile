@@ -47,6 +47,8 @@ report: $(REPORTING)
 		--note "$$(cat reports/note.txt)"
 	$(REPORT) --results reports/hub/results.csv --out reports/hub --vectors hub \
 		--title "Random sentence encoders on MiniLM's embedding table" --note "$$(cat reports/hub/note.txt)"
+	$(REPORT) --audit reports/audit/audit.json --out reports/audit
+	$(REPORT) --audit reports/audit/minilm/audit.json --out reports/audit/minilm
 
 # The tables only: the bytes of an image depend on the libraries that drew it.
 check-report: report
@@ -98,5 +100,5 @@ $(READY): pyproject.toml constraints.txt
 .venv-report/.installed: constraints.txt Makefile
 	$(environment)
 	.venv-report/bin/python $(INSTALL) \
-		chardet filelock jinja2 lazy-loader matplotlib pandas pydantic pyyaml regex rich
+		chardet filelock jinja2 lazy-loader matplotlib pandas pydantic pyyaml regex rich scipy
 	touch $@
