@@ -91,5 +91,5 @@ def line_panels(
     for unused in panels[len(groups) :]:
         unused.remove()
     lines = [Line2D([], [], label=shown(model), **own) for model, own in styles.items()]
-    legend(figure, audit, [*lines, *keys], 3)
+    legend(figure, audit, [*lines, *keys], 3 if across > 2 else 2)
     return figure
