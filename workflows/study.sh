@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The committed audit: the first MODELS of five models on the suite `study`. What its export holds
-# is not computed again. Arguments, such as --data DIR, launcher=local or one more model, go to it.
+# The committed audit: the first MODELS of these five (by default one) on the suite `study`. What its
+# export holds is not computed again. Arguments, such as --data DIR or one more model, go to it.
 #   [MODELS=5] workflows/study.sh [ARGUMENT ...]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
