@@ -8,12 +8,11 @@ from untrained.auditing.intervals import holm, mean_share
 from untrained.auditing.measured import Measured
 from untrained.auditing.outcomes import outcomes
 from untrained.auditing.over_tasks import widened
-from untrained.auditing.pairs import Case, Pair, Record
+from untrained.auditing.pairs import TRAITS, Case, Pair, Record
 from untrained.auditing.runs import KEPT_TABLE, NEW_TABLE
 from untrained.results.store import unpack
 
 TWINS = {NEW_TABLE: "random_weights", KEPT_TABLE: "random_weights_table_kept"}  # their columns
-_GROUPS = ("matched", "lexical")  # of baselines, each with the columns of its own best
 
 
 def gains(measured: Measured) -> Iterator[Record]:
@@ -46,7 +45,7 @@ def _task_rows(cases: Sequence[Case]) -> list[Record]:
     corrections = holm([case.best.pair.p for case in cases])
     for_the_base = holm([case.base.p if case.base else 1.0 for case in cases])
     for case, (p, alpha), corrected_base in zip(cases, corrections, for_the_base, strict=True):
-        kind, rivals = case.resampler.kind, {name: case.best_of(name) for name in _GROUPS}
+        kind, rivals = case.resampler.kind, case.best_by_trait
         row: Record = {"task": case.task, "kind": kind.title, "metric": kind.main_metric}
         row |= {"rows": case.resampler.rows, "baseline": case.best.model.title}
         row |= {f"{name}_baseline": one and one.model.title for name, one in rivals.items()}
@@ -95,8 +94,8 @@ def _columns(cases: Sequence[Case], corrected_p: float | None = None) -> Record:
     row["guess"] = fmean(case.resampler.guess.mean for case in cases)
     free = mean_share([case.free for case in cases if case.free])
     row |= zip(("free", "free_low", "free_high"), free, strict=True)
-    for name in _GROUPS:
-        rivals, near = [case.best_of(name) for case in cases], {}
+    for name in TRAITS:
+        rivals, near = [case.best_by_trait[name] for case in cases], {}
         if all(rivals):
             pair = Pair.average([rival.pair for rival in rivals if rival])
             near = {"score": pair.second.mean, **pair.judged(pair.p)}

@@ -12,6 +12,7 @@ from untrained.auditing.runs import Evidence, Model, Models, Role, Run, best, by
 
 NO_VERDICT, NO_DIFFERENCE = "no verdict", "not distinguishable"
 ONE_SEED = "one seed cannot show how much the scores vary"
+TRAITS = ("matched", "lexical")  # of baselines, each with the columns of its own best
 _LEAST_COVERAGE = 0.1
 Record = dict[str, Any]
 
@@ -156,8 +157,12 @@ class Case:
     def best(self) -> Rival:
         return self._best_among([*self.baselines])
 
-    def best_of(self, trait: str) -> Rival | None:
-        """Among the baselines that are "matched", or "lexical", if there are any."""
+    @cached_property
+    def best_by_trait(self) -> dict[str, Rival | None]:
+        """Among the baselines of each of `TRAITS`, if there are any."""
+        return {trait: self._best_with(trait) for trait in TRAITS}
+
+    def _best_with(self, trait: str) -> Rival | None:
         models = [model for model in self.baselines if getattr(model, trait)]
         return self._best_among(models) if self.finalists.keys() & models else None
 

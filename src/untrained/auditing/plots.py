@@ -63,6 +63,16 @@ def rows_for_each_encoder(
     return figure, axes, placed, keys
 
 
+def stacked_panels(audit: Tables, count: int, inches: float, x: str) -> tuple[Figure, list[Axes]]:
+    """One above the other, each `inches` high, with `x` as the label of their shared axis."""
+    figure = Figure(figsize=(7.5, 0.7 + inches * count), layout="constrained")
+    panels = [*figure.subplots(count, sharex=True, squeeze=False)[:, 0]]
+    panels[-1].set_xlabel(x)
+    if audit.about["synthetic"]:
+        figure.suptitle(SYNTHETIC)
+    return figure, panels
+
+
 def plain_numbers(axes: Axes) -> None:
     axes.grid(True)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

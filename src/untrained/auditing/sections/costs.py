@@ -14,6 +14,7 @@ from untrained.auditing.pairs import Case, Pair, Record
 from untrained.auditing.plots import (
     COLOURS,
     plain_numbers,
+    stacked_panels,
 )
 from untrained.auditing.runs import ENCODER, Evidence, Model
 from untrained.auditing.sections.section import Plot, Section
@@ -22,7 +23,6 @@ from untrained.auditing.tables import Tables
 from untrained.auditing.wording import in_points, listed, points, signed
 from untrained.reporting.figures import shortened
 from untrained.reporting.sheets import Sheet, number
-from untrained.results.summary import SYNTHETIC
 
 
 def _rows(measured: Measured) -> Iterator[Record]:
@@ -120,8 +120,8 @@ def _sheets(audit: Tables) -> Iterator[Sheet]:
 
 
 def _draw(audit: Tables) -> Figure:
-    figure = Figure(figsize=(7.5, 0.7 + 2.6 * len(audit.titles)), layout="constrained")
-    panels = figure.subplots(len(audit.titles), sharex=True, squeeze=False)[:, 0]
+    x = "Texts encoded a second. A line shows how far a baseline may be behind."
+    figure, panels = stacked_panels(audit, len(audit.titles), 2.6, x)
     for axes, (title, own) in zip(panels, audit.costs.groupby("encoder", sort=False), strict=True):
         for row, colour, marker in zip(own.itertuples(), cycle(COLOURS), cycle("osD^vPX")):
             label = f"{row.model}, {row.megabytes:.3g} MB" if row.megabytes > 0 else row.model
@@ -136,9 +136,6 @@ def _draw(audit: Tables) -> Figure:
         axes.margins(0.1)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         plain_numbers(axes)
-    panels[-1].set_xlabel("Texts encoded a second. A line shows how far a baseline may be behind.")
-    if audit.about["synthetic"]:
-        figure.suptitle(SYNTHETIC)
     return figure
 
 

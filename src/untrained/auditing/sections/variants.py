@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from untrained.auditing.intervals import ALPHA, Resampled, holm
 from untrained.auditing.measured import Measured
 from untrained.auditing.pairs import NO_VERDICT, Case, Pair, Record
-from untrained.auditing.plots import COLOURS
+from untrained.auditing.plots import COLOURS, stacked_panels
 from untrained.auditing.sections.section import Plot, Section
 from untrained.auditing.sheets import (
     MOST_LINES,
@@ -27,7 +27,6 @@ from untrained.auditing.tables import Tables
 from untrained.auditing.wording import in_points, short_names, signed, span
 from untrained.reporting.figures import shortened
 from untrained.reporting.sheets import MISSING, Sheet, Text, number
-from untrained.results.summary import SYNTHETIC
 from untrained.results.tuning import counted
 
 if TYPE_CHECKING:  # which spares a saved audit's pages the import of torch
@@ -220,8 +219,8 @@ def _with_several_sizes(audit: Tables) -> list[pd.DataFrame]:
 
 def _draw(audit: Tables) -> Figure:
     blocks = _with_several_sizes(audit)
-    figure = Figure(figsize=(7.5, 0.7 + 2.8 * len(blocks)), layout="constrained")
-    panels: Any = figure.subplots(len(blocks), sharex=True, squeeze=False)[:, 0]
+    x = "Bytes a vector. A bar is the interval of the difference from the model."
+    figure, panels = stacked_panels(audit, len(blocks), 2.8, x)
     for axes, own in zip(panels, blocks, strict=True):
         full = next(own.itertuples())
         colours = dict(zip(own["precision"].unique(), COLOURS, strict=False))
@@ -238,9 +237,6 @@ def _draw(audit: Tables) -> Figure:
         axes.set(title=shortened(str(full.encoder), 70), ylabel=score_label(audit))
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,g}")
-    panels[-1].set_xlabel("Bytes a vector. A bar is the interval of the difference from the model.")
-    if audit.about["synthetic"]:
-        figure.suptitle(SYNTHETIC)
     return figure
 
 
