@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from untrained.auditing.compact import compact_sheet
 from untrained.auditing.methods import Methods
 from untrained.auditing.result import Audit
 from untrained.auditing.saved import as_json, fields_in
-from untrained.auditing.sections import ladder
+from untrained.auditing.sections import kinds, ladder
 from untrained.cli import main
 from untrained.settings import setting_names
 from untrained.sweeps.choices import Choice, option_names
@@ -147,6 +148,16 @@ def test_the_main_figure_of_many_models_fits_a_page():
     assert figure.get_figheight() < 9
     assert [axes.get_title() for axes in figure.axes[:5]] == [*"vwxyz"]
     assert [len(axes.collections) for axes in figure.axes[5:]] == [len(tasks) + 1] * 5
+
+
+def test_the_figure_by_kind_shows_each_models_own_scores_even_where_no_guess_was_saved(audit):
+    for table in audit.kinds, audit.kinds.drop(columns="guess"):
+        figure = kinds.SECTION.plots[0].draw(replace(audit, tables={"kinds": table}))
+        assert len(figure.axes) == 3
+        for axes, (_, own) in zip(figure.axes, table.groupby("encoder", sort=False), strict=True):
+            assert [line[0, 0] for line in axes.collections[0].get_segments()] == [*own["score"]]
+            assert [*axes.lines[-1].get_xdata()] == [*own["baseline_score"]]
+            assert axes.texts[0].get_text() == f"{own['free'].iloc[0]:.0%}"
 
 
 def test_every_task_and_baseline_has_a_reference():

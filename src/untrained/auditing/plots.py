@@ -20,6 +20,25 @@ from untrained.results.summary import SYNTHETIC
 COLOURS = ("#14557f", "#d98a00", "#2e8b57", "#a4373a", "#6a51a3", "#555555")
 _LINES = ({"marker": "o", "ls": "-"}, {"marker": "s", "ls": "--"}, {"marker": "^", "ls": ":"})
 _PANELS_ACROSS = 4
+Rungs = dict[str, tuple[str, dict[str, Any]]]  # the label and the mark of each column of scores
+_RUNGS: Rungs = {
+    "guess": ("guessing", {"marker": "|", "ms": 8}),
+    "lexical_score": ("best lexical baseline", {"marker": "x", "ms": 5}),
+    "matched_score": ("best matched baseline", {"marker": "^", "mfc": "white", "ms": 5}),
+    "baseline_score": ("best of all baselines", {"marker": "D", "mfc": "none", "ms": 6}),
+    "base_score": ("base model", {"marker": "s", "mfc": "white", "ms": 5}),
+    "score": ("encoder", {"marker": "o", "ms": 5}),
+}
+
+
+def rungs_of(table: pd.DataFrame) -> Rungs:
+    return {
+        name: own for name, own in _RUNGS.items() if name in table and table[name].notna().any()
+    }
+
+
+def keys_of(rungs: Rungs) -> list[Line2D]:
+    return [Line2D([], [], color="0.3", ls="", label=name, **own) for name, own in rungs.values()]
 
 
 def legend(figure: Figure, audit: Tables, keys: Sequence[Any], across: int) -> None:

@@ -17,14 +17,6 @@ from untrained.auditing.tables import Tables
 from untrained.auditing.wording import RIVALS, short_names
 from untrained.reporting.figures import shortened
 
-_RUNGS: dict[str, tuple[str, dict[str, Any]]] = {  # by column
-    "guess": ("guessing", {"marker": "|", "ms": 8}),
-    "lexical_score": ("best lexical baseline", {"marker": "x", "ms": 5}),
-    "matched_score": ("best matched baseline", {"marker": "^", "mfc": "white", "ms": 5}),
-    "baseline_score": ("best of all baselines", {"marker": "D", "mfc": "none", "ms": 6}),
-    "base_score": ("base model", {"marker": "s", "mfc": "white", "ms": 5}),
-    "score": ("encoder", {"marker": "o", "ms": 5}),
-}
 _TALLEST = 9  # inches; beyond that, encoders stand side by side
 _RISE = 0.66  # of a row's height, from the lowest rung to the top one
 
@@ -42,9 +34,7 @@ def _draw(audit: Tables) -> Figure:
     table = audit.main(audit.gains).assign(low=lambda t: t.holm_low, high=lambda t: t.holm_high)
     if table["task"].nunique() > 1:
         table = pd.concat([table, audit.main(audit.average).assign(task=average_label(audit))])
-    rungs = {
-        name: own for name, own in _RUNGS.items() if name in table and table[name].notna().any()
-    }
+    rungs = plots.rungs_of(table)
     gains = {"": RIVALS["baseline"]} | ({"base_": RIVALS["base"]} if "base_score" in rungs else {})
     labels = ["Test score", *(f"Gain over {rival}" for rival in gains.values())]
     count = len(audit.titles)
@@ -66,7 +56,7 @@ def _draw(audit: Tables) -> Figure:
         "Lines: 95% intervals, Holm-corrected for tasks. Hollow circle: no difference is shown.",
         fontsize="small",
     )
-    keys += [Line2D([], [], color="0.3", ls="", label=name, **own) for name, own in rungs.values()]
+    keys += plots.keys_of(rungs)
     plots.legend(figure, audit, keys, len(keys) if is_tall else 2 + len(gains))
     return figure
 
