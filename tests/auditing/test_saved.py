@@ -152,12 +152,13 @@ def test_the_main_figure_of_many_models_fits_a_page():
 
 def test_the_figure_by_kind_shows_each_models_own_scores_even_where_no_guess_was_saved(audit):
     for table in audit.kinds, audit.kinds.drop(columns="guess"):
-        figure = kinds.SECTION.plots[0].draw(replace(audit, tables={"kinds": table}))
+        figure = kinds.SECTION.plots[0].draw(replace(audit, tables=audit.tables | {"kinds": table}))
         assert len(figure.axes) == 3
         for axes, (_, own) in zip(figure.axes, table.groupby("encoder", sort=False), strict=True):
             assert [line[0, 0] for line in axes.collections[0].get_segments()] == [*own["score"]]
             assert [*axes.lines[-1].get_xdata()] == [*own["baseline_score"]]
-            assert axes.texts[0].get_text() == f"{own['free'].iloc[0]:.0%}"
+            shares = [f"{share:.0%}" for share in own["free"].dropna()]
+            assert [text.get_text() for text in axes.texts] == [*shares, "free"]
 
 
 def test_every_task_and_baseline_has_a_reference():
