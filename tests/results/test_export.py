@@ -12,6 +12,7 @@ from untrained.cli import main
 from untrained.errors import InputError, UntrainedWarning
 from untrained.evaluation.budget import Budget
 from untrained.probes.protocol import Protocol
+from untrained.results.predictions import write_predictions
 from untrained.results.store import Store
 from untrained.results.table import (
     COLUMNS,
@@ -133,6 +134,12 @@ def test_a_note_headed_name_in_format_3_stays_a_note(tmp_path):
         assert read_export(out)["name"].tolist() == [""]
         assert main(["export", "--store", str(tmp_path), "--out", str(out), "--add"]) == 0
         assert out.read_text().endswith(",a note\n")
+
+
+def test_an_audits_predictions_are_told_from_an_export(tmp_path):
+    write_predictions(tmp_path / "results.jsonl.bz2", [])
+    with pytest.raises(InputError, match="only `untrained audit` reads"):
+        read_export(tmp_path / "results.jsonl.bz2")
 
 
 def test_exports_that_were_joined_with_cat_open(tmp_path):

@@ -15,7 +15,7 @@ from untrained.io.decoding import read_text
 from untrained.io.delimited import likely_delimiters, numbered_rows
 from untrained.io.files import canonical_json, write_text
 from untrained.probes.protocol import Protocol
-from untrained.results import caveats
+from untrained.results import caveats, predictions
 from untrained.results.cell import DATA, GUESS, SAMPLING, SHARED_SETTINGS, WITH_TF32
 from untrained.results.names import names_in, with_names
 from untrained.results.old_exports import with_later_columns
@@ -190,6 +190,11 @@ def _conflicts(disputed: pd.DataFrame) -> str:
 
 def read_export(path: Path, on_conflict: Callable[[str], None] = _first_counts) -> pd.DataFrame:
     """Also reads an export that a spreadsheet has saved again, if its values are intact."""
+    if path.name.endswith(predictions.SUFFIX):
+        raise InputError(
+            f"{path} holds an audit's predictions, which only `untrained audit` reads. "
+            "This needs a CSV file, from `untrained export --out NAME.csv`."
+        )
     text = _fields(path)
     for name in text.columns.intersection(_WHOLE_NUMBERS):  # pandas and spreadsheets write 32.0
         text[name] = text[name].str.replace(r"^(\d+)[.,]0{1,2}$", r"\1", regex=True)
