@@ -70,7 +70,8 @@ def audit(
     base       the model that training began from, or last week's: the gain over it is given too
     tasks, data, protocol    as for `evaluate`, but all tasks have one protocol
     vectors    the baselines' word vectors: a name, a path, or what `load_vectors` returned;
-               by default the encoder's own table, else GloVe (which `quick` does without)
+               by default the encoder's own table; else GloVe before a classifier and MiniLM's
+               table elsewhere (`quick` does without both)
     baselines  encoders' names, "joined", "fused", "architecture", "architecture-with-table", and
                "usual" for each task's own but for the last two
     store      where results are kept, so that nothing is computed twice

@@ -27,7 +27,7 @@ examples:
 An encoder's keys, such as pooling= and encoder.prefix=, apply to the model that they follow, or to
 all if they come first; name= sets what it is called in tables and plots. The others apply to the
 whole audit: seed=, launcher=, protocol= (default: converged), and vectors= for the baselines
-(default: the model's own embedding table, or else glove)."""
+(default: the model's own embedding table; else glove for classifiers, MiniLM's otherwise)."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

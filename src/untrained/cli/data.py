@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help="tasks, suites (downstream, probing, probing-ud, sts, embedding, tatoeba, xquad), "
-        "vectors (glove, fasttext, word2vec) or "
+        help="tasks, suites (downstream, probing, probing-ud, sts, embedding, study, tatoeba, "
+        "xquad), vectors (glove, fasttext, word2vec) or "
         "checkpoints (elmo, infersent1, infersent2, or infersent for both); "
         "by default: downstream glove",
     )
