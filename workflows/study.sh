@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The committed audit: the first MODELS of these five (by default one) on the suite `study`. What its
-# export holds is not computed again. Arguments, such as --data DIR or one more model, go to it.
+# The committed audit: the first MODELS of these five (by default three) on the suite `study`. What
+# its export holds is not computed again. Arguments, such as --data DIR or one more model, go to it.
 #   [MODELS=5] workflows/study.sh [ARGUMENT ...]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,7 +14,7 @@ models=(
     distilbert/distilbert-base-uncased
 )
 named=()
-for model in "${models[@]:0:${MODELS:-1}}"; do named+=("$model" "name=${model#*/}"); done
+for model in "${models[@]:0:${MODELS:-3}}"; do named+=("$model" "name=${model#*/}"); done
 
 results=$root/reports/audit/results.jsonl.bz2
 untrained audit "${named[@]}" "known=$results" "$@" --tasks study --baselines usual \
