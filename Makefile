@@ -47,8 +47,9 @@ report: $(REPORTING)
 		--note "$$(cat reports/note.txt)"
 	$(REPORT) --results reports/hub/results.csv --out reports/hub --vectors hub \
 		--title "Random sentence encoders on MiniLM's embedding table" --note "$$(cat reports/hub/note.txt)"
-	$(REPORT) --audit reports/audit/audit.json --out reports/audit
-	$(REPORT) --audit reports/audit/minilm/audit.json --out reports/audit/minilm
+	for folder in reports/audit reports/audit/minilm reports/audit/random-weights; do \
+		$(REPORT) --audit $$folder/audit.json --out $$folder || exit; \
+	done
 
 # The tables only: the bytes of an image depend on the libraries that drew it.
 check-report: report
