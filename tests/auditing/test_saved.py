@@ -1,6 +1,7 @@
 """All that people read comes from audit.json alone, and is fit for a paper."""
 
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -155,10 +156,17 @@ def test_the_figure_by_kind_shows_each_models_own_scores_even_where_no_guess_was
         figure = kinds.SECTION.plots[0].draw(replace(audit, tables=audit.tables | {"kinds": table}))
         assert len(figure.axes) == 3
         for axes, (_, own) in zip(figure.axes, table.groupby("encoder", sort=False), strict=True):
-            assert [line[0, 0] for line in axes.collections[0].get_segments()] == [*own["score"]]
+            assert [*axes.lines[0].get_xdata()] == [*own["score"]]
+            leads = own["score"] - own.get("guess", math.nan)
+            assert [bar.get_width() for bar in axes.patches] == pytest.approx([*leads], nan_ok=True)
             assert [*axes.lines[-1].get_xdata()] == [*own["baseline_score"]]
             shares = [f"{share:.0%}" for share in own["free"].dropna()]
             assert [text.get_text() for text in axes.texts] == [*shares, "free"]
+
+
+def test_a_page_of_many_models_opens_with_each_ones_gain(folder):
+    opening = (folder / "audit.md").read_text().partition("**Ranking.**")[0]
+    assert "+20.0 (33% free); third, −10.0." in opening
 
 
 def test_every_task_and_baseline_has_a_reference():

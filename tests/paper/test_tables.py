@@ -237,7 +237,8 @@ def test_verdicts_allow_for_both_deviations():
         [1.6, "agrees", True],
     ]
     assert headline(cells).endswith(
-        "2 of the 4 compared, or 50% (Table 1: 2 of 4). With fewer seeds or a smaller search: 4."
+        "2 of the 4 compared, or 50% (Table 1: 2 of 4). "
+        "Compared scores with fewer seeds or settings than the paper's: 4."
     )
 
 

@@ -131,6 +131,8 @@ def _baselines(audit: Tables) -> Iterator[str]:
     yield f"The baselines, in {counted(len(titles), 'setting')}, are guessing, {listed(names)}."
     if audit.about["baseline_vectors"]:
         yield f"Their word vectors come from {_sources_of_vectors(audit)}."
+    if any(re.match("BOREP|RandLSTM|ESN", title) for title in titles):
+        yield "Random encoders are as wide as the model they are compared with, if it is dense."
     if sampled := audit.about.get("sampled"):
         yield f"On {listed(sampled)}, settings are first tried on a sample of the training rows."
     has_dev = scores.loc[scores["model"] == ENCODER, "dev"].notna()

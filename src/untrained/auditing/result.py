@@ -133,7 +133,8 @@ class Audit(Tables):
         verdicts = [*gains.SECTION.sentences(self)] if len(self.titles) > _FEW_MODELS else []
         rest = [line for line in self._headline() if line not in verdicts]
         first = int(self.about["synthetic"])
-        return [*rest[:first], *self._leaders(), *rest[first:]], verdicts
+        brief = [gains.in_brief(self)] if verdicts else []
+        return [*rest[:first], *self._leaders(), *brief, *rest[first:]], verdicts
 
     def _folded(self, sheets: Sequence[Sheet]) -> Iterator[tuple[Sheet, bool]]:
         """Each sheet for the page, and whether it opens only at a click."""

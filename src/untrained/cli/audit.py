@@ -27,7 +27,8 @@ examples:
 An encoder's keys, such as pooling= and encoder.prefix=, apply to the model that they follow, or to
 all if they come first; name= sets what it is called in tables and plots. The others apply to the
 whole audit: seed=, launcher=, protocol= (default: converged), and vectors= for the baselines
-(default: the model's own embedding table; else glove for classifiers, MiniLM's otherwise)."""
+(default: the model's own embedding table. Without one they read GloVe on tasks with a classifier,
+and MiniLM's table on the others)."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

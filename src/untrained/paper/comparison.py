@@ -54,7 +54,11 @@ def headline(comparison: pd.DataFrame) -> str:
         f"Scores within {_TOLERANCE} of the paper's: {within.sum()} of the {len(within)} "
         f"compared, or {within.mean():.0%} ({by_table})."
     )
-    return f"{text} With fewer seeds or a smaller search: {marked}." if marked else text
+    return (
+        f"{text} Compared scores with fewer seeds or settings than the paper's: {marked}."
+        if marked
+        else text
+    )
 
 
 def comparison_sheet(comparison: pd.DataFrame) -> Sheet:

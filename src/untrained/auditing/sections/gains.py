@@ -1,5 +1,6 @@
 """The verdict: the gain over the best baseline, on each task and on average."""
 
+import math
 from collections.abc import Iterator
 
 from untrained.auditing import comparison
@@ -15,6 +16,7 @@ from untrained.auditing.wording import (
     percent,
     points,
     share,
+    short_names,
     shown,
     signed,
     span,
@@ -43,6 +45,16 @@ def _sentences(audit: Tables) -> Iterator[str]:
         yield " ".join([*_verdict(audit, title), *_cut(audit, title)])
 
 
+def in_brief(audit: Tables) -> str:
+    """For the top of a page with too many models for a verdict on each."""
+    short, each = short_names(audit.titles), []
+    for row in audit.main(audit.average).itertuples():
+        free = "" if math.isnan(row.free) else f" ({row.free:.0%} free)"
+        gain = NO_VERDICT if row.verdict == NO_VERDICT else signed(row.gain) + free
+        each.append(f"{short[str(row.encoder)]}, {gain}")
+    return f"Gain over the best untrained baseline: {'; '.join(each)}."
+
+
 def _verdict(audit: Tables, title: str) -> list[str]:
     gains, average = (table[table["encoder"] == title] for table in (audit.gains, audit.average))
     (row,), tasks = audit.main(average).itertuples(), audit.main(gains)
@@ -65,8 +77,10 @@ def _verdict(audit: Tables, title: str) -> list[str]:
             "of the way from guessing to the encoder's score: that much is free."
         )
     if abs(row.matched_gain - row.gain) >= 0.05:
+        has_twin = tasks[[*_TWIN_HEADERS]].notna().any(axis=None)
+        shared = "word vectors or architecture" if has_twin else "word vectors"
         sentences.append(
-            f"Over the baselines that have its word vectors or architecture, it gains "
+            f"Over the baselines that have its {shared}, it gains "
             f"{signed(row.matched_gain)} ({span(row.matched_low, row.matched_high)})."
         )
     changed = [*tasks.loc[tasks["verdict_changes"], "task"]]

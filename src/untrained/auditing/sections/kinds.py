@@ -1,6 +1,7 @@
 """Each kind of task as a picture: the encoder beside its baselines, and the share that is free."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from untrained.auditing.wording import short_names
 from untrained.reporting.figures import shortened
 
 _PANELS_ACROSS = 3
-_ENCODER, _BAR = plots.COLOURS[0], "#9cc7e6"
+_BAR = "#9cc7e6"
+_ENCODER: dict[str, Any] = {"marker": "o", "ms": 7, "color": plots.COLOURS[0], "ls": ""}
 
 
 def _draw(audit: Tables) -> Figure:
@@ -37,11 +39,11 @@ def _draw(audit: Tables) -> Figure:
         unused.remove()
     figure.supxlabel(
         "Mean test score, with the number of tasks in brackets. Free: the share of the "
-        "encoder's lead over guessing that the best baseline has too.",
+        "encoder's lead over guessing that the best baseline has too, at most 100% on each task.",
         fontsize="small",
         wrap=True,
     )
-    encoder = Line2D([], [], color=_ENCODER, ls="", marker="|", ms=12, mew=2, label="encoder")
+    encoder = Line2D([], [], label="encoder", **_ENCODER)
     keys = [encoder, Patch(color=_BAR, label="its lead over guessing"), *plots.keys_of(rivals)]
     plots.legend(figure, audit, keys, len(keys) if across > 2 else 3)
     return figure
@@ -51,7 +53,7 @@ def _draw_panel(axes: Axes, kinds: pd.DataFrame, rivals: plots.Rungs) -> None:
     places = np.arange(len(kinds))
     guesses = kinds.get("guess", math.nan)  # version 2 of audit.json has none
     axes.barh(places, kinds["score"] - guesses, 0.72, guesses, color=_BAR, zorder=2)
-    axes.vlines(kinds["score"], places - 0.36, places + 0.36, color=_ENCODER, lw=2)
+    axes.plot(kinds["score"], places, **_ENCODER)
     axes.use_sticky_edges = False
     # Close scores would hide each other on one line.
     shifts = (np.arange(len(rivals)) - (len(rivals) - 1) / 2) * 0.66 / max(1, len(rivals))
