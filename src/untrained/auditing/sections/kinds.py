@@ -30,7 +30,7 @@ def _draw(audit: Tables) -> Figure:
     size = max(7.5, 1.9 + 3 * across), 0.9 + down * (0.6 + 0.42 * len(kinds))
     figure = Figure(figsize=size, layout="constrained")
     panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-    plots.name_rows(panels, [f"{row.kind} ({row.tasks})" for row in kinds.itertuples()])
+    plots.name_rows([*panels], [f"{row.kind} ({row.tasks})" for row in kinds.itertuples()])
     for axes, (title, short) in zip(panels, titles.items(), strict=False):
         own = table[table["encoder"] == title].set_index("kind").reindex(kinds["kind"])
         _draw_panel(axes, own, rivals)
