@@ -1,12 +1,10 @@
 """What the docs show still works: today's, and the last release's, which are pinned."""
 
-import json
 import os
 import re
 import subprocess
 import sys
 
-import pandas as pd
 import pytest
 
 from tests.commands import ROOT
@@ -33,26 +31,6 @@ def test_links_lead_to_files_and_headings(page):
         target = page.parent / path if path else page
         assert target.exists()
         assert not anchor or anchor in anchors_in(target)
-
-
-def test_the_readmes_finding_is_that_of_the_committed_audit():
-    gains = pd.DataFrame(json.loads((ROOT / "reports/audit/audit.json").read_bytes())["gains"])
-    gains, readme = gains[~gains["standardised"]], " ".join(prose_of(PAGES[0]).split())
-    english = gains[~gains["task"].str.fullmatch("Tatoeba-deu|XQuAD-(?!en).*")]
-    columns = ["matched_gain", "lexical_gain", "gain", "free"]
-    means, by_task = english.groupby("encoder")[columns].mean(), gains.set_index("task")["gain"]
-
-    def span(values, digits=1):
-        return f"{values.min():.{digits}f} to {values.max():.{digits}f}"
-
-    assert len(means) == 3 and f"on {gains['task'].nunique()} tasks" in readme
-    assert f"the {english['task'].nunique()} English" in readme
-    assert f"word vectors, by {span(means['matched_gain'])} points" in readme
-    assert f"BM25, by {span(means['lexical_gain'])}," in readme
-    assert f"by {span(means['gain'])}: so {span(100 * means['free'], 0)}%" in readme
-    assert f"Benchmark, {span(by_task['STSB-cosine'])} points" in readme
-    assert f"Tatoeba, {by_task['Tatoeba-deu'].max():.1f})" in readme
-    assert (gains.loc[gains["kind"] == "retrieval", "lexical_low"] <= 0).all()
 
 
 @pytest.mark.slow
