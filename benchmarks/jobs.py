@@ -81,4 +81,5 @@ def planning(options: Namespace) -> None:
     heading("A dry run, with start-up and reading the data.", "plan", "seconds")
     for keys in (["experiment=table1", "seed=range(8)"], ["seed=range(20000)", "tasks=CR"]):
         measured = run(options, "--dry-run", *keys)
-        row(measured.value.strip().splitlines()[-1], f"{measured.seconds:.1f}")
+        (plan,) = (line for line in measured.value.splitlines() if line.startswith("Plan:"))
+        row(plan, f"{measured.seconds:.1f}")
