@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import shutil
@@ -14,6 +15,8 @@ os.environ["UNTRAINED_OFFLINE"] = "1"  # tests that download lift this, and say 
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The tests import every large library, and each full collection visits all of their objects.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
