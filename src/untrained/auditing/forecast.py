@@ -42,7 +42,7 @@ def announce(brief: Brief, inquiries: Sequence[Inquiry]) -> None:
         seconds += sum(sum(_seconds_on(task, one)) for task in brief.tasks)
     tasks, minutes = ", ".join(task.name for task in brief.tasks), max(1, round(seconds / 60))
     say(f"On {tasks}, with protocol={brief.main.label}.")
-    say(f"That takes roughly {minutes:,} min in one process, less what the store already has.")
+    say(f"That takes roughly {minutes:,} min in one process, less what is stored or in known=.")
 
 
 def sample_size(task: Task, brief: Brief, models: Iterable[Model]) -> int:
